@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+NODE_TOOLS := tests/node_tools
+
+.PHONY: setup demo test lint pins
+
+setup: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements-dev.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --require-hashes -r requirements-dev.txt
+	$(BIN)/python -m pip install --quiet --no-deps --editable .
+	touch $@
+
+$(NODE_TOOLS)/node_modules/.installed: $(NODE_TOOLS)/package.json
+	cd $(NODE_TOOLS) && npm install --no-audit --no-fund --no-package-lock --loglevel=error
+	touch $@
+
+demo: setup
+	$(BIN)/python examples/demo.py
+
+# Without npm, the tests that need Node's tools skip and say so.
+test: setup $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed)
+	$(BIN)/python -m pytest -q -n auto
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+pins:
+	uv export --quiet --all-extras --no-emit-project --no-header --output-file requirements-dev.txt

@@ -1,0 +1,70 @@
+"""What a repository asks to be true of a Change."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+DEFAULT_TIMEOUT = 600.0
+
+
+class StepKind(StrEnum):
+    TEST = "test"
+    LINT = "lint"
+    TYPE = "type"
+    BUILD = "build"
+    PREPARE = "prepare"  # checks nothing itself; later steps need its work
+
+    @property
+    def is_prerequisite(self) -> bool:
+        """Whether later steps would fail only because this one did."""
+        return self in (StepKind.BUILD, StepKind.PREPARE)
+
+
+@dataclass(frozen=True)
+class Step:
+    run: str
+    kind: StepKind = StepKind.TEST
+    directory: str = "."
+    env: Mapping[str, str] = field(default_factory=dict)
+    pipefail: bool = False
+    # The checking commands that `run` comes down to, in order, with package scripts and make targets opened up.
+    commands: tuple[str, ...] = ()
+    # `run` reworded so that no failure hides another: chains taken apart, fail-fast flags dropped.
+    # Each script stands alone and starts in `directory`. Empty where there is nothing to reword, or no safe way.
+    thorough: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Check:
+    """One CI job, or one local command. Its steps share a workspace."""
+
+    name: str
+    steps: tuple[Step, ...]
+    origin: str  # the file that asks for it
+    configured: bool = False  # named in the settings, not found by looking
+    optional: bool = False  # reported, never blocking
+    setup: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    network: bool | None = None  # None: on for the user's own checkout, off for anyone else's Change
+    timeout: float = DEFAULT_TIMEOUT
+    reports: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class UncheckedJob:
+    """A job that checks something, and cannot run here."""
+
+    name: str
+    origin: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Plan:
+    checks: tuple[Check, ...] = ()
+    unchecked: tuple[UncheckedJob, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def check(self, name: str) -> Check:
+        return next(check for check in self.checks if check.name == name)

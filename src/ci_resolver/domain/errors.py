@@ -1,0 +1,22 @@
+"""Failures of ci-resolver itself that are not bugs. Each is shown as one line."""
+
+
+class ResolverError(Exception):
+    exit_code: int
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+        self.message = message
+
+
+class InputError(ResolverError):
+    """Bad usage, input or settings."""
+
+    exit_code = 2
+
+
+class OutsideError(ResolverError):
+    """Trouble outside: a forge, the disk, a lock."""
+
+    exit_code = 4

@@ -1,0 +1,25 @@
+"""Finding the real programs that tests run."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+
+NODE_MODULES = Path(__file__).parent / "node_tools" / "node_modules"
+PATH = os.pathsep.join([str(Path(sys.executable).parent), str(NODE_MODULES / ".bin"), os.environ["PATH"]])
+
+
+def need(program):
+    """The program's path. Without it a test skips, except in CI, where it fails."""
+    found = shutil.which(program, path=PATH)
+    if found is None:
+        absent(f"{program} is not installed")
+    return found
+
+
+def absent(reason):
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
