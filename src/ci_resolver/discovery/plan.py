@@ -1,0 +1,88 @@
+"""Merging CI's jobs with the documented commands into one plan."""
+
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from ci_resolver.discovery import documented, python_project
+from ci_resolver.discovery.candidates import Assessment, Candidate, Script, assess
+from ci_resolver.discovery.documented import Documented
+from ci_resolver.discovery.project import Project
+from ci_resolver.discovery.reading import JUDGES, Reading, Role
+from ci_resolver.domain.checks import Check, Plan, UncheckedJob
+from ci_resolver.domain.files import Files
+
+_LANGUAGES = {
+    "python": re.compile(r"pytest|py\.test|unittest|nose|trial|coverage|ruff|flake8|pylint|black|mypy|pyright|.*\.py$"),
+    "go": re.compile(r"go\b|gotestsum|ginkgo"),
+    "rust": re.compile(r"cargo\b"),
+}
+
+
+def discover(files: Files, installed: Callable[[str], bool] = lambda _: True) -> Plan:
+    """`installed` says whether a launcher such as uv or pnpm can be used here."""
+    project = Project(files, installed)
+    draft = _Draft(project)
+    for command in (
+        *documented.tasks(project),
+        *python_project.tests(project),
+        *python_project.tox_environments(project),
+        *python_project.linters(project, only_hooks=draft.uses_runner),
+        *documented.toolchain_defaults(project),
+    ):
+        draft.add_documented(command)
+    return Plan(tuple(draft.checks), tuple(draft.unchecked))
+
+
+class _Draft:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.checks: list[Check] = []
+        self.unchecked: list[UncheckedJob] = []
+        self.covered: list[Reading] = []
+        self.uses_runner = False
+
+    def add_job(self, candidate: Candidate) -> None:
+        assessment = assess(candidate, self.project)
+        self.uses_runner |= assessment.uses_runner
+        self._add(candidate, assessment)
+
+    def add_documented(self, command: Documented) -> None:
+        scripts = tuple(Script(run) for run in command.commands)
+        candidate = Candidate(command.name, command.origin, scripts)
+        assessment = assess(candidate, self.project)
+        if assessment.check is None:
+            is_news = not self.unchecked and not self.checks and not assessment.uses_runner
+            if is_news:
+                self._add(candidate, assessment)
+        elif not all(self._covers(leaf, command) for leaf in assessment.covers if leaf.role in JUDGES):
+            self._add(candidate, replace(assessment, reason=""))
+
+    def _covers(self, checker: Reading, command: Documented) -> bool:
+        if any(other.tool == checker.tool for other in self.covered):
+            return True
+        if command.language is None or command.name == "format":
+            return False
+        rivals = [other for other in self.covered if other.role is checker.role]
+        if checker.role is Role.LINT:
+            rivals = [other for other in rivals if other.tool not in ("ruff format", "black")]
+        return any(_LANGUAGES[command.language].match(other.tool) for other in rivals)
+
+    def _add(self, candidate: Candidate, assessment: Assessment) -> None:
+        self.covered += assessment.covers
+        if check := assessment.check:
+            twin = next((old for old in self.checks if (old.steps, old.env) == (check.steps, check.env)), None)
+            if twin is None:
+                self.checks.append(replace(check, name=self._free_name(check.name, check.origin)))
+            elif twin.optional and not check.optional:
+                self.checks[self.checks.index(twin)] = replace(twin, optional=False)
+        if assessment.reason:
+            name = f"{candidate.name} (in part)" if check else candidate.name
+            self.unchecked.append(UncheckedJob(name, candidate.origin, assessment.reason))
+
+    def _free_name(self, name: str, origin: str) -> str:
+        taken = {check.name for check in self.checks}
+        source = posixpath.basename(origin).lstrip(".").partition(".")[0].lower()
+        names = (name, f"{source}-{name}", *(f"{source}-{name}-{number}" for number in range(2, len(taken) + 2)))
+        return next(name for name in names if name not in taken)

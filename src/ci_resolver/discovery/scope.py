@@ -1,0 +1,54 @@
+"""What is known about the shell at one point of a script."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+from ci_resolver.discovery.project import Project, join
+from ci_resolver.discovery.reading import KINDS, Reading, Role
+
+_VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^}]*))?\})")
+_WORKSPACE = re.compile(r"^\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/?")
+_SCRIPT_FOLDER = re.compile(r"\$\(dirname \"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?\"?\)")
+_MAX_VALUE = 4000
+
+
+@dataclass
+class Scope:
+    project: Project
+    directory: str = "."
+    variables: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, Reading] = field(default_factory=dict)
+    purpose: Role | None = None  # what the nearest name says, which commands that we do not know are taken to do
+    script_folder: str = "."
+    within: tuple[str, ...] = ()  # the scripts and targets being opened
+    opened: list[str] = field(default_factory=list)  # shared by all scopes of one step, to bound the work
+
+    def enter(self, name: str, purpose: Role | None = None, directory: str | None = None) -> "Scope":
+        self.opened.append(name)
+        return replace(
+            self,
+            directory=directory or self.directory,
+            variables=dict(self.variables),
+            functions=dict(self.functions),
+            purpose=purpose if purpose in KINDS or purpose is Role.PREPARE else self.purpose,
+            within=(*self.within, name),
+        )
+
+    def expand(self, word: str) -> str:
+        def value(reference: re.Match[str]) -> str:
+            default = reference[0] if reference[3] is None else reference[3]
+            return self.variables.get(reference[1] or reference[2], default)
+
+        return _VARIABLE.sub(value, word)[:_MAX_VALUE]
+
+    def path(self, word: str) -> str:
+        """Where a word points, from the repository's root."""
+        if _WORKSPACE.match(word):
+            return join(".", _WORKSPACE.sub("", word))
+        if _SCRIPT_FOLDER.match(word):
+            return join(self.script_folder, _SCRIPT_FOLDER.sub(".", word))
+        return join(self.directory, re.sub(r"^\$\{?PWD\}?", ".", word))
+
+
+ReadScript = Callable[[str, Scope], Reading]

@@ -1,0 +1,109 @@
+"""From what a script does to a step: without what must not run, and reworded so that no failure hides another."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ci_resolver.discovery.project import Project
+from ci_resolver.discovery.reader import read_script
+from ci_resolver.discovery.reading import JUDGES, KINDS, REFUSALS, CannotRunHere, Reading, Role, sequence
+from ci_resolver.discovery.scope import Scope
+from ci_resolver.domain.checks import Step, StepKind
+from ci_resolver.domain.files import Files
+
+_LEAVES_FILES = (Role.BUILD, Role.PREPARE, Role.FILES)
+# These read what the checker before them wrote.
+_FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
+
+
+def analyse_step(run: str, files: Files) -> Step:
+    """Describe a command that a user wrote. It is neither altered nor refused."""
+    reading = read_script(run, Scope(Project(files, lambda _: True), purpose=Role.TEST))
+    step = to_step(_as_written(reading))
+    return replace(step, run=run, kind=StepKind.TEST if step.kind is StepKind.PREPARE else step.kind)
+
+
+def _as_written(reading: Reading) -> Reading:
+    """What we would have refused is, for its author, a check or its preparation."""
+    if reading.role in (Role.UNKNOWN, Role.RUNNER, Role.CONTAINER):
+        return replace(reading, role=Role.TEST)
+    if reading.role in REFUSALS:
+        return replace(reading, role=Role.STATE if reading.tool in ("source", ".", "cd") else Role.PREPARE)
+    return replace(reading, parts=tuple(map(_as_written, reading.parts)))
+
+
+def to_step(reading: Reading) -> Step:
+    commands = tuple(leaf.text for leaf in reading.having(KINDS))
+    return Step(reading.text.strip(), reading.kind, commands=commands, thorough=_thorough(reading))
+
+
+def without_refused(reading: Reading) -> Reading | None:
+    """The reading less every command that must not run; None if nothing is left."""
+    refused = reading.having(REFUSALS)
+    if not refused:
+        return reading
+    if not reading.having([*KINDS, Role.PREPARE, Role.STATE]):
+        return None
+    if not reading.separable:
+        if reading.having(JUDGES):
+            raise CannotRunHere(f"`{brief(reading.text)}` mixes checks with {refusal(refused[0])}")
+        return None
+    kept = [(part, rest) for part in reading.parts if (rest := without_refused(part)) and any(rest.leaves())]
+    lines = [_inline(rest, was_opened=rest is not part) for part, rest in kept]
+    return sequence("\n".join(lines), [rest for _, rest in kept]) if kept else None
+
+
+def refusal(leaf: Reading) -> str:
+    return f"`{brief(leaf.text)}`, which {REFUSALS[leaf.role or Role.UNKNOWN]}"
+
+
+def brief(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= 50 else line[:47] + "..."
+
+
+def _inline(part: Reading, *, was_opened: bool) -> str:
+    """A part's text, in a subshell if it was opened up and its `cd` would now leak."""
+    if not part.text:
+        return "\n".join(_inline(inner, was_opened=True) for inner in part.parts if any(inner.leaves()))
+    return f"(\n{part.text}\n)" if was_opened and any(inner.changes_shell for inner in part.parts) else part.text
+
+
+def _thorough(reading: Reading) -> tuple[str, ...]:
+    scripts: list[list[str]] = []
+    preparation: list[str] = []
+    pending: list[str] = []
+    is_reworded = False
+    for state, unit in _units(reading, ()):
+        lines = [*state, unit.exhaustive or unit.text]
+        enclosed = "\n".join(["(", *lines, ")"] if state else lines)
+        if not unit.having(JUDGES):
+            if unit.having(_LEAVES_FILES):
+                preparation.append(enclosed)
+            pending += [enclosed] if unit.having([Role.BUILD, Role.PREPARE]) or unit.asserts else []
+            continue
+        is_reworded |= bool(unit.exhaustive)
+        if scripts and all(leaf.tool in _FOLLOW_UPS for leaf in unit.having(JUDGES)):
+            scripts[-1] += [*pending, enclosed]
+        else:
+            scripts.append([*preparation, *(line for line in pending if line not in preparation), *lines])
+        pending = []
+        if unit.tool == "tsc" and "--noEmit" not in unit.text:
+            preparation.append(f"{enclosed} || true")  # it emits despite errors, which its own script reports
+    if scripts and pending:
+        scripts.append([*(line for line in preparation if line not in pending), *pending])
+    return tuple("\n".join(script) for script in scripts) if is_reworded or len(scripts) > 1 else ()
+
+
+def _units(reading: Reading, state: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], Reading]]:
+    """The smallest pieces that run by themselves, each with the `cd` and `export` lines that it follows."""
+    if not reading.separable or (reading.text and not reading.having(JUDGES)):
+        yield state, reading
+        return
+    for part in reading.parts:
+        if part.changes_shell and not part.having(JUDGES):
+            state = (*state, part.text)
+        elif part.changes_shell:
+            yield state, sequence("\n".join(p.text for p in reading.parts[reading.parts.index(part) :]), [reading])
+            return
+        else:
+            yield from _units(part, state)
