@@ -1,0 +1,6 @@
+"""Making untrusted text safe to store and show: no secrets, no terminal control codes."""
+
+from ci_resolver.redaction.controls import printable
+from ci_resolver.redaction.secrets import redact, redact_bytes
+
+__all__ = ["printable", "redact", "redact_bytes"]

@@ -1,0 +1,75 @@
+"""A second look at each sighting: what its exception says about the cause, and what to advise."""
+
+import re
+from dataclasses import replace
+
+from ci_resolver.diagnosis import rules
+from ci_resolver.diagnosis.reading import Sighting
+from ci_resolver.domain.diagnosis import FailureClass, FlakeHint
+
+_MESSAGE_HEAD = 2000
+_ASSERTION = re.compile(r"assert|AssertionError|expect\(|Failed: |[Ee]xpected ")
+_MISSING_MODULE = re.compile(
+    r"""(?m)^(?:\w*Error(?: \[\w+\])?: )?"""
+    r"""(?:No module named|Cannot find (?:module|package)|Failed to (?:resolve import|load url)) ['"]?([^\s'"]+)"""
+)
+_HINTS = (
+    (FlakeHint.RACE, re.compile(r"DATA RACE|race detected|concurrent map |(?i:\bdeadlock)")),
+    (
+        FlakeHint.NETWORK,
+        re.compile(r"ECONNREFUSED|ECONNRESET|EADDRINUSE|(?i:connection refused|address already in use)"),
+    ),
+    (
+        FlakeHint.TIMEOUT,
+        re.compile(
+            r"(?i)\btimed out\b|Timeout(?:Error|Expired)|exceeded timeout|\btimeout (?:of |\(?>)|deadline exceeded"
+        ),
+    ),  # noqa: E501
+    (FlakeHint.ORDER, re.compile(r"UNIQUE constraint failed|duplicate key value|already (?:exists|registered)")),
+)
+_ADVICE_BY_RULE = {
+    "module-not-found": "Declare and install the module, or correct the import.",
+    "ruff-check": "Fix the finding; `ruff check --fix` makes the safe fixes.",
+    "ruff-format": "Run `ruff format` on the file.",
+    "black": "Run `black` on the file.",
+    "prettier": "Run `prettier --write` on the file.",
+    "gofmt": "Run `gofmt -w` on the file.",
+}
+_ADVICE_BY_CLASS = {
+    FailureClass.TEST: "Fix the code, or the test if the new behaviour is intended.",
+    FailureClass.BUILD: "Fix the error where it is reported.",
+    FailureClass.LINT: "Fix the finding where it is reported.",
+}
+_DEFAULT_ADVICE = "Run the command yourself and read its output: the cause was not recognised."
+
+
+def refine(sighting: Sighting) -> Sighting:
+    if sighting.message:
+        sighting = _by_exception(sighting, sighting.message[:_MESSAGE_HEAD])
+    if sighting.advice:
+        return sighting
+    advice = _ADVICE_BY_RULE.get(sighting.rule) or _ADVICE_BY_CLASS.get(sighting.failure_class, _DEFAULT_ADVICE)
+    return replace(sighting, advice=advice)
+
+
+def _by_exception(sighting: Sighting, message: str) -> Sighting:
+    if not sighting.test and (missing := _MISSING_MODULE.search(message)):
+        return replace(sighting, failure_class=FailureClass.BUILD, rule="module-not-found", code=missing[1])
+    index, rule, name = next(rules.matching(message), (0, None, None))
+    is_assertion = bool(sighting.expected or _ASSERTION.match(message))
+    # What a test does with the network or with permissions is the test's own business; a full disk is not.
+    died_of_it = rule and index == 0 and rule.failure_class is FailureClass.INFRASTRUCTURE
+    if rule and not is_assertion and (died_of_it or not (sighting.test or sighting.unloaded)):
+        return replace(
+            sighting,
+            failure_class=rule.failure_class,
+            rule=rule.id,
+            code=name,
+            retryable=rule.retryable,
+            advice=rule.advice,
+        )
+    if not sighting.test or sighting.flake_hint:
+        return sighting
+    if rule and rule.retryable:
+        return replace(sighting, flake_hint=FlakeHint.NETWORK)
+    return replace(sighting, flake_hint=next((hint for hint, words in _HINTS if words.search(message)), None))

@@ -1,0 +1,68 @@
+"""The lines that no reader claimed: whether they could hide a failure, and the best guess when nothing else shows one."""
+
+import re
+
+from ci_resolver.diagnosis.lines import Lines, joined
+from ci_resolver.diagnosis.reading import Sighting
+from ci_resolver.diagnosis.signature import normalise
+from ci_resolver.domain.diagnosis import FailureClass, LogLine
+
+# What make, npm and shells say around a command. It tells that something failed, never what.
+_WRAPPER = re.compile(
+    r"g?make(?:\[\d+\])?: (?:\*\*\* \[|Entering|Leaving|Target .* not remade)|[>$+] \S|yarn run v|info Visit "
+    r"|npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|code ELIFE|path|workspace|location|command|A complete log| +in work))"
+    r"|npm (?:notice|warn|WARN)|\s*ELIFECYCLE|exit status \d+$"
+    r"|(?i:.{0,40}\bexit(?:ed with)?(?: with)? (?:code|status):? \d+\.?$)"
+)
+_ERROR = re.compile(
+    r"(?i)(?<![\w./=-])(?<!\b0 )(?<!\bno )(?:errors?|fatal|fail(?:ed|ure|ing|s)?|panic|exception|traceback|not ok|not found"
+    r"|denied|segmentation fault|aborted)(?![\w/=-]|\.\w|: 0\b)|(?-i:\b[A-Z]\w+(?:Error|Exception)\b)|[✖✗✘]"
+)
+_LABELLED_ERROR = re.compile(r"(?i)\W{0,4}(?:[\w./-]+: )?(?:\w*error|fatal|panic|fail(?:ed)?)(?:\[\w+\])?[:\]]")
+_WARNING = re.compile(r"(?i)\W{0,4}warn|\S+:\d+:(?:\d+:)? \w*warning")
+_EXIT = re.compile(
+    r"(?i)\bexit(?:ed with)?(?: with)? (?:code|status):? [1-9]|^g?make(?:\[\d+\])?: \*\*\* |^npm (?:error|ERR!)"
+)
+_PASSING = re.compile(
+    r"\s*(?:[✓✔√] |ok\b|PASS\b|--- PASS|=== (?:RUN|PAUSE|CONT)|# Subtest|1\.\.\d|duration_ms|---$|\.\.\.$|Start at )"
+    r"|.*(?:\bPASSED\b| \.\.\. ok$|\[ *\d+%\]$)|[.FEsxX]+$|collect(?:ed|ing) |Ran \d+ tests?|running \d+ tests?"
+    r"|(?:#|ℹ) (?:tests|suites|pass|duration_ms) |\s*Duration "
+)
+_PASS_COUNT = re.compile(r"(?:, | \| )?\b\d+ (?:passed|passing|total)\b|(?m:^ *(?:> *)?\d+ ?(?=\|))|={3,}")
+_CONTEXT_LINES = 15
+_NOT_RUNNABLE = {126: "Make the program executable.", 127: "Install the missing program, or put it on PATH."}
+
+
+def unexplained(lines: Lines) -> list[LogLine]:
+    return [line for line in lines if line.text and not _WRAPPER.match(line.text)]
+
+
+def error_lines(lines: Lines) -> list[LogLine]:
+    return [line for line in unexplained(lines) if _ERROR.search(line.text) and not _WARNING.match(line.text)]
+
+
+def says_failed(lines: Lines) -> bool:
+    return any(_EXIT.search(line.text) or _LABELLED_ERROR.match(line.text) for line in lines)
+
+
+def substance(lines: Lines) -> list[str]:
+    """The lines in a fixed order, without passing tests and what differs from run to run."""
+    text = normalise(_PASS_COUNT.sub("", joined([line for line in lines if not _PASSING.match(line.text)])))
+    return sorted(filter(None, (" ".join(row.split()) for row in text.split("\n"))))
+
+
+def best_guess(lines: Lines, exit_code: int | None) -> Sighting:
+    candidates = error_lines(lines)
+    labelled = [line for line in candidates if _LABELLED_ERROR.match(line.text)]
+    quoted = next(iter(labelled or candidates or unexplained(lines)[-1:]), None)
+    error = quoted or next((line for line in reversed(lines) if line.text), LogLine(1, f"exit code {exit_code}"))
+    advice = _NOT_RUNNABLE.get(exit_code or 0, "")
+    return Sighting(
+        failure_class=FailureClass.MISSING_CAPABILITY if advice else FailureClass.UNKNOWN,
+        rule="command-not-found" if advice else "generic-error" if quoted else "exit-code",
+        error=error,
+        block=[line for line in lines if abs(line.line - error.line) <= _CONTEXT_LINES],
+        # Nobody knows which of the lines matter, so all of them do.
+        identity=substance(unexplained(lines)) if quoted else [],
+        advice=advice,
+    )

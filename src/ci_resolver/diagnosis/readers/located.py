@@ -1,0 +1,33 @@
+"""Any tool that prints `path:line:column: message`."""
+
+import re
+from collections.abc import Iterator
+
+from ci_resolver.diagnosis.lines import Lines, following
+from ci_resolver.diagnosis.readers.findings import finding, place
+from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.domain.diagnosis import FailureClass
+
+TRIGGER = r"^\S+\.\w+:\d+(?::\d+)?:? \S"
+
+_LOCATED = re.compile(r"(?P<path>[^\s:]+\.[A-Za-z]\w*):(?P<line>\d+)(?::\d+:?|:) (?P<message>\S.*)")
+_NOT_AN_ERROR = re.compile(r"(?i)(?:note|info|help|\w*warning)\b|in \S+$")
+_LINT_CODE = re.compile(r"([A-Z]{1,4}\d{3,4})\b")
+
+
+def read(lines: Lines) -> Iterator[Reading]:
+    sightings = []
+    for index, line in enumerate(lines):
+        match = _LOCATED.match(line.text)
+        if not match or _NOT_AN_ERROR.match(match["message"]):
+            continue
+        message = match["message"]
+        code = _LINT_CODE.match(message)
+        compiled = message.startswith(("error", "fatal error"))
+        failure_class = FailureClass.LINT if code else FailureClass.BUILD if compiled else FailureClass.UNKNOWN
+        block = following(lines, index, lambda text: text.startswith((" ", "\t")))
+        sightings.append(
+            finding(failure_class, "located-error", None, block, place(match), [message], code and code[1])
+        )
+    if sightings:
+        yield Reading(sightings=sightings, claimed=claimed_by(sightings))

@@ -1,0 +1,53 @@
+"""What stays the same when the same failure happens again.
+
+Each mask is as narrow as it can be. One that is missing makes an old failure look new, which costs a person a glance;
+one that is too wide passes a new failure off as an old one.
+"""
+
+import hashlib
+import re
+from collections.abc import Iterable
+from functools import cache
+
+# Raise it when a change here or in a reader gives an unchanged failure another signature.
+_VERSION = 1
+
+_UNIT = r" ?(?:[nµum]?s|secs?|seconds?|milliseconds?)\b"
+_NAME = r"[\w.@+-]"
+_MASKS = (
+    rf"(?:/{_NAME}{{1,80}}){{0,12}}/pytest-of-{_NAME}+/pytest-\d+(?:/popen-gw\d+)?",
+    # The first name under a temporary folder is random, unless it is a plain file name.
+    rf"(?<![\w.])(?:/private)?(?:/var/folders/{_NAME}+/{_NAME}+/T|(?:/var)?/tmp)/(?!(?!tmp)[a-z_-]+\.[a-z]{{1,4}}\b){_NAME}+",
+    r"\btmp[a-z0-9_]{8}\b",
+    r"\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b",
+    r"(?:\bat |\bpc=|\+)0x[0-9a-fA-F]+|\b0x[0-9a-fA-F]{9,16}\b|\.\.\.[0-9a-fx]{3,14}>|\bid='\d{6,}'",
+    r"\b\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?Z?|\b\d\d:\d\d:\d\d[.,]\d+|\[\d\d:\d\d:\d\d\]",
+    r"\bdatetime\(\d{4}(?:, \d{1,2}){5}, \d{1,6}|\b1[6-9]\d{8}(?:\.\d+|\d{3}\b)",
+    rf"\b(?i:in|after|took|elapsed|duration|time)[:=]? {{0,9}}\d+(?:\.\d+)?{_UNIT}",
+    rf"\(\d+(?:\.\d+)?{_UNIT}\)|\b\d+\.\d{{3,}}{_UNIT}",
+    r"(?:\blocalhost|\b127\.0\.0\.1|\b0\.0\.0\.0|\[::1?\]|::1)(?::|', )\d{4,5}\b|\bport(?:=|:? )\d{5}\b",
+    r"\b(?i:pid|goroutine)(?:=|:? )\d+|\(node:\d+\)|\bgw\d+\b",
+    # Line numbers: cart.py:12:3, cart.ts(12,3), "cart.py", line 12.
+    r"(?<=\w)(?P<kept>\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|rb|java|kt|cs|php|[ch](?:pp)?|cc|sh|toml|ya?ml|json|md))"
+    r"""(?::\d+(?::\d+)?|\(\d+,\d+\)|["']?[,:] line \d+)""",
+    r"\b(?:on|from) line \d+",
+)
+
+
+@cache
+def _volatile() -> re.Pattern[str]:
+    return re.compile("|".join(_MASKS))
+
+
+def normalise(text: str) -> str:
+    """The text without what differs from run to run."""
+    return _volatile().sub(lambda match: match["kept"] or "…", text)
+
+
+def fingerprint(parts: Iterable[str]) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:16]
+
+
+def signature(parts: Iterable[str]) -> str:
+    """Of parts that are already normalised."""
+    return f"{_VERSION}:{fingerprint(parts)}"

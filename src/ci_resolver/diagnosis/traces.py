@@ -1,0 +1,122 @@
+"""Exceptions as Python and JavaScript print them, whichever runner they came through."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ci_resolver.diagnosis.expectations import from_message, from_python, should_hold
+from ci_resolver.diagnosis.lines import Lines
+from ci_resolver.diagnosis.reading import Sighting
+from ci_resolver.domain.diagnosis import FailureClass, Frame, LogLine
+
+_LIBRARY = re.compile(
+    r"(?:^|/)(?:site-packages|dist-packages|node_modules|lib/(?:python|pypy)\d[\d.]*|pkg/mod|\.cargo/registry)/"
+    r"|^(?:<|node:|internal/.*\.js$|/rustc/|\[eval\])"
+)
+
+
+@dataclass(frozen=True)
+class Trace:
+    error: LogLine
+    message: Sequence[str]
+    frames: tuple[Frame, ...] = ()  # innermost first, without libraries
+    context: Sequence[str] = ()  # the failing statements and the earlier exceptions of a chain
+    expected: str | None = None
+
+    def sighting(
+        self, tool: str | None, rule: str, block: Lines, *, test: str | None = None, unloaded: str | None = None
+    ) -> Sighting:
+        """As a failure of the test, or without one as something that broke before a test could run."""
+        return Sighting(
+            failure_class=FailureClass.TEST if test else FailureClass.BUILD,
+            rule=rule,
+            error=self.error,
+            block=block,
+            identity=[*self.message, *self.context],
+            message="\n".join(self.message),
+            frames=self.frames,
+            test=test,
+            unloaded=unloaded,
+            tool=tool,
+            expected=self.expected,
+        )
+
+
+def is_library(path: str) -> bool:
+    return _LIBRARY.search(path) is not None
+
+
+def project_frames(frames: Sequence[Frame]) -> tuple[Frame, ...]:
+    kept = (Frame(frame.path.removeprefix("./"), frame.line) for frame in frames if not is_library(frame.path))
+    return tuple(dict.fromkeys(kept))
+
+
+PYTHON_FRAME = re.compile(r'[\s|]*File "(?P<path>[^"]+)", line (?P<line>\d+)')
+PYTHON_CHAIN = re.compile(r"The above exception was the direct cause|During handling of the above exception")
+_PYTHON_HEADING = re.compile(r"[\s|+]*(?:Exception Group )?Traceback \(most recent call last\):")
+# Markers under a source line or a line of a diff move with any change of spacing.
+POINTERS = re.compile(r"[\s|]*(?:[\^~][\s^~]*|\? [\s^+-]*)$")
+
+
+def python_trace(lines: Lines) -> Trace:
+    """From the interpreter's own form of a traceback. `lines` is not empty."""
+    frames: list[Frame] = []
+    context: list[str] = []
+    message: list[LogLine] = []
+    source = ""
+    in_frame = False
+    for line in lines:
+        text = line.text
+        if _PYTHON_HEADING.match(text) or PYTHON_CHAIN.match(text):
+            context += [each.text.strip() for each in message]
+            message, in_frame = [], False
+        elif not message and (frame := PYTHON_FRAME.match(text)):
+            frames.append(Frame(frame["path"], int(frame["line"])))
+            in_frame, source = True, ""
+        elif not text or POINTERS.match(text):
+            continue
+        elif in_frame and re.match(r"(?: +\| )?  +(?!\|)\S", text):
+            if not is_library(frames[-1].path):
+                source = source or text.strip(" |")
+                context.append(text.strip(" |"))
+        else:
+            message.append(line)
+            in_frame = False
+    words = [line.text.strip() for line in message]
+    error = message[0] if message else lines[-1]
+    return Trace(error, words, project_frames(frames[::-1]), context, from_python(source, words))
+
+
+_JS_FRAME = re.compile(
+    r"\s*(?:at (?:async )?(?:[^(]* \()?|❯ (?:\S+ )?)(?:file://)?(?P<path>[^()]+?):(?P<line>\d+):\d+\)?(?: \{)?$"
+)
+_JS_BARE_FRAME = re.compile(r"\s*at \S.*(?:\)|<anonymous>)(?: \{)?$|\s*\.\.\. \d+ lines matching cause")
+_JS_SOURCE = re.compile(r"\s*(?P<marked>> +)?(?P<line>\d+)? ?\|(?P<code>.*)")
+# Who imported a missing module, and the runtime's version, are no part of the failure.
+_JS_ASIDE = re.compile(r"\s*(?:Node\.js v\d|requireStack: |\^+$)")
+
+
+def javascript_trace(lines: Lines) -> Trace:
+    """From a message, an optional code frame and a stack. `lines` is not empty."""
+    frames: list[Frame] = []
+    message: list[LogLine] = []
+    source = previous = ""
+    for line in lines:
+        if frame := _JS_FRAME.match(line.text):
+            frames.append(Frame(frame["path"], int(frame["line"])))
+        elif (listed := _JS_SOURCE.match(line.text)) and (listed["line"] or re.fullmatch(r"\s*\^+", listed["code"])):
+            # The line above the pointer is the failing one.
+            source = source or ("" if listed["line"] else previous)
+            previous = listed["code"].strip()
+        elif line.text and not _JS_BARE_FRAME.match(line.text) and not _JS_ASIDE.match(line.text):
+            message.append(line)
+    words = [line.text.strip() for line in message]
+    expected = from_message("\n".join(words))
+    if source.startswith(("expect(", "assert")) and re.match(r"expect\(|assert|AssertionError", "".join(words[:1])):
+        subject = re.match(r"expect\((.+)\)\.to(?:Be|Equal|StrictEqual)\(", source)
+        if expected and subject:
+            expected = expected.replace("the value", subject[1], 1)
+        else:
+            expected = should_hold(source.rstrip(";"))
+    error = message[0] if message else lines[0]
+    return Trace(error, words, project_frames(frames), [source] if source else [], expected)
