@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ci_resolver.discovery.programs import role_in_name
 from ci_resolver.discovery.project import Project
 from ci_resolver.discovery.reader import read_script
-from ci_resolver.discovery.reading import JUDGES, KINDS, CannotRunHere, Reading, Role
+from ci_resolver.discovery.reading import JUDGES, KINDS, CannotRunHere, Reading, Role, sequence
 from ci_resolver.discovery.scope import Scope
 from ci_resolver.discovery.steps import refusal, to_step, without_refused
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, Check, Step, StepKind
@@ -36,6 +36,7 @@ class Candidate:
     optional: bool = False
     timeout: float = DEFAULT_TIMEOUT
     deploys: bool = False
+    shares_shell: bool = False  # a `cd` or `export` lasts into the scripts after it
     obstacle: str = ""  # what its commands need and would lack here, however they were started
     hidden_check: str = ""  # why a check that it makes is out of our sight
 
@@ -45,7 +46,8 @@ class Assessment:
     check: Check | None = None
     reason: str = ""  # why all or part of it cannot run here
     covers: tuple[Reading, ...] = ()  # checkers that no documented command should repeat
-    uses_runner: bool = False
+    runner: str = ""  # the tool, such as tox, that hides its checks
+    left_out: tuple[Reading, ...] = ()  # commands that we could not vouch for
 
 
 def assess(candidate: Candidate, project: Project) -> Assessment:
@@ -63,19 +65,20 @@ def assess(candidate: Candidate, project: Project) -> Assessment:
     checkers = tuple(leaf for leaf in leaves if leaf.role in KINDS)
     container = next((leaf for leaf in leaves if leaf.role is Role.CONTAINER), None)
     runner = next((leaf for leaf in leaves if leaf.role is Role.RUNNER), None)
+    runner_name = runner.tool if runner else ""
     hidden = f"runs {refusal(runner)}" if runner else candidate.hidden_check
     needs = f"runs {refusal(container)}" if container else ""
     if not checkers:
         reason = hidden or (needs if purpose in KINDS else "")
-        return Assessment(reason=reason and (candidate.obstacle or reason), uses_runner=bool(runner))
+        return Assessment(reason=reason and (candidate.obstacle or reason), runner=runner_name)
     if obstacle := candidate.obstacle or needs:
         return Assessment(reason=obstacle, covers=checkers)
     try:
-        steps = _steps(candidate.scripts, readings)
+        steps = _steps(candidate, readings)
     except CannotRunHere as error:
-        return Assessment(reason=str(error), uses_runner=bool(runner))
+        return Assessment(reason=str(error), runner=runner_name)
     if not steps or (hidden and all(step.kind.is_prerequisite for step in steps)):
-        return Assessment(reason=hidden, uses_runner=bool(runner))
+        return Assessment(reason=hidden, runner=runner_name)
     check = Check(
         candidate.name,
         steps,
@@ -84,14 +87,16 @@ def assess(candidate: Candidate, project: Project) -> Assessment:
         env=candidate.env,
         timeout=candidate.timeout,
     )
-    return Assessment(check, hidden, checkers, bool(runner))
+    left_out = tuple(leaf for leaf in leaves if leaf.role is Role.UNKNOWN)
+    return Assessment(check, hidden, checkers, runner_name, left_out)
 
 
 def _read(candidate: Candidate, project: Project, purpose: Role | None) -> list[Reading]:
     readings = []
+    shared = Scope(project, variables=dict(candidate.env))
     for script in candidate.scripts:
         named = role_in_name(script.name)
-        scope = Scope(project, script.directory, {**candidate.env, **script.env})
+        scope = shared if candidate.shares_shell else Scope(project, script.directory, {**candidate.env, **script.env})
         scope.purpose = named if named in KINDS or named is Role.PREPARE else None if named else purpose
         reading = read_script(script.run, scope)
         if named in (Role.PUBLISH, Role.INSTALL) and reading.having([Role.PREPARE]) and not reading.having(KINDS):
@@ -100,14 +105,23 @@ def _read(candidate: Candidate, project: Project, purpose: Role | None) -> list[
     return readings
 
 
-def _steps(scripts: Sequence[Script], readings: Sequence[Reading]) -> tuple[Step, ...]:
+def _steps(candidate: Candidate, readings: Sequence[Reading]) -> tuple[Step, ...]:
     steps = []
-    for script, reading in zip(scripts, readings, strict=True):
-        kept = without_refused(reading)
-        if not kept or not kept.having([*KINDS, Role.PREPARE, Role.FILES]):
+    state: list[Reading] = []
+    for script, reading in zip(candidate.scripts, readings, strict=True):
+        own = without_refused(reading)
+        if own is None:
+            continue
+        kept = sequence("\n".join(part.text for part in (*state, own)), [*state, *own.parts]) if state else own
+        if candidate.shares_shell:
+            changes = [part for part in own.parts if part.changes_shell and not part.having(KINDS)]
+            state += [part for part in changes if not (script.doubt and script.doubt.search(part.text))]
+        if not own.having([*KINDS, Role.PREPARE, Role.FILES]):
             continue
         doubt = script.doubt and script.doubt.search(kept.text)
         obstacle = script.obstacle or (f"cannot evaluate `{doubt[0]}`" if doubt else "")
+        if doubt and "secrets." in doubt[0]:
+            obstacle = "needs a secret"
         if obstacle and kept.having(KINDS):
             raise CannotRunHere(obstacle)
         if not obstacle and (kept.having([*KINDS, Role.PREPARE]) or not reading.having([Role.INSTALL])):

@@ -5,11 +5,13 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from ci_resolver.discovery import documented, python_project
+from ci_resolver.ci_files import Dialect, Unreadable, read_pipelines
+from ci_resolver.discovery import documented, github_jobs, gitlab_jobs, python_project
 from ci_resolver.discovery.candidates import Assessment, Candidate, Script, assess
 from ci_resolver.discovery.documented import Documented
 from ci_resolver.discovery.project import Project
 from ci_resolver.discovery.reading import JUDGES, Reading, Role
+from ci_resolver.discovery.steps import refusal
 from ci_resolver.domain.checks import Check, Plan, UncheckedJob
 from ci_resolver.domain.files import Files
 
@@ -24,15 +26,23 @@ def discover(files: Files, installed: Callable[[str], bool] = lambda _: True) ->
     """`installed` says whether a launcher such as uv or pnpm can be used here."""
     project = Project(files, installed)
     draft = _Draft(project)
+    for pipeline in read_pipelines(files):
+        if isinstance(pipeline, Unreadable):
+            draft.unchecked.append(UncheckedJob(posixpath.basename(pipeline.path), pipeline.path, pipeline.reason))
+            continue
+        is_github = pipeline.dialect is Dialect.GITHUB
+        for job in github_jobs.candidates(pipeline) if is_github else gitlab_jobs.candidates(pipeline, project):
+            draft.add_job(job)
+        draft.notes += [f"{pipeline.path} includes {name}, which was not read." for name in pipeline.remote_includes]
     for command in (
         *documented.tasks(project),
         *python_project.tests(project),
         *python_project.tox_environments(project),
-        *python_project.linters(project, only_hooks=draft.uses_runner),
+        *python_project.linters(project, only_hooks=bool(draft.runners)),
         *documented.toolchain_defaults(project),
     ):
         draft.add_documented(command)
-    return Plan(tuple(draft.checks), tuple(draft.unchecked))
+    return Plan(tuple(draft.checks), tuple(draft.unchecked), tuple(dict.fromkeys(draft.notes)))
 
 
 class _Draft:
@@ -41,11 +51,14 @@ class _Draft:
         self.checks: list[Check] = []
         self.unchecked: list[UncheckedJob] = []
         self.covered: list[Reading] = []
-        self.uses_runner = False
+        self.blocked: list[Reading] = []  # checkers that CI runs with something that is missing here
+        self.runners: set[str] = set()
+        self.notes: list[str] = []
 
     def add_job(self, candidate: Candidate) -> None:
         assessment = assess(candidate, self.project)
-        self.uses_runner |= assessment.uses_runner
+        if assessment.runner and not candidate.obstacle:
+            self.runners.add(assessment.runner)
         self._add(candidate, assessment)
 
     def add_documented(self, command: Documented) -> None:
@@ -53,24 +66,27 @@ class _Draft:
         candidate = Candidate(command.name, command.origin, scripts)
         assessment = assess(candidate, self.project)
         if assessment.check is None:
-            is_news = not self.unchecked and not self.checks and not assessment.uses_runner
+            is_news = not self.unchecked and not self.checks and not assessment.runner
             if is_news:
                 self._add(candidate, assessment)
         elif not all(self._covers(leaf, command) for leaf in assessment.covers if leaf.role in JUDGES):
             self._add(candidate, replace(assessment, reason=""))
 
     def _covers(self, checker: Reading, command: Documented) -> bool:
-        if any(other.tool == checker.tool for other in self.covered):
+        # If a runner tests without what those jobs need, the documented command can too.
+        covered = self.covered if self.runners & {"tox", "nox", "hatch"} else self.covered + self.blocked
+        if any(other.tool == checker.tool for other in covered):
             return True
         if command.language is None or command.name == "format":
             return False
-        rivals = [other for other in self.covered if other.role is checker.role]
+        rivals = [other for other in covered if other.role is checker.role]
         if checker.role is Role.LINT:
             rivals = [other for other in rivals if other.tool not in ("ruff format", "black")]
         return any(_LANGUAGES[command.language].match(other.tool) for other in rivals)
 
     def _add(self, candidate: Candidate, assessment: Assessment) -> None:
-        self.covered += assessment.covers
+        (self.covered if assessment.check else self.blocked).extend(assessment.covers)
+        self.notes += [f"{candidate.name}: left out {refusal(leaf)}." for leaf in assessment.left_out]
         if check := assessment.check:
             twin = next((old for old in self.checks if (old.steps, old.env) == (check.steps, check.env)), None)
             if twin is None:

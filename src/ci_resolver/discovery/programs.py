@@ -114,7 +114,9 @@ def identify(program: str, arguments: Sequence[str]) -> tuple[str, Role] | None:
         return program, Role.INSTALL  # shows what an install left, which may be absent here
     if program == "node" and "--test" in arguments:
         arguments = ["--test", *arguments]
-    bare = [argument for argument in arguments if not argument.startswith(("-", "+"))]
+    if program == "cargo" and "".join(arguments[:1]).startswith("+"):
+        return program, Role.RUNNER  # rustup would fetch that toolchain
+    bare = [argument for argument in arguments if not argument.startswith("-")]
     if program in _GOAL_DRIVEN:
         goals = bare[:1] if program == "cargo" else arguments
         if role := role_in_arguments(goals):

@@ -87,7 +87,7 @@ def _read_command(command: shell.Command, scope: Scope) -> Reading:
     called = " ".join(sources[launch.start :])
     reading = _read_call(called, words[launch.start :], launch, command, scope)
     text = " ".join([*prefix, reading.text])
-    if launch.downloads and not absent and not reading.having([Role.PUBLISH]):
+    if launch.downloads and not reading.having([Role.PUBLISH]):
         return Reading(text, Role.RUNNER, tool=reading.tool)
     if reading.role is None:
         exports = [Reading(f"export {word}", Role.STATE) for word in prefix if ASSIGNMENT.fullmatch(word)]
