@@ -7,10 +7,13 @@ from dataclasses import dataclass, field, replace
 from ci_resolver.discovery.programs import role_in_name
 from ci_resolver.discovery.project import Project
 from ci_resolver.discovery.reader import read_script
-from ci_resolver.discovery.reading import JUDGES, KINDS, CannotRunHere, Reading, Role, sequence
+from ci_resolver.discovery.reading import HIDES_CHECKS, JUDGES, KINDS, CannotRunHere, Reading, Role, sequence
 from ci_resolver.discovery.scope import Scope
 from ci_resolver.discovery.steps import refusal, to_step, without_refused
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, Check, Step, StepKind
+
+SECRET = re.compile(r"\bsecrets\.(\w+)")
+NEEDS_SECRET = "needs the secret"
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Candidate:
     scripts: tuple[Script, ...] = ()
     title: str = ""
     env: Mapping[str, str] = field(default_factory=dict)
+    markers: Mapping[str, str] = field(default_factory=dict)  # variables by which its CI system is known
     optional: bool = False
     timeout: float = DEFAULT_TIMEOUT
     deploys: bool = False
@@ -53,42 +57,73 @@ class Assessment:
 def assess(candidate: Candidate, project: Project) -> Assessment:
     purpose = role_in_name(candidate.name) or role_in_name(candidate.title)
     readings = _read(candidate, project, None)
-    if purpose in JUDGES and not any(reading.having([*JUDGES, Role.RUNNER]) for reading in readings):
+    if purpose in JUDGES and not sequence("", readings).having([*JUDGES, *HIDES_CHECKS]):
         readings = _read(candidate, project, purpose)
-    leaves = [leaf for reading in readings for leaf in reading.leaves()]
-    roles = {leaf.role for leaf in leaves}
-    if not roles & JUDGES and (candidate.deploys or purpose is Role.PUBLISH):
-        return Assessment()
-    if Role.PUBLISH in roles and not roles & {*JUDGES, Role.RUNNER} and purpose not in JUDGES:
+    hidden = candidate.hidden_check
+    if idle := _idle_diffs(sequence("", readings)):
+        hidden = "compares files after a command that is not run here"
+        readings = [r.with_roles(lambda leaf: Role.REWRITE if leaf in idle else leaf.role) for r in readings]
+    job = sequence("", readings)
+    if _only_delivers(candidate, job, purpose):
         return Assessment()
 
-    checkers = tuple(leaf for leaf in leaves if leaf.role in KINDS)
-    container = next((leaf for leaf in leaves if leaf.role is Role.CONTAINER), None)
-    runner = next((leaf for leaf in leaves if leaf.role is Role.RUNNER), None)
-    runner_name = runner.tool if runner else ""
-    hidden = f"runs {refusal(runner)}" if runner else candidate.hidden_check
-    needs = f"runs {refusal(container)}" if container else ""
+    runner = next(iter(job.having(HIDES_CHECKS)), None)
+    unchecked = Assessment(reason=f"runs {refusal(runner)}" if runner else hidden, runner=runner.tool if runner else "")
+    checkers = tuple(job.having(KINDS))
+    obstacle = candidate.obstacle or _obstacle(job)
     if not checkers:
-        reason = hidden or (needs if purpose in KINDS else "")
-        return Assessment(reason=reason and (candidate.obstacle or reason), runner=runner_name)
-    if obstacle := candidate.obstacle or needs:
-        return Assessment(reason=obstacle, covers=checkers)
+        is_check = unchecked.reason or (purpose in KINDS and job.having([Role.CONTAINER]))
+        return replace(unchecked, reason=obstacle or unchecked.reason) if is_check else Assessment()
+    if obstacle:
+        return Assessment(
+            reason=obstacle, covers=checkers if candidate.obstacle or job.having([Role.CONTAINER]) else ()
+        )
     try:
         steps = _steps(candidate, readings)
     except CannotRunHere as error:
-        return Assessment(reason=str(error), runner=runner_name)
-    if not steps or (hidden and all(step.kind.is_prerequisite for step in steps)):
-        return Assessment(reason=hidden, runner=runner_name)
+        return replace(unchecked, reason=str(error), covers=checkers if str(error).startswith(NEEDS_SECRET) else ())
+    if not steps or (unchecked.reason and all(step.kind.is_prerequisite for step in steps)):
+        return unchecked
+    name = re.sub(r"[^\w.:-]+", "-", candidate.name)
     check = Check(
-        candidate.name,
-        steps,
-        candidate.origin,
-        optional=candidate.optional,
-        env=candidate.env,
-        timeout=candidate.timeout,
+        name, steps, candidate.origin, optional=candidate.optional, env=candidate.env, timeout=candidate.timeout
     )
-    left_out = tuple(leaf for leaf in leaves if leaf.role is Role.UNKNOWN)
-    return Assessment(check, hidden, checkers, runner_name, left_out)
+    return replace(unchecked, check=check, covers=checkers, left_out=tuple(job.having([Role.UNKNOWN])))
+
+
+def _only_delivers(candidate: Candidate, job: Reading, purpose: Role | None) -> bool:
+    if candidate.deploys or purpose is Role.PUBLISH:
+        return not job.having([Role.TEST, Role.LINT])
+    return (
+        bool(job.having([Role.PUBLISH]))
+        and purpose not in JUDGES
+        and not job.having([Role.TEST, Role.LINT, *HIDES_CHECKS])
+    )
+
+
+def _idle_diffs(job: Reading) -> list[Reading]:
+    """`git diff --exit-code` with nothing before it to change a file: it would pass without checking."""
+    idle = []
+    has_work = False
+    for leaf in job.leaves():
+        has_work = leaf.role in (Role.PREPARE, Role.BUILD, Role.TEST) or (has_work and leaf.role is not Role.REWRITE)
+        if leaf.tool in ("git diff --exit-code", "git diff --quiet") and not has_work:
+            idle.append(leaf)
+    return idle
+
+
+def _obstacle(job: Reading) -> str:
+    """What a command that we drop would have provided for the checks after it."""
+    leaves = list(job.leaves())
+    last_check = max((index for index, leaf in enumerate(leaves) if leaf.role in KINDS), default=len(leaves))
+    for leaf in leaves[:last_check]:
+        if leaf.role is Role.CONTAINER:
+            return f"runs {refusal(leaf)}"
+        if leaf.tool == "git clone":
+            return "clones another repository"
+        if leaf.role is Role.INSTALL and re.match(r"(?:tests?|examples?|fixtures)/", leaf.directory):
+            return f"installs dependencies of its own in {leaf.directory}"
+    return ""
 
 
 def _read(candidate: Candidate, project: Project, purpose: Role | None) -> list[Reading]:
@@ -120,12 +155,20 @@ def _steps(candidate: Candidate, readings: Sequence[Reading]) -> tuple[Step, ...
             continue
         doubt = script.doubt and script.doubt.search(kept.text)
         obstacle = script.obstacle or (f"cannot evaluate `{doubt[0]}`" if doubt else "")
-        if doubt and "secrets." in doubt[0]:
-            obstacle = "needs a secret"
+        if doubt and (secret := SECRET.search(doubt[0])):
+            obstacle = f"{NEEDS_SECRET} {secret[1]}"
         if obstacle and kept.having(KINDS):
             raise CannotRunHere(obstacle)
+        # Scripts that ask where they run should take the branch that they take in CI.
+        asked = {
+            name: value for name, value in candidate.markers.items() if any(name in leaf.text for leaf in kept.leaves())
+        }
         if not obstacle and (kept.having([*KINDS, Role.PREPARE]) or not reading.having([Role.INSTALL])):
-            steps.append(replace(to_step(kept), directory=script.directory, env=script.env, pipefail=script.pipefail))
+            steps.append(
+                replace(
+                    to_step(kept), directory=script.directory, env={**asked, **script.env}, pipefail=script.pipefail
+                )
+            )
     while steps and steps[-1].kind is StepKind.PREPARE:
         steps.pop()
     return tuple(steps)

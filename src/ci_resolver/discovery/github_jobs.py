@@ -9,21 +9,20 @@ from typing import Any
 from ci_resolver.ci_files import Job, JobStep, Pipeline
 from ci_resolver.ci_files.expressions import EXPRESSION, UNKNOWN, Partial, holds, interpolate, value_of
 from ci_resolver.discovery import job_settings
-from ci_resolver.discovery.candidates import Candidate, Script
+from ci_resolver.discovery.candidates import NEEDS_SECRET, SECRET, Candidate, Script
 from ci_resolver.discovery.programs import role_in_name
 from ci_resolver.discovery.reading import JUDGES
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT
 
 _SUPPORTING_ACTION = re.compile(
     r"^actions/(?!dependency-review)|setup|install|cache|toolchain|alls-green|harden-runner|paths-filter|changed-files"
-    r"|codecov|coveralls|report|comment|label|upload|skip-duplicate|merge",
+    r"|codecov|coveralls|report|comment|label|upload|skip-duplicate|matcher|merge",
     re.IGNORECASE,
 )
 _CHECKING_ACTION = re.compile(
     r"lint|pre-commit|prek|ruff|black|mypy|pyright|clippy|codeql-action/analyze|zizmor|spell|typos|cargo-deny|audit"
     r"|dependency-review|cibuildwheel|cypress|vuln"
 )
-_SECRET = re.compile(r"\bsecrets\.(\w+)")
 # Tokens for caches, reports and rate limits: checks run without them.
 _DISPENSABLE_SECRET = re.compile(r"GITHUB|^GH_|CODECOV|COVERALLS|NX_|TURBO|SONAR|CODSPEED|NPM|CACHE", re.IGNORECASE)
 _DOUBT = re.compile(rf"{EXPRESSION.pattern}|\$\{{?(?:GITHUB_(?:SHA|\w*REF\w*|EVENT\w+)|RUNNER_TEMP)\b\}}?", re.DOTALL)
@@ -132,6 +131,7 @@ def _candidate(name: str, job: Job, written_env: Mapping[str, str], context: Par
         tuple(walk.scripts),
         title=EXPRESSION.sub("", job.name),
         env=job_settings.literal_variables(_known(env)),
+        markers={"GITHUB_ACTIONS": "true"},
         optional=holds(job.allow_failure, context) is True,
         timeout=max(DEFAULT_TIMEOUT, 60.0 * int(minutes)) if re.fullmatch(r"[0-9]{1,4}", minutes) else DEFAULT_TIMEOUT,
         deploys=bool(job.environment) or any(re.search("publish|deploy|release|pages", a) for a in walk.actions),
@@ -171,10 +171,10 @@ def _script(step: JobStep, job_env: Mapping[str, str], env: Mapping[str, str], c
     shell = interpolate(step.shell, context)
     everything = {**job_env, **env}
     unknown = {name: value for name, value in everything.items() if EXPRESSION.search(value)}
-    secrets = [name for value in unknown.values() for name in _SECRET.findall(value)]
+    secrets = [name for value in unknown.values() for name in SECRET.findall(value)]
     obstacle = ""
     if needed := [name for name in secrets if not _DISPENSABLE_SECRET.search(name)]:
-        obstacle = f"needs the secret {needed[0]}"
+        obstacle = f"{NEEDS_SECRET} {needed[0]}"
     elif doubt := EXPRESSION.search(directory):
         obstacle = f"cannot evaluate `{doubt[0]}`"
     elif posixpath.normpath(directory).startswith(("/", "..", "$", "~")):

@@ -84,10 +84,11 @@ def _candidate(job: Job, rule: Rule, written_env: Mapping[str, str], pipeline: P
     lines = [job_settings.workspace_exports(env), *(step.run for step in job.steps if not step.is_cleanup)]
     is_hidden = job.uses and role_in_name(f"{job.id} {job.uses}") in JUDGES
     return Candidate(
-        re.sub(r"\s+", "-", job.id),
+        job.id,
         job.path,
         tuple(Script(line.strip(), pipefail=True, doubt=doubt) for line in lines if line and not job.uses),
         env=job_settings.literal_variables(env),
+        markers={"GITLAB_CI": "true"},
         optional=(rule.allow_failure or job.allow_failure) == "true",
         deploys=bool(job.environment) or job.id == "pages",
         shares_shell=True,

@@ -14,7 +14,7 @@ _UNUSUAL = re.compile(
 # These steer installers, or would undo the environment that checks are given here.
 _NOT_CARRIED = re.compile(
     r"(?:UV|PIP|POETRY|PDM|NPM_CONFIG|YARN|COREPACK|RUSTUP|SCCACHE|GIT)_\w+|\w*CACHE\w*|\w*_HOME"
-    r"|CI|PATH|HOME|GOPATH|GOBIN|VIRTUAL_ENV|RUSTC_WRAPPER",
+    r"|CI|PATH|HOME|GOPATH|GOBIN|GOPROXY|VIRTUAL_ENV|RUSTC_WRAPPER",
     re.IGNORECASE,
 )
 _WORKSPACE = re.compile(r"\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?")

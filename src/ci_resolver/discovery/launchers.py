@@ -8,8 +8,8 @@ from dataclasses import dataclass
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=(.*)", re.DOTALL)
 PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
 
-_UV_OPTIONS = """--with --with-requirements --with-editable --group --only-group --no-group --extra --python -p --package
-    --project --directory --env-file --resolution --index"""
+_UV_OPTIONS = """--with --with-requirements --with-editable --group --only-group --no-group --extra --python -p
+    --package --project --directory --env-file --resolution --index"""
 # Each launcher, with those of its options that take a value.
 _LAUNCHERS = {
     "env": "-u -C",

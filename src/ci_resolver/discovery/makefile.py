@@ -15,6 +15,9 @@ _REFERENCE = re.compile(r"\$(?:\$|[@<^]|\(([\w.-]+)\)|\{([\w.-]+)\}|\((?=shell\s
 _CONDITIONAL = re.compile(r"(?:ifn?eq|ifn?def|else|endif)\b")
 _BUILT_IN = {"MAKE": "make", "CC": "cc", "CXX": "g++", "RM": "rm -f", "CURDIR": "${PWD}"}
 _MAX_EXPANSIONS = 2000
+_MAX_DEPTH = 50
+# A make function that we cannot work out is left as this substitution.
+OPAQUE = "$(: "
 
 
 @dataclass
@@ -25,6 +28,7 @@ class Rule:
 
 class Makefile:
     def __init__(self, project: Project, directory: str, name: str, overrides: Mapping[str, str]) -> None:
+        self.path = join(directory, name)
         self.rules: dict[str, Rule] = {}
         self.variables = dict(_BUILT_IN)
         # Whether a recipe line means the same when it is run without make.
@@ -60,13 +64,18 @@ class Makefile:
                 return "$" if reference[0] == "$$" else target
             if name in self._overrides:
                 return self._overrides[name]
-            if name in self.variables and name not in within and self._expansions < _MAX_EXPANSIONS:
+            if (
+                name in self.variables
+                and name not in within
+                and len(within) < _MAX_DEPTH
+                and self._expansions < _MAX_EXPANSIONS
+            ):
                 self.is_literal &= name not in self._doubtful
                 return self._expand(self.variables[name], target, (*within, name))
             if name:
                 return f"${{{name}}}"
             self.is_literal = False
-            return "$(" if "shell" in reference[0] else "$(: " if reference[0] == "$(" else reference[0]
+            return "$(" if "shell" in reference[0] else OPAQUE if reference[0] == "$(" else reference[0]
 
         return _REFERENCE.sub(replace, text)
 
@@ -88,7 +97,7 @@ class Makefile:
             if line.startswith("\t") and current:
                 self.is_literal &= not conditions
                 for rule in current:
-                    rule.recipe.append(line.strip())
+                    rule.recipe += [] if re.match(r"\s*@?\$\((?:info|warning) ", line) else [line.strip()]
             elif _CONDITIONAL.match(text):
                 conditions += text.startswith("if") - text.startswith("endif")
             elif definition := re.match(r"define\s+([\w.-]+)", text):
@@ -113,4 +122,4 @@ class Makefile:
         elif operator == "!=":
             self.variables[name] = f"$(shell {value})"
         elif operator != "?=" or name not in self.variables:
-            self.variables[name] = value
+            self.variables[name] = value.replace(f"$({name})", self.variables.get(name, f"$({name})"), 1)

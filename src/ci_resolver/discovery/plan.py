@@ -16,7 +16,7 @@ from ci_resolver.domain.checks import Check, Plan, UncheckedJob
 from ci_resolver.domain.files import Files
 
 _LANGUAGES = {
-    "python": re.compile(r"pytest|py\.test|unittest|nose|trial|coverage|ruff|flake8|pylint|black|mypy|pyright|.*\.py$"),
+    "python": re.compile(r"pytest|py\.test|unittest|nose|trial|ruff|flake8|pylint|black|mypy|pyright|.*\.py$"),
     "go": re.compile(r"go\b|gotestsum|ginkgo"),
     "rust": re.compile(r"cargo\b"),
 }
@@ -34,15 +34,21 @@ def discover(files: Files, installed: Callable[[str], bool] = lambda _: True) ->
         for job in github_jobs.candidates(pipeline) if is_github else gitlab_jobs.candidates(pipeline, project):
             draft.add_job(job)
         draft.notes += [f"{pipeline.path} includes {name}, which was not read." for name in pipeline.remote_includes]
-    for command in (
+    commands = [
         *documented.tasks(project),
         *python_project.tests(project),
         *python_project.tox_environments(project),
         *python_project.linters(project, only_hooks=bool(draft.runners)),
         *documented.toolchain_defaults(project),
-    ):
+    ]
+    # A script that repeats part of CI comes last, when narrower ones may have covered the rest.
+    for command in sorted(commands, key=draft.overlaps):
         draft.add_documented(command)
     return Plan(tuple(draft.checks), tuple(draft.unchecked), tuple(dict.fromkeys(draft.notes)))
+
+
+def _candidate(command: Documented) -> Candidate:
+    return Candidate(command.name, command.origin, tuple(Script(run) for run in command.commands))
 
 
 class _Draft:
@@ -54,20 +60,25 @@ class _Draft:
         self.blocked: list[Reading] = []  # checkers that CI runs with something that is missing here
         self.runners: set[str] = set()
         self.notes: list[str] = []
+        self.has_jobs = False
 
     def add_job(self, candidate: Candidate) -> None:
         assessment = assess(candidate, self.project)
+        if "pre-commit" in candidate.hidden_check:
+            self.runners.add("pre-commit")
+        self.has_jobs |= bool(assessment.check or assessment.reason)
         if assessment.runner and not candidate.obstacle:
             self.runners.add(assessment.runner)
         self._add(candidate, assessment)
 
+    def overlaps(self, command: Documented) -> bool:
+        return any(self._covers(leaf, command) for leaf in assess(_candidate(command), self.project).covers)
+
     def add_documented(self, command: Documented) -> None:
-        scripts = tuple(Script(run) for run in command.commands)
-        candidate = Candidate(command.name, command.origin, scripts)
+        candidate = _candidate(command)
         assessment = assess(candidate, self.project)
         if assessment.check is None:
-            is_news = not self.unchecked and not self.checks and not assessment.runner
-            if is_news:
+            if not self.has_jobs:  # else CI has said what is enforced
                 self._add(candidate, assessment)
         elif not all(self._covers(leaf, command) for leaf in assessment.covers if leaf.role in JUDGES):
             self._add(candidate, replace(assessment, reason=""))
@@ -89,13 +100,18 @@ class _Draft:
         self.notes += [f"{candidate.name}: left out {refusal(leaf)}." for leaf in assessment.left_out]
         if check := assessment.check:
             twin = next((old for old in self.checks if (old.steps, old.env) == (check.steps, check.env)), None)
-            if twin is None:
+            if twin is None and not self._repeats(check):
                 self.checks.append(replace(check, name=self._free_name(check.name, check.origin)))
-            elif twin.optional and not check.optional:
+            elif twin and twin.optional and not check.optional:
                 self.checks[self.checks.index(twin)] = replace(twin, optional=False)
         if assessment.reason:
             name = f"{candidate.name} (in part)" if check else candidate.name
             self.unchecked.append(UncheckedJob(name, candidate.origin, assessment.reason))
+
+    def _repeats(self, check: Check) -> bool:
+        """Whether required checks already run each of its steps."""
+        steps = [step for old in self.checks if old.env == check.env and not old.optional for step in old.steps]
+        return all(step in steps and not step.kind.is_prerequisite for step in check.steps)
 
     def _free_name(self, name: str, origin: str) -> str:
         taken = {check.name for check in self.checks}

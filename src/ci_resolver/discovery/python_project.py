@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
+from ci_resolver.ci_files import document
 from ci_resolver.discovery.documented import Documented
 from ci_resolver.discovery.project import Project, table
 
@@ -78,14 +79,13 @@ def _toml_commands(environment: dict[str, Any]) -> list[str]:
 
 def linters(project: Project, *, only_hooks: bool) -> Iterator[Documented]:
     """`only_hooks`: CI lints through a runner, so a tool's settings alone do not show that it is enforced."""
-    config = project.text(_PRE_COMMIT)
-    hooks = set(re.findall(r"^[\s-]*id:\s*[\"']?([\w-]+)", config, re.MULTILINE))
+    hooks = _hooks_on_every_file(project)
     ruff = project.tool_settings("ruff")
     origin = ruff[0] if ruff else _PRE_COMMIT
     if hooks & {"ruff", "ruff-check"} or (ruff and not only_hooks):
         yield Documented("lint", origin, ("ruff check .",), "python")
     elif (flake8 := project.tool_settings("flake8")) and ("flake8" in hooks or not only_hooks):
-        yield Documented("lint", flake8[0], ("flake8",), "python")
+        yield Documented("lint", flake8[0], (_flake8_command(flake8[1]),), "python")
     if "ruff-format" in hooks or (ruff and "format" in ruff[1] and not only_hooks):
         yield Documented("format", origin, ("ruff format --check .",), "python")
     elif "black" in hooks:
@@ -93,3 +93,38 @@ def linters(project: Project, *, only_hooks: bool) -> Iterator[Documented]:
     mypy = project.tool_settings("mypy")
     if mypy and mypy[1].keys() & {"files", "packages", "modules"}:
         yield Documented("types", mypy[0], ("mypy",), "python")
+
+
+def _flake8_command(settings: dict[str, Any]) -> str:
+    """flake8 ignores .gitignore, and the flag replaces the setting of the same name."""
+    excluded = re.findall(r"[^\s,]+", document.text(settings.get("extend-exclude", settings.get("extend_exclude"))))
+    return shlex.join(["flake8", "--extend-exclude=" + ",".join([*excluded, ".venv", "venv", "node_modules"])])
+
+
+def _hooks_on_every_file(project: Project) -> set[str]:
+    """The pre-commit hooks that a run over the whole repository stands in for."""
+    try:
+        config = document.load(project.files, _PRE_COMMIT)
+    except document.CiFileError:
+        return set()
+    sources = [path for path in project.paths if path.endswith(".py")]
+    hooks = [
+        table(hook)
+        for repo in document.sequence(config.get("repos"))
+        for hook in document.sequence(table(repo).get("hooks"))
+    ]
+    return {
+        document.text(hook.get("id"))
+        for hook in hooks
+        if document.texts(hook.get("stages")) != ("manual",)
+        and _takes_all(config, sources)
+        and _takes_all(hook, sources)
+    }
+
+
+def _takes_all(settings: dict[str, Any], paths: list[str]) -> bool:
+    wanted, excluded = document.text(settings.get("files")), document.text(settings.get("exclude")) or "^$"
+    try:
+        return all(re.search(wanted, path) and not re.search(excluded, path) for path in paths)
+    except re.error:
+        return False

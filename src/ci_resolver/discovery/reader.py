@@ -8,16 +8,13 @@ from dataclasses import replace
 
 from ci_resolver.discovery import fail_fast, programs, shell, task_runners
 from ci_resolver.discovery.launchers import ASSIGNMENT, PYTHON, Launch, find_command, program_name
-from ci_resolver.discovery.reading import JUDGES, KINDS, REFUSALS, Reading, Role, sequence
+from ci_resolver.discovery.makefile import OPAQUE
+from ci_resolver.discovery.reading import JUDGES, KINDS, REFUSALS, Reading, Role, sequence, without_errexit
 from ci_resolver.discovery.scope import Scope
 
-_MAX_DEPTH = 25
-_MAX_OPENED = 2000
 _SHELLS = ("sh", "bash", "dash", "zsh", "source", ".")
 _INTERPRETERS = ("node", "tsx", "ts-node", "jiti", "ruby", "perl", "php", "deno")
-_OUTSIDE = re.compile(r"~|\$\{?HOME\b|/(?!tmp/|dev/)(?:$|\*|(?:usr|etc|opt|var|home|root|bin|lib|srv|Users)\b)")
-_NEEDS_ITS_FILE = re.compile(r"\$\{?0|BASH_SOURCE|\b(?:exit|return|trap|exec)\b|set \+e")
-_STOPS_AT_FAILURE = re.compile(r"^(?:#!\S+|\s*set)(?: .*)? -(?:[a-z]*e|o errexit)", re.MULTILINE)
+_NEEDS_ITS_FILE = re.compile(r"\$\{?0|BASH_SOURCE|(?<![\w-])(?:exit|return|trap|exec)\b|set \+e")
 _STARTS_PROCESS = r"\b(?:system|run|call|check_call|check_output|Popen|exec\w*|spawn\w*)\("
 _HIDDEN = {
     Role.PUBLISH: re.compile(
@@ -29,7 +26,7 @@ _HIDDEN = {
 
 def read_script(script: str, scope: Scope) -> Reading:
     """`scope` follows the script's `cd` and assignments."""
-    if len(scope.within) > _MAX_DEPTH or len(scope.opened) > _MAX_OPENED:
+    if scope.is_exhausted:
         return Reading(script, Role.UNKNOWN)
     if scope.within and scope.within[-1] in scope.within[:-1]:
         return Reading(script, Role.INERT)  # already being read
@@ -62,6 +59,9 @@ def _read_statement(statement: shell.Statement, scope: Scope) -> Reading:
         text = text.replace(written, reading.text, 1)
         exhaustive = exhaustive.replace(written, reading.exhaustive or reading.text, 1)
     whole = Reading(text, parts=(*substituted, *commands), shares_shell=not in_subshell)
+    words = [scope.expand(word.value) for command in statement.commands for word in command.words]
+    if whole.having([Role.FILES]) and not whole.having(KINDS) and any(map(scope.is_outside, words)):
+        return Reading(text, Role.INSTALL)  # as in `find /etc | xargs sed -i`
     if statement.tolerates_failure and whole.having(JUDGES) and not whole.having(REFUSALS):
         return Reading(text, Role.INERT)
     return replace(whole, exhaustive=exhaustive if exhaustive != text else "")
@@ -72,7 +72,7 @@ def _read_command(command: shell.Command, scope: Scope) -> Reading:
     words = [scope.expand(word.value) for word in command.words]
     launch = find_command(words)
     text = " ".join(sources)
-    if any(_OUTSIDE.match(scope.expand(target)) for target in command.writes):
+    if any(scope.is_outside(scope.expand(target)) for target in command.writes):
         return Reading(text, Role.INSTALL, tool=words[0] if words else "")
     if launch.start == len(words):
         _assign(words, scope)
@@ -86,6 +86,9 @@ def _read_command(command: shell.Command, scope: Scope) -> Reading:
         prefix.append("python")
     called = " ".join(sources[launch.start :])
     reading = _read_call(called, words[launch.start :], launch, command, scope)
+    if reading.separable and reading.holds_rewording and not prefix:
+        reading = replace(reading, text=reading.spelled_out())
+    reading = replace(reading, is_reworded=reading.is_reworded or bool(absent))
     text = " ".join([*prefix, reading.text])
     if launch.downloads and not reading.having([Role.PUBLISH]):
         return Reading(text, Role.RUNNER, tool=reading.tool)
@@ -135,14 +138,17 @@ def _read_call(text: str, words: Sequence[str], launch: Launch, command: shell.C
 
 
 def _read_known(text: str, tool: str, role: Role, arguments: Sequence[str], scope: Scope) -> Reading:
-    if tool in ("cd", "pushd") and arguments:
-        scope.directory = scope.path(arguments[-1])
     if role is Role.STATE:
         _assign(arguments, scope)
     changes_files = role is Role.FILES or "-delete" in arguments
     targets = arguments[-1:] if tool in ("cp", "ln") else arguments
-    if (changes_files or tool in ("cd", "pushd")) and any(_OUTSIDE.match(target) for target in targets):
+    if (changes_files or tool in ("cd", "pushd")) and any(map(scope.is_outside, targets)):
         role = Role.INSTALL
+    elif tool in ("cd", "pushd") and arguments:
+        scope.earlier_directories += (scope.directory,)
+        scope.directory = scope.earlier_directories[-2] if arguments == ["-"] else scope.path(arguments[-1])
+    elif tool == "popd":
+        scope.directory = scope.earlier_directories[-1]
     elif tool in ("go run", "cargo run"):
         if any("@" in argument for argument in arguments):
             return Reading(text, Role.RUNNER, tool=tool)
@@ -150,14 +156,14 @@ def _read_known(text: str, tool: str, role: Role, arguments: Sequence[str], scop
         return _judge_by_name(text, name, arguments, scope, Role.PREPARE)
     elif tool == "tsc" and "--noEmit" not in arguments and scope.purpose in (Role.BUILD, Role.PREPARE, Role.TEST):
         role = Role.BUILD
-    return Reading(text, role, tool=tool)
+    return Reading(text, role, tool=tool, directory=scope.directory)
 
 
 def _read_shell(text: str, program: str, arguments: Sequence[str], command: shell.Command, scope: Scope) -> Reading:
     operands = [word for word in arguments if not word.startswith("-") and word != "pipefail"]
     if operands and any(re.fullmatch(r"-[a-z]*c", word) for word in arguments):
-        inner = read_script(operands[0], scope.enter(text))
-        return sequence(text, [inner], separable=len(operands) == 1 and not re.search(r"[;\n]", operands[0]))
+        inner = without_errexit(read_script(operands[0], scope.enter(text)))
+        return sequence(text, [inner], separable=len(operands) == 1)
     if command.here_document:
         return sequence(text, [read_script(command.here_document, scope.enter(text))], separable=False)
     if not operands or scope.path(operands[0]) not in scope.project.paths:
@@ -186,15 +192,13 @@ def _read_shell_file(text: str, word: str, arguments: Sequence[str], scope: Scop
     inside.script_folder = posixpath.dirname(path) or "."
     inside.variables |= {str(number): value for number, value in enumerate(arguments, 1)}
     body = read_script(re.sub(r'"?\$[@*]"?', lambda _: shlex.join(arguments), source), inside)
-    body = task_runners.believing_name(body, name)
+    body = task_runners.believing_name(without_errexit(body), name)
     if body.role in KINDS:
         return replace(body, text=text)
-    # Without `set -e` only the last command decides, so the others are no checks of their own.
-    each_counts = bool(_STOPS_AT_FAILURE.search(source)) or (
-        bool(body.parts) and body.having(KINDS) == [body.parts[-1]]
-    )
     uses_arguments = bool(arguments) and bool(re.search(r"\$\{?[1-9#]", source))
-    return sequence(text, [body], separable=each_counts and not uses_arguments and not _NEEDS_ITS_FILE.search(source))
+    return sequence(
+        text, [body], separable=body.separable and not uses_arguments and not _NEEDS_ITS_FILE.search(source)
+    )
 
 
 def _read_interpreted(
@@ -225,7 +229,7 @@ def _read_program(text: str, name: str, source: str, arguments: Sequence[str], s
 
 def _judge_by_name(text: str, name: str, arguments: Sequence[str], scope: Scope, otherwise: Role) -> Reading:
     tool = posixpath.normpath(name)
-    if "$" in posixpath.basename(name):
+    if OPAQUE in name or ("$" in posixpath.basename(name) and scope.purpose not in JUDGES):
         return Reading(text, Role.UNKNOWN, tool=name)
     named = programs.role_in_name(posixpath.basename(name))
     if re.search(r"(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$", name):
@@ -234,10 +238,11 @@ def _judge_by_name(text: str, name: str, arguments: Sequence[str], scope: Scope,
         return Reading(text, named, tool=tool)
     if refused := programs.role_in_arguments(arguments):
         return Reading(text, refused, tool=tool)
-    named = programs.role_in_name(" ".join(arguments[:1])) or named or programs.role_in_name(posixpath.dirname(name))
+    subcommand = "".join(word for word in arguments[:1] if word.isalpha())
+    named = programs.role_in_name(subcommand) or named or programs.role_in_name(posixpath.dirname(name))
     if otherwise is Role.UNKNOWN and not scope.purpose:
         named = named if named in JUDGES else None
-    return Reading(text, named or scope.purpose or otherwise, tool=tool)
+    return Reading(text, named or scope.purpose or otherwise, tool=tool, is_presumed=not named)
 
 
 def _assign(words: Sequence[str], scope: Scope) -> None:

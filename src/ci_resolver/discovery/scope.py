@@ -11,6 +11,9 @@ _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^}]*))?\})")
 _WORKSPACE = re.compile(r"^\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/?")
 _SCRIPT_FOLDER = re.compile(r"\$\(dirname \"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?\"?\)")
 _MAX_VALUE = 4000
+_MAX_DEPTH = 30
+_MAX_OPENED = 2000
+_OUTSIDE = re.compile(r"~|\$\{?HOME\b|/(?!tmp\b|dev/)(?:$|\*|(?:usr|etc|opt|var|home|root|bin|lib|srv|Users)\b)")
 
 
 @dataclass
@@ -20,6 +23,7 @@ class Scope:
     variables: dict[str, str] = field(default_factory=dict)
     functions: dict[str, Reading] = field(default_factory=dict)
     purpose: Role | None = None  # what the nearest name says, which commands that we do not know are taken to do
+    earlier_directories: tuple[str, ...] = (".",)
     script_folder: str = "."
     within: tuple[str, ...] = ()  # the scripts and targets being opened
     opened: list[str] = field(default_factory=list)  # shared by all scopes of one step, to bound the work
@@ -34,6 +38,15 @@ class Scope:
             purpose=purpose if purpose in KINDS or purpose is Role.PREPARE else self.purpose,
             within=(*self.within, name),
         )
+
+    @property
+    def is_exhausted(self) -> bool:
+        return len(self.within) > _MAX_DEPTH or len(self.opened) > _MAX_OPENED
+
+    def is_outside(self, word: str) -> bool:
+        """Whether a word names a place in the user's home or system."""
+        path = self.path(word)
+        return bool(_OUTSIDE.match(word)) or path == ".." or path.startswith("../")
 
     def expand(self, word: str) -> str:
         def value(reference: re.Match[str]) -> str:

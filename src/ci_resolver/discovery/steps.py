@@ -1,16 +1,16 @@
 """From what a script does to a step: without what must not run, and reworded so that no failure hides another."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_resolver.discovery.project import Project
 from ci_resolver.discovery.reader import read_script
-from ci_resolver.discovery.reading import JUDGES, KINDS, REFUSALS, CannotRunHere, Reading, Role, sequence
+from ci_resolver.discovery.reading import HIDES_CHECKS, JUDGES, KINDS, REFUSALS, CannotRunHere, Reading, Role, sequence
 from ci_resolver.discovery.scope import Scope
 from ci_resolver.domain.checks import Step, StepKind
 from ci_resolver.domain.files import Files
 
-_LEAVES_FILES = (Role.BUILD, Role.PREPARE, Role.FILES)
 # These read what the checker before them wrote.
 _FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
 
@@ -18,17 +18,17 @@ _FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
 def analyse_step(run: str, files: Files) -> Step:
     """Describe a command that a user wrote. It is neither altered nor refused."""
     reading = read_script(run, Scope(Project(files, lambda _: True), purpose=Role.TEST))
-    step = to_step(_as_written(reading))
+    step = to_step(reading.with_roles(_as_written))
     return replace(step, run=run, kind=StepKind.TEST if step.kind is StepKind.PREPARE else step.kind)
 
 
-def _as_written(reading: Reading) -> Reading:
+def _as_written(leaf: Reading) -> Role | None:
     """What we would have refused is, for its author, a check or its preparation."""
-    if reading.role in (Role.UNKNOWN, Role.RUNNER, Role.CONTAINER):
-        return replace(reading, role=Role.TEST)
-    if reading.role in REFUSALS:
-        return replace(reading, role=Role.STATE if reading.tool in ("source", ".", "cd") else Role.PREPARE)
-    return replace(reading, parts=tuple(map(_as_written, reading.parts)))
+    if leaf.role in (Role.UNKNOWN, Role.CONTAINER, *HIDES_CHECKS):
+        return Role.TEST
+    if leaf.role in REFUSALS:
+        return Role.STATE if leaf.tool in ("source", ".", "cd") else Role.PREPARE
+    return leaf.role
 
 
 def to_step(reading: Reading) -> Step:
@@ -48,8 +48,18 @@ def without_refused(reading: Reading) -> Reading | None:
             raise CannotRunHere(f"`{brief(reading.text)}` mixes checks with {refusal(refused[0])}")
         return None
     kept = [(part, rest) for part in reading.parts if (rest := without_refused(part)) and any(rest.leaves())]
+    _require_variables(reading, [part for part, _ in kept])
     lines = [_inline(rest, was_opened=rest is not part) for part, rest in kept]
     return sequence("\n".join(lines), [rest for _, rest in kept]) if kept else None
+
+
+def _require_variables(whole: Reading, kept: list[Reading]) -> None:
+    """A line cannot be dropped if a check reads a variable that it sets."""
+    checks = " ".join(part.text for part in kept if part.having(KINDS))
+    for part in (part for part in whole.parts if part not in kept):
+        for name in re.findall(r"^(?:export )?(?!PATH=)(\w+)=", part.text):
+            if re.search(rf"\$\{{?{name}\b", checks):
+                raise CannotRunHere(f"gets ${name} from `{brief(part.text)}`, which cannot run here")
 
 
 def refusal(leaf: Reading) -> str:
@@ -76,16 +86,21 @@ def _thorough(reading: Reading) -> tuple[str, ...]:
     for state, unit in _units(reading, ()):
         lines = [*state, unit.exhaustive or unit.text]
         enclosed = "\n".join(["(", *lines, ")"] if state else lines)
-        if not unit.having(JUDGES):
-            if unit.having(_LEAVES_FILES):
+        # A command that is only presumed to check may just as well set something up for the next.
+        if all(leaf.is_presumed for leaf in unit.having(JUDGES)):
+            works = unit.having([*KINDS, Role.PREPARE])
+            if works or unit.having([Role.FILES]):
                 preparation.append(enclosed)
-            pending += [enclosed] if unit.having([Role.BUILD, Role.PREPARE]) or unit.asserts else []
+            if unit.asserts and scripts and not pending and not works:
+                scripts[-1].append(enclosed)  # it may read what the checker wrote
+            elif works or unit.asserts:
+                pending.append(enclosed)
             continue
         is_reworded |= bool(unit.exhaustive)
         if scripts and all(leaf.tool in _FOLLOW_UPS for leaf in unit.having(JUDGES)):
             scripts[-1] += [*pending, enclosed]
         else:
-            scripts.append([*preparation, *(line for line in pending if line not in preparation), *lines])
+            scripts.append([*preparation, *(line for line in pending if line not in preparation), enclosed])
         pending = []
         if unit.tool == "tsc" and "--noEmit" not in unit.text:
             preparation.append(f"{enclosed} || true")  # it emits despite errors, which its own script reports
@@ -99,11 +114,12 @@ def _units(reading: Reading, state: tuple[str, ...]) -> Iterator[tuple[tuple[str
     if not reading.separable or (reading.text and not reading.having(JUDGES)):
         yield state, reading
         return
-    for part in reading.parts:
+    for position, part in enumerate(reading.parts):
         if part.changes_shell and not part.having(JUDGES):
             state = (*state, part.text)
         elif part.changes_shell:
-            yield state, sequence("\n".join(p.text for p in reading.parts[reading.parts.index(part) :]), [reading])
+            rest = reading.parts[position:]
+            yield state, sequence("\n".join(p.text for p in rest), rest, separable=False)
             return
         else:
             yield from _units(part, state)

@@ -12,7 +12,7 @@ from ci_resolver.discovery.launchers import ASSIGNMENT
 from ci_resolver.discovery.makefile import Makefile
 from ci_resolver.discovery.programs import role_in_name
 from ci_resolver.discovery.project import join
-from ci_resolver.discovery.reading import KINDS, Reading, Role, sequence
+from ci_resolver.discovery.reading import KINDS, Reading, Role, sequence, without_errexit
 from ci_resolver.discovery.scope import ReadScript, Scope
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
@@ -60,22 +60,27 @@ def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: Re
         if scope.project.installed(manager) or manager == "npm":
             return opened
         prefix = ["--prefix", posixpath.relpath(directory, scope.directory)] if directory != scope.directory else []
-        return replace(opened, text=shlex.join(["npm", *prefix, "run", name, *(["--", *arguments] * bool(arguments))]))
+        with_npm = shlex.join(["npm", *prefix, "run", name, *(["--", *arguments] if arguments else [])])
+        return replace(opened, text=with_npm, is_reworded=True)
     if "--if-present" in words:
         return Reading(text, Role.INERT)
     if manager == "npm":
         return _unopened(text, name)
     program = read(shlex.join(rest), scope.enter(text, directory=directory))  # these also run installed programs
     is_needed = scope.project.installed(manager) or directory != scope.directory
-    return replace(program, text=text if is_needed else program.text, separable=directory == scope.directory)
+    if not is_needed:
+        return replace(program, is_reworded=True)
+    return replace(program, text=text, separable=directory == scope.directory)
 
 
 def open_script_runner(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> Reading:
     program, *arguments = words
     tasks = [argument for argument in arguments if not argument.startswith("-")]
+    if "affected" in tasks or "--affected" in arguments:
+        return Reading(text, Role.SELECTIVE, tool=program)
     if program in MONOREPO_RUNNERS:
         tasks += [argument.partition("=")[2] for argument in arguments if argument.startswith("--target")]
-        names = [name for task in tasks for name in task.split(",") if name not in ("run", "run-many", "affected")]
+        names = [name for task in tasks for name in task.split(",") if name not in ("run", "run-many")]
         return _open_in_every_package(text, names, scope, read)
     scripts = scope.project.package_scripts(scope.directory)
     commands = []
@@ -114,7 +119,7 @@ def _open_script(
     parts = []
     for hook, body in bodies.items():
         purpose = role_in_name(name) if hook == name else Role.PREPARE
-        part = read(body, scope.enter(f"{directory}:{hook}", purpose, directory))
+        part = without_errexit(read(body, scope.enter(f"{directory}:package.json:{hook}", purpose, directory)))
         parts.append(believing_name(part, name) if hook == name else part)
     needs_manager = any("npm_" in body for body in bodies.values())
     return sequence(text, [*_change_directory(scope, directory), *parts], separable=not needs_manager)
@@ -145,7 +150,9 @@ def open_make(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -
         _open_target(rules, goal, made, inside, read) if rules.rule(goal) else _unopened(text, goal)
         for goal in goals or [rules.default_goal]
     ]
-    separable = rules.is_literal and not overrides and all(rules.rule(goal) for goal in goals)
+    separable = (
+        rules.is_literal and name in makefile.NAMES and not overrides and all(rules.rule(goal) for goal in goals)
+    )
     return sequence(text, [*_change_directory(scope, directory), *parts], separable=separable)
 
 
@@ -153,8 +160,10 @@ def _open_target(rules: Makefile, target: str, made: set[str], scope: Scope, rea
     rule = rules.rule(target)
     if rule is None or target in made:
         return sequence("", [])
+    if scope.is_exhausted:
+        return Reading(f"make {target}", Role.UNKNOWN)
     made.add(target)
-    scope = scope.enter(f"{scope.directory}:{target}", role_in_name(target))
+    scope = scope.enter(f"{rules.path}:{target}", role_in_name(target))
     before = replace(scope, purpose=Role.PREPARE)
     parts = [_open_target(rules, prerequisite, made, before, read) for prerequisite in rule.prerequisites]
     lines = []
@@ -163,7 +172,9 @@ def _open_target(rules: Makefile, target: str, made: set[str], scope: Scope, rea
         command = line.lstrip("@+- \t")
         lines.append(f"{command} || true" if "-" in line[: len(line) - len(command)] else command)
     scripts = ["\n".join(lines)] if rules.shares_shell else lines
-    recipe = sequence("", [read(script, replace(scope, variables=dict(scope.variables))) for script in scripts])
+    recipe = sequence(
+        "", [without_errexit(read(script, replace(scope, variables=dict(scope.variables)))) for script in scripts]
+    )
     return sequence(f"make {target}", [*parts, believing_name(recipe, target)])
 
 
@@ -174,8 +185,7 @@ def believing_name(reading: Reading, name: str) -> Reading:
         return Reading(reading.text, role, tool=name)
     is_plain_shell = all(leaf.role in (Role.INERT, Role.FILES, Role.STATE) for leaf in reading.leaves())
     if role in KINDS and is_plain_shell and reading.asserts:
-        text = reading.text or "\n".join(part.text for part in reading.parts)
-        return Reading(text, role, tool=name)
+        return Reading(reading.text or reading.spelled_out(), role, tool=name)
     return reading
 
 
