@@ -24,11 +24,14 @@ _HINTS = (
         re.compile(
             r"(?i)\btimed out\b|Timeout(?:Error|Expired)|exceeded timeout|\btimeout (?:of |\(?>)|deadline exceeded"
         ),
-    ),  # noqa: E501
+    ),
     (FlakeHint.ORDER, re.compile(r"UNIQUE constraint failed|duplicate key value|already (?:exists|registered)")),
 )
 _ADVICE_BY_RULE = {
     "module-not-found": "Declare and install the module, or correct the import.",
+    "no-tests": "Check the paths and filters that select the tests.",
+    "coverage-floor": "Add tests for the uncovered lines.",
+    "pytest-crash": "pytest did not finish: see which test it was running.",
     "ruff-check": "Fix the finding; `ruff check --fix` makes the safe fixes.",
     "ruff-format": "Run `ruff format` on the file.",
     "black": "Run `black` on the file.",

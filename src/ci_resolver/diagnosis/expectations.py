@@ -9,6 +9,7 @@ _LABELLED = (
     re.compile(r"(?im)^\s*expected(?: value to (?:strictly |deeply )?(?:be )?equal(?: to)?)? ?:\s+(\S.*?),?$"),
     re.compile(r"(?im)^\s*(?:received|actual) *:\s+(\S.*?),?$"),
 )
+_ONE_LINE_DIFF = re.compile(r"\+ expected - actual\n-(?P<actual>.+)\n\+(?P<wanted>.+)$")
 _PHRASES = (
     re.compile(r"(?:(?P<subject>\S.*?) = |.*?\bgot:? )(?P<actual>.+?)[,;]? (?:want|wanted|expected):? (?P<wanted>.+)"),
     re.compile(
@@ -28,19 +29,20 @@ def should_hold(assertion: str) -> str:
 
 def from_python(source: str, message: Sequence[str]) -> str | None:
     """From the failing statement and the lines of its AssertionError."""
-    shown = message[0].removeprefix("AssertionError: ") if message else ""
-    is_assertion = re.search(r"\bassert", source) or shown.startswith("assert ")
-    if not is_assertion or not message or not re.match(r"assert |AssertionError", message[0]):
+    if not message or not message[0].startswith(("assert ", "AssertionError")):
         return None
-    written = source.removeprefix("assert ").split(" == ")
-    values = shown.removeprefix("assert ").split(" == ")
-    if source.startswith("assert ") and shown.startswith("assert ") and len(written) == len(values) == 2:
-        literal = [_LITERAL.fullmatch(side) is not None for side in written]
-        compound = re.search(r"\b(?:not|and|or|if|for|in)\b", source) or source.count("(") != source.count(")")
-        if literal.count(True) == 1 and not compound:
+    # pytest shows the assertion again, with values in place of expressions.
+    explained = (text.removeprefix("AssertionError: ") for text in message)
+    shown = next((text for text in explained if text.startswith("assert ")), "").removeprefix("assert ")
+    is_whole = re.match(r"(?:\w+\.)*assert", source) and source.count("(") == source.count(")")
+    written = source.removeprefix("assert ") if is_whole else ""
+    expressions, values = written.split(" == "), shown.split(" == ")
+    if len(expressions) == len(values) == 2 and not re.search(r"\b(?:not|and|or|if|for|in)\b", written):
+        literal = [_LITERAL.fullmatch(side) is not None for side in expressions]
+        if literal.count(True) == 1:
             wanted = literal.index(True)
-            return should_be(written[1 - wanted], values[wanted], values[1 - wanted])
-    return should_hold((source or shown).removeprefix("assert "))
+            return should_be(expressions[1 - wanted], values[wanted], values[1 - wanted])
+    return should_hold(written or shown) if written or shown else None
 
 
 def from_message(message: str) -> str | None:
@@ -51,6 +53,8 @@ def from_message(message: str) -> str | None:
             r"operator: '(?!(?:deep)?(?:[sS]trict)?[eE]qual|==)", message
         )
         return None if negated else should_be(None, wanted[1], actual[1])
+    if diff := _ONE_LINE_DIFF.search(message):
+        return should_be(None, diff["wanted"], diff["actual"])
     first = message.partition("\n")[0].strip()
     for phrase in _PHRASES:
         if match := phrase.fullmatch(first[:_MAX_SENTENCE]):

@@ -1,4 +1,4 @@
-"""The lines that no reader claimed: whether they could hide a failure, and the best guess when nothing else shows one."""
+"""The lines that no reader claimed: whether they could hide a failure, and the best guess at one."""
 
 import re
 
@@ -10,13 +10,15 @@ from ci_resolver.domain.diagnosis import FailureClass, LogLine
 # What make, npm and shells say around a command. It tells that something failed, never what.
 _WRAPPER = re.compile(
     r"g?make(?:\[\d+\])?: (?:\*\*\* \[|Entering|Leaving|Target .* not remade)|[>$+] \S|yarn run v|info Visit "
-    r"|npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|code ELIFE|path|workspace|location|command|A complete log| +in work))"
+    r"|npm (?:error|ERR!)(?:$| (?:Lifecycle|code \d|code ELIFE|path|workspace|location|command"
+    r"|A complete log| +in work))"
     r"|npm (?:notice|warn|WARN)|\s*ELIFECYCLE|exit status \d+$"
     r"|(?i:.{0,40}\bexit(?:ed with)?(?: with)? (?:code|status):? \d+\.?$)"
 )
 _ERROR = re.compile(
-    r"(?i)(?<![\w./=-])(?<!\b0 )(?<!\bno )(?:errors?|fatal|fail(?:ed|ure|ing|s)?|panic|exception|traceback|not ok|not found"
-    r"|denied|segmentation fault|aborted)(?![\w/=-]|\.\w|: 0\b)|(?-i:\b[A-Z]\w+(?:Error|Exception)\b)|[✖✗✘]"
+    r"(?i)(?<![\w./=-])(?<!\b0 )(?<!\bno )(?:errors?|fatal|fail(?:ed|ure|ing|s)?|panic|exception|traceback"
+    r"|not ok|not found|denied|segmentation fault|aborted)(?![\w/=-]|\.\w|: 0\b)"
+    r"|(?-i:\b[A-Z]\w+(?:Error|Exception)\b)|[✖✗✘]"
 )
 _LABELLED_ERROR = re.compile(r"(?i)\W{0,4}(?:[\w./-]+: )?(?:\w*error|fatal|panic|fail(?:ed)?)(?:\[\w+\])?[:\]]")
 _WARNING = re.compile(r"(?i)\W{0,4}warn|\S+:\d+:(?:\d+:)? \w*warning")

@@ -1,7 +1,9 @@
 """What readers hand to the engine."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ci_resolver.diagnosis.lines import Lines, excerpt, numbers
 from ci_resolver.diagnosis.signature import normalise, signature
@@ -69,6 +71,29 @@ class Reading:
     passed: bool = False  # the tool said so
     no_test_ran: bool = False
     cut_short: bool = False
+
+
+def whole_run(tool: str, rule: str, error: LogLine, block: Lines) -> Sighting:
+    """A failure of a test run that is no one test's."""
+    identity = [error.text.strip("= ")]
+    return Sighting(failure_class=FailureClass.TEST, rule=rule, error=error, block=block, identity=identity, tool=tool)
+
+
+def no_tests(tool: str, error: LogLine, block: Lines) -> Sighting:
+    return whole_run(tool, "no-tests", error, block)
+
+
+def one_per_test(sightings: Iterable[Sighting]) -> list[Sighting]:
+    """The first sighting of each test or file, signed with what all of them say."""
+    groups: dict[str | None, list[Sighting]] = {}
+    for sighting in sightings:
+        groups.setdefault(sighting.test or sighting.unloaded, []).append(sighting)
+    return [replace(group[0], identity=[part for each in group for part in each.identity]) for group in groups.values()]
+
+
+def tally(totals: str) -> Counter[str]:
+    """The numbers in a line such as "2 failed, 5 passed", by the word after each."""
+    return Counter({word: int(count) for count, word in re.findall(r"\b(\d+) ([a-z]+)", totals)})
 
 
 def claimed_by(sightings: Iterable[Sighting], *more: Lines) -> set[int]:

@@ -116,7 +116,7 @@ def javascript_trace(lines: Lines) -> Trace:
         subject = re.match(r"expect\((.+)\)\.to(?:Be|Equal|StrictEqual)\(", source)
         if expected and subject:
             expected = expected.replace("the value", subject[1], 1)
-        else:
+        elif source.count("(") == source.count(")"):
             expected = should_hold(source.rstrip(";"))
     error = message[0] if message else lines[0]
     return Trace(error, words, project_frames(frames), [source] if source else [], expected)

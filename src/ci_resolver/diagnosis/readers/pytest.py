@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 from ci_resolver.diagnosis.expectations import from_python
 from ci_resolver.diagnosis.lines import Lines, blocks, find, following, numbers, until
 from ci_resolver.diagnosis.readers.pytest_blocks import pytest_trace
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, one_per_test, whole_run
 from ci_resolver.diagnosis.traces import POINTERS, Trace, project_frames
-from ci_resolver.domain.diagnosis import Counts, FailureClass, Frame, LogLine
+from ci_resolver.domain.diagnosis import Counts, Frame
 
 _TOTALS_TEXT = r"(?:=+ )?((?:\d+ [a-z ]+, )*\d+ (?:subtests )?(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun)|no tests ran) in [\d.]+ ?s"  # noqa: E501
 _SECTIONS = r"=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
@@ -20,7 +20,8 @@ TRIGGER = rf"^(?:{_TOTALS_TEXT}|{_SECTIONS}|{_CONFTEST_TEXT}|FAILED \S+\.py::)"
 _TOTALS = re.compile(_TOTALS_TEXT)
 _CONFTEST = re.compile(_CONFTEST_TEXT)
 _OPENING = re.compile(
-    rf"{_SECTIONS}|{_TOTALS_TEXT}|[.FEsxXuR,-]+ *\[ *\d+%\]$|[.FEsxX]+$|bringing up nodes|(?:FAILED|ERROR) \S+\.py\b"
+    rf"{_SECTIONS}|{_TOTALS_TEXT}|[.FEsxXuR,-]+ *\[ *\d+%\]$|bringing up nodes"
+    r"|(?:FAILED|ERROR) \S+\.py(?:::| - |$)"
 )
 _SESSION = re.compile(r"=+ test session starts =+$")
 _SECTION = re.compile(
@@ -30,7 +31,8 @@ _SECTION = re.compile(
 _TITLE = re.compile(r"_+ (?!_ )(.+?) _+$")
 _PHASE = re.compile(r"ERROR (?:at \w+ of|collecting) ")
 _ENTRY = re.compile(
-    r"(?P<kind>FAILED|ERROR|SUBFAILED(?P<sub>[\[(].*?[\])])) (?P<node>[^\s\[][^\[]*?(?:\[.*?\])?)(?: - (?P<message>.*))?$"
+    r"(?P<kind>FAILED|ERROR|SUBFAILED(?P<sub>[\[(].*?[\])])) (?!\()"
+    r"(?P<node>[^\s\[][^\[]*?(?:\[.*?\])?)(?: - (?P<message>.*))?$"
 )
 _AFTER_ENTRY = re.compile(rf"(?:SKIPPED|XFAIL|XPASS|PASSED|RERUN|SUB[A-Z]+)\b|!{{3,}} |{_TOTALS_TEXT}")
 _ONE_LINE = re.compile(r"(?P<path>\S+\.py):(?P<line>\d+): (?P<message>.+)")
@@ -82,19 +84,14 @@ def _runs(lines: Lines) -> Iterator[tuple[Lines, set[int]]]:
                     stop = index + 1
                     break
                 depth -= 1
-        # Dots alone could be any runner's.
-        if any(
-            _SECTION.match(x.text) or _SESSION.match(x.text) or _TOTALS.match(x.text) or _ENTRY.match(x.text)
-            for x in lines[start:stop]
-        ):  # noqa: E501
-            yield lines[start:stop], printed
+        yield lines[start:stop], printed
         start = find(lines, _OPENING, stop)
 
 
 def _read_run(run: Lines, printed: set[int]) -> Reading:
     own = [line for line in run if line.line not in printed]
     failures = _failures(own)
-    sightings = _one_per_test(failures)
+    sightings = one_per_test(_sightings(failures))
     totals = _TOTALS.match(run[-1].text)
     tally = {word.removesuffix("s"): int(n) for n, word in re.findall(r"(\d+) ([a-z ]+)", totals[1] if totals else "")}
     failed = tally.get("failed", 0) + tally.get("error", 0)
@@ -104,13 +101,13 @@ def _read_run(run: Lines, printed: set[int]) -> Reading:
 
     coverage = [line for line in own if _COVERAGE.match(line.text)]
     if coverage:
-        sightings.append(_whole_run("coverage-floor", coverage[-1], run, "Add tests for the uncovered lines."))
+        sightings.append(whole_run("pytest", "coverage-floor", coverage[-1], run))
     crash = next((line for line in own if _CRASH.match(line.text)), None) if not totals or not failures else None
     if crash:
-        sightings.append(_whole_run("pytest-crash", crash, run, "pytest did not finish: see where it was."))
+        sightings.append(whole_run("pytest", "pytest-crash", crash, run))
     found_nothing = bool(totals) and not (failed or passed or skipped)
     if found_nothing and not crash:
-        sightings.append(_whole_run("no-tests", run[-1], run, "Check the paths and filters that select the tests."))
+        sightings.append(no_tests("pytest", run[-1], run))
     return Reading(
         sightings=sightings,
         claimed=numbers(run),
@@ -119,19 +116,6 @@ def _read_run(run: Lines, printed: set[int]) -> Reading:
         passed=bool(totals) and not failed and not sightings,
         no_test_ran=bool(totals) and passed + failed == uncollected and bool(sightings),
         cut_short=not totals or bool(uncollected or crash) or any(_STOPPED.match(line.text) for line in own),
-    )
-
-
-def _whole_run(rule: str, error: LogLine, run: Lines, advice: str) -> Sighting:
-    identity = [error.text.strip("= ")]
-    return Sighting(
-        failure_class=FailureClass.TEST,
-        rule=rule,
-        error=error,
-        block=run,
-        identity=identity,
-        tool="pytest",
-        advice=advice,
     )
 
 
@@ -144,8 +128,8 @@ def _failures(run: Lines) -> list[_Failure]:
             summary = section
         elif heading[1] in ("FAILURES", "ERRORS"):
             titled = list(blocks(section[:-1] if _TOTALS.match(section[-1].text) else section, _TITLE))
-            for title, block in titled:
-                name = _PHASE.sub("", title[1]).removeprefix("[doctest] ")
+            for ruled, block in titled:
+                name = _PHASE.sub("", ruled[1]).removeprefix("[doctest] ")
                 explained[heading[1] == "ERRORS", name].append(until(block, _STOPPED, 2))
             for line in () if titled else section:
                 if place := _ONE_LINE.match(line.text):
@@ -189,19 +173,12 @@ def _unlisted(title: str, block: Lines) -> _Failure:
     return _Failure(f"{path}::{node}" if path else node, trace, block, at_collection=False)
 
 
-def _one_per_test(failures: list[_Failure]) -> list[Sighting]:
-    by_node: dict[str, Sighting] = {}
-    for failure in failures:
+def _sightings(failures: list[_Failure]) -> Iterator[Sighting]:
+    # A test can fail and then break in its teardown. pytest prints the teardown first, and the failure matters more.
+    for failure in sorted(failures, key=lambda failure: "ERROR at teardown of " in failure.block[0].text):
         trace, node = failure.trace, failure.node
-        if re.fullmatch(r"contains \d+ failed subtests?", "".join(trace.message[:1])):
-            continue
         if failure.at_collection:
             sighting = trace.sighting("pytest", "pytest-collection", failure.block, unloaded=node)
-            sighting = replace(sighting, location=sighting.where() or Frame(node))
-        else:
-            sighting = trace.sighting("pytest", "pytest-failure", failure.block, test=node)
-        # A test can fail and then break in its teardown, which pytest prints first.
-        if earlier := by_node.get(node):
-            sighting = replace(sighting, identity=[*sighting.identity, *earlier.identity])
-        by_node[node] = sighting
-    return list(by_node.values())
+            yield replace(sighting, location=sighting.where() or Frame(node))
+        elif not re.fullmatch(r"contains \d+ failed subtests?", "".join(trace.message[:1])):
+            yield trace.sighting("pytest", "pytest-failure", failure.block, test=node)

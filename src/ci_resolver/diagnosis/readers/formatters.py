@@ -1,0 +1,77 @@
+"""Black and Prettier."""
+
+import re
+from collections.abc import Iterator
+
+from ci_resolver.diagnosis.leftovers import unexplained
+from ci_resolver.diagnosis.lines import Lines, following
+from ci_resolver.diagnosis.readers.findings import finding, place, stated_total, unformatted
+from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.domain.diagnosis import FailureClass
+
+BLACK_TRIGGER = r"^would reformat |^(?:All done|Oh no)! "
+_BLACK_FILE = re.compile(r"would reformat (?P<path>.+)")
+_BLACK_UNPARSED = re.compile(r"error: cannot format (?P<path>.+?): (?P<message>.+)")
+_BLACK_TOTALS = re.compile(
+    r"(?:(\d+) files? would be reformatted|\d+ files? would (?:be left unchanged|fail to reformat))"
+)
+
+_LISTED = re.compile(r"(?P<path>[^\s:]+\.(?:[cm]?[jt]sx?|json[5c]?|s?css|less|html|vue|mdx?|ya?ml|graphql))$")
+PRETTIER_TRIGGER = rf"^Checking formatting\.\.\.$|^\[warn\] Code style issues|^{_LISTED.pattern}"
+_WARNED = re.compile(r"\[warn\] (?!Code style issues|Ignored unknown option|.* is deprecated)(?P<path>.+\.\w+|\S+)$")
+_UNPARSED = re.compile(r"\[error\] (?P<path>[^:]+): (?P<message>\w*Error: .*?)(?: \((?P<line>\d+):\d+\))?$")
+_PRETTIER_TOTALS = re.compile(r"\[warn\] Code style issues found in (?:(\d+) files|the above file)")
+_PRETTIER_ASIDE = re.compile(
+    r"Checking formatting|All matched files use Prettier|Error occurred when checking code style"
+)
+
+
+def read_black(lines: Lines) -> Iterator[Reading]:
+    sightings = []
+    for line in lines:
+        if match := _BLACK_FILE.match(line.text):
+            sightings.append(unformatted("black", "black", [line], place(match)))
+        elif match := _BLACK_UNPARSED.match(line.text):
+            words = [re.sub(r"\d+:\d+", "", match["message"])]
+            sightings.append(finding(FailureClass.BUILD, "syntax-error", "black", [line], place(match), words))
+    # ruff words its totals alike, so only the line after Black's exclamation is Black's.
+    closing = [x for i, line in enumerate(lines) if re.match("All done! |Oh no! ", line.text) for x in lines[i : i + 2]]
+    stated, _ = stated_total(closing, _BLACK_TOTALS)
+    files = sum(sighting.rule == "black" for sighting in sightings)
+    if sightings or stated is not None:
+        yield Reading(
+            sightings=sightings,
+            claimed=claimed_by(sightings, closing),
+            totals_agree=stated == files,
+            passed=not sightings,
+            cut_short=files < len(sightings),
+        )
+
+
+def read_prettier(lines: Lines) -> Iterator[Reading]:
+    asides = [line for line in lines if _PRETTIER_ASIDE.match(line.text) or _PRETTIER_TOTALS.match(line.text)]
+    unparsed = [
+        finding(
+            FailureClass.BUILD, "syntax-error", "prettier", _listing(lines, index), place(match), [match["message"]]
+        )
+        for index, line in enumerate(lines)
+        if (match := _UNPARSED.match(line.text))
+    ]
+    # With -l there are only names, and they mean "unformatted" only if nothing else was said.
+    said = [line for line in unexplained(lines) if not line.text.startswith("[error]")]
+    if not asides and not all(_LISTED.match(line.text) or "prettier " in line.text for line in said):
+        return
+    named = ((line, (_WARNED if asides else _LISTED).match(line.text)) for line in lines)
+    files = [unformatted("prettier", "prettier", [line], place(match)) for line, match in named if match]
+    stated = [int(match[1] or 1) for line in asides if (match := _PRETTIER_TOTALS.match(line.text))]
+    yield Reading(
+        sightings=[*files, *unparsed],
+        claimed=claimed_by([*files, *unparsed], asides),
+        totals_agree=sum(stated) == len(files) if stated else None,
+        passed=any(line.text.startswith("All matched") for line in asides),
+        cut_short=bool(unparsed),
+    )
+
+
+def _listing(lines: Lines, head: int) -> Lines:
+    return following(lines, head, re.compile(r"\[error\] [ >\d]+\|").match)

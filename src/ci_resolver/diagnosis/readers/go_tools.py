@@ -1,0 +1,76 @@
+"""The Go compiler, go vet and gofmt."""
+
+import re
+from collections.abc import Iterator
+
+from ci_resolver.diagnosis.leftovers import unexplained
+from ci_resolver.diagnosis.lines import Lines, following, numbers
+from ci_resolver.diagnosis.readers.findings import finding, place, unformatted
+from ci_resolver.diagnosis.reading import Reading, Sighting, claimed_by
+from ci_resolver.domain.diagnosis import FailureClass
+
+_DIAGNOSTIC = re.compile(r"(?P<vet>vet: )?(?P<path>[^\s:]+\.go):(?P<line>\d+):\d+: (?P<message>.+)")
+_DIFF = re.compile(r"diff (?:-u )?\S+\.go\.orig (?P<path>\S+\.go)$")
+_NAME = re.compile(r"(?P<path>[^\s:]+\.go)$")
+BUILD_TRIGGER = f"^{_DIAGNOSTIC.pattern}"
+FORMAT_TRIGGER = f"^(?:{_DIFF.pattern}|{_NAME.pattern})"
+
+_PACKAGE = re.compile(r"# (?P<vetted>\[)?[\w./-]+\]?(?: \[\S+\])?$")
+_NOT_VET = re.compile(
+    r"no required module|missing go\.sum|package \S+ is not in |expected |syntax error|could not import"
+)
+_OTHER_LINTER = re.compile(r".* \(\w+\)$")
+
+
+def compiler_output(lines: Lines) -> set[int]:
+    """The lines under a `# package` heading, which go test prints among its own."""
+    found: set[int] = set()
+    for index, line in enumerate(lines):
+        if _PACKAGE.match(line.text):
+            found |= numbers(following(lines, index, lambda text: _DIAGNOSTIC.match(text) or text.startswith("\t")))
+    return found
+
+
+def read_build(lines: Lines) -> Iterator[Reading]:
+    # A package is compiled with and without its tests, so one error can be printed twice.
+    sightings: dict[str, Sighting] = {}
+    claimed: set[int] = set()
+    compiling = False
+    for index, line in enumerate(lines):
+        if heading := _PACKAGE.match(line.text):
+            compiling = not heading["vetted"]
+            claimed.add(line.line)
+        elif match := _DIAGNOSTIC.match(line.text):
+            block = following(lines, index, lambda text: text.startswith("\t"))
+            claimed |= numbers(block)
+            if compiling or match["vet"] or _NOT_VET.match(match["message"]):
+                kind = (FailureClass.BUILD, "go-build", "go")
+            elif _OTHER_LINTER.match(match["message"]):
+                kind = (FailureClass.LINT, "go-lint", "golangci-lint")
+            else:
+                kind = (FailureClass.LINT, "go-vet", "go vet")
+            words = [match["message"], *(each.text.strip() for each in block[1:])]
+            sightings.setdefault(line.text, finding(*kind, block, place(match), words))
+    # Even a finding of vet's keeps go test from running the package, but go test says that itself.
+    unbuilt = any(sighting.rule == "go-build" for sighting in sightings.values())
+    yield Reading(sightings=list(sightings.values()), claimed=claimed, cut_short=unbuilt)
+
+
+def read_format(lines: Lines) -> Iterator[Reading]:
+    diffs = [
+        unformatted("gofmt", "gofmt", following(lines, index, lambda text: text[:1] in " +-@\\"), place(match))
+        for index, line in enumerate(lines)
+        if (match := _DIFF.match(line.text))
+    ]
+    claimed = claimed_by(diffs)
+    rest = unexplained([line for line in lines if line.line not in claimed])
+    names = [(line, match) for line in rest if (match := _NAME.match(line.text))]
+    # A bare file name means "unformatted" only if nothing else was said, or gofmt was named.
+    if len(names) == len(rest) or any("gofmt" in line.text for line in lines):
+        claimed |= {line.line for line, _ in names}
+        shown = {diff.location for diff in diffs}
+        diffs += [
+            unformatted("gofmt", "gofmt", [line], place(name)) for line, name in names if place(name) not in shown
+        ]
+    echoed = {line.line for line in rest if "gofmt" in line.text and diffs}
+    yield Reading(sightings=diffs, claimed=claimed | echoed)
