@@ -19,10 +19,13 @@ SITUATIONS = {
         {"lint": ["ruff check ."], "format": ["ruff format --check ."]},
     ),
     "format-hook": ({".pre-commit-config.yaml": HOOK}, {"format": ["ruff format --check ."]}),
-    "hook-on-some-files": ({".pre-commit-config.yaml": HOOK + "    exclude: old\n", "old.py": ""}, {}),
+    "hook-on-some-files": (
+        {".pre-commit-config.yaml": HOOK + "    exclude: old\n", "old/a.py": "", "src/a.py": ""},
+        {"format": ["ruff format --check src"]},
+    ),
     "flake8-skips-environments": (
         {".flake8": "[flake8]\nextend-exclude = docs\n"},
-        {"lint": ["flake8 --extend-exclude=docs,.venv,venv,node_modules"]},
+        {"lint": ["flake8 --extend-exclude=docs,.venv,venv,node_modules ."]},
     ),
     "mypy-without-a-target": ({"mypy.ini": "[mypy]\nstrict = true\n"}, {}),
     "mypy-with-a-target": ({"setup.cfg": "[mypy]\nfiles = src\n"}, {"types": ["mypy"]}),

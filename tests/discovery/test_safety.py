@@ -65,6 +65,9 @@ def test_is_never_kept(command, hiding_place):
         pytest.param(workflow("cd app && npm ci && jest"), ["cd app\njest"], id="chain-keeps-its-cd"),
         pytest.param(workflow("mystery --now", "pytest"), ["pytest"], id="unknown-program-is-left-out"),
         pytest.param(workflow("python gen.py", "pytest", "python after.py"), ["python gen.py", "pytest"], id="prepare"),
+        pytest.param(
+            workflow("npm test") | package(test="jest && npm run deploy", deploy="mystery"), ["jest"], id="named-deploy"
+        ),
         pytest.param(workflow("pytest", "docker build ."), ["pytest"], id="container-after-the-checks"),
         pytest.param(workflow("pytest tests/test_upload.py"), ["pytest tests/test_upload.py"], id="innocent-argument"),
         pytest.param(workflow("echo 'git push'\npytest"), ["echo 'git push'\npytest"], id="quoted-text"),

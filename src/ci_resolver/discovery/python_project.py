@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from ci_resolver.ci_files import document
+from ci_resolver.discovery import pre_commit
 from ci_resolver.discovery.documented import Documented
 from ci_resolver.discovery.project import Project, table
 
@@ -15,7 +15,6 @@ _MENTIONS_PYTEST = re.compile(
     r"(?:^|/)conftest\.py$|^(?:pyproject\.toml|setup\.\w+|tox\.ini|Pipfile|.*requirements.*)$"
 )
 _NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|\.?venv|vendor|third_party|site-packages)/")
-_PRE_COMMIT = ".pre-commit-config.yaml"
 _TOX_ENVIRONMENTS = {"lint": ("lint", "style", "flake8", "ruff", "pep8"), "types": ("typing", "type", "types", "mypy")}
 _MAX_TEST_FILES = 200
 
@@ -79,52 +78,24 @@ def _toml_commands(environment: dict[str, Any]) -> list[str]:
 
 def linters(project: Project, *, only_hooks: bool) -> Iterator[Documented]:
     """`only_hooks`: CI lints through a runner, so a tool's settings alone do not show that it is enforced."""
-    hooks = _hooks_on_every_file(project)
-    ruff = project.tool_settings("ruff")
-    origin = ruff[0] if ruff else _PRE_COMMIT
-    if hooks & {"ruff", "ruff-check"} or (ruff and not only_hooks):
-        yield Documented("lint", origin, ("ruff check .",), "python")
-    elif (flake8 := project.tool_settings("flake8")) and ("flake8" in hooks or not only_hooks):
-        yield Documented("lint", flake8[0], (_flake8_command(flake8[1]),), "python")
-    if "ruff-format" in hooks or (ruff and "format" in ruff[1] and not only_hooks):
-        yield Documented("format", origin, ("ruff format --check .",), "python")
-    elif "black" in hooks:
-        yield Documented("format", _PRE_COMMIT, ("black --check .",), "python")
+    hooks = pre_commit.hook_targets(project)
+    ruff, flake8 = project.tool_settings("ruff"), project.tool_settings("flake8")
+    origin = ruff[0] if ruff else pre_commit.PATH
+    by_settings = "" if only_hooks else "."
+    if targets := hooks.get("ruff-check", hooks.get("ruff", by_settings if ruff else "")):
+        yield Documented("lint", origin, (f"ruff check {targets}",), "python")
+    elif flake8 and (targets := hooks.get("flake8", by_settings)):
+        yield Documented("lint", flake8[0], (f"flake8 {_flake8_exclusions(flake8[1])} {targets}",), "python")
+    if targets := hooks.get("ruff-format", by_settings if ruff and "format" in ruff[1] else ""):
+        yield Documented("format", origin, (f"ruff format --check {targets}",), "python")
+    elif targets := hooks.get("black", ""):
+        yield Documented("format", pre_commit.PATH, (f"black --check {targets}",), "python")
     mypy = project.tool_settings("mypy")
     if mypy and mypy[1].keys() & {"files", "packages", "modules"}:
         yield Documented("types", mypy[0], ("mypy",), "python")
 
 
-def _flake8_command(settings: dict[str, Any]) -> str:
+def _flake8_exclusions(settings: dict[str, Any]) -> str:
     """flake8 ignores .gitignore, and the flag replaces the setting of the same name."""
-    excluded = re.findall(r"[^\s,]+", document.text(settings.get("extend-exclude", settings.get("extend_exclude"))))
-    return shlex.join(["flake8", "--extend-exclude=" + ",".join([*excluded, ".venv", "venv", "node_modules"])])
-
-
-def _hooks_on_every_file(project: Project) -> set[str]:
-    """The pre-commit hooks that a run over the whole repository stands in for."""
-    try:
-        config = document.load(project.files, _PRE_COMMIT)
-    except document.CiFileError:
-        return set()
-    sources = [path for path in project.paths if path.endswith(".py")]
-    hooks = [
-        table(hook)
-        for repo in document.sequence(config.get("repos"))
-        for hook in document.sequence(table(repo).get("hooks"))
-    ]
-    return {
-        document.text(hook.get("id"))
-        for hook in hooks
-        if document.texts(hook.get("stages")) != ("manual",)
-        and _takes_all(config, sources)
-        and _takes_all(hook, sources)
-    }
-
-
-def _takes_all(settings: dict[str, Any], paths: list[str]) -> bool:
-    wanted, excluded = document.text(settings.get("files")), document.text(settings.get("exclude")) or "^$"
-    try:
-        return all(re.search(wanted, path) and not re.search(excluded, path) for path in paths)
-    except re.error:
-        return False
+    excluded = re.findall(r"[^\s,]+", str(settings.get("extend-exclude", settings.get("extend_exclude", ""))))
+    return shlex.quote("--extend-exclude=" + ",".join([*excluded, ".venv", "venv", "node_modules"]))

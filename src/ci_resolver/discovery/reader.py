@@ -161,6 +161,8 @@ def _read_known(text: str, tool: str, role: Role, arguments: Sequence[str], scop
 
 def _read_shell(text: str, program: str, arguments: Sequence[str], command: shell.Command, scope: Scope) -> Reading:
     operands = [word for word in arguments if not word.startswith("-") and word != "pipefail"]
+    if arguments[:1] == ["-n"]:
+        return Reading(text, Role.LINT, tool=f"{program} -n")
     if operands and any(re.fullmatch(r"-[a-z]*c", word) for word in arguments):
         inner = without_errexit(read_script(operands[0], scope.enter(text)))
         return sequence(text, [inner], separable=len(operands) == 1)

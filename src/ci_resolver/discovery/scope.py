@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ci_resolver.discovery.project import Project, join
-from ci_resolver.discovery.reading import KINDS, Reading, Role
+from ci_resolver.discovery.reading import REFUSALS, Reading, Role
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^}]*))?\})")
 _WORKSPACE = re.compile(r"^\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/?")
@@ -35,7 +35,7 @@ class Scope:
             directory=directory or self.directory,
             variables=dict(self.variables),
             functions=dict(self.functions),
-            purpose=purpose if purpose in KINDS or purpose is Role.PREPARE else self.purpose,
+            purpose=None if purpose in REFUSALS else purpose or self.purpose,
             within=(*self.within, name),
         )
 
