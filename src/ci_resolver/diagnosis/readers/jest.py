@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, blocks, following, numbers, runs, until
+from ci_resolver.diagnosis.lines import Lines, blocks, find, following, numbers, runs, until
 from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, one_per_test, tally, whole_run
 from ci_resolver.diagnosis.traces import javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame
@@ -13,6 +13,7 @@ _FILE = re.compile(r" ?(PASS|FAIL) +(?:\./)?(?P<file>\S.*\.[cm]?[jt]sx?)(?: \(\d
 _NONE_FOUND = re.compile(r"No tests found, exiting with code 1")
 TRIGGER = rf"^Test Suites: .*total$|^{_FILE.pattern}|^{_NONE_FOUND.pattern}"
 
+_OPENING = re.compile(rf"{_FILE.pattern}|  console\.\w+$")
 _CLOSING = re.compile(r"Time: +\d")
 _REPEAT = re.compile(r"Summary of all failing tests$")
 _TITLE = re.compile(r"  ● (?!Console$)(.+)")
@@ -21,8 +22,9 @@ _DID_NOT_LOAD = "Test suite failed to run"
 
 
 def read(lines: Lines) -> Iterator[Reading]:
-    for run in runs(lines, _FILE, _CLOSING):
-        yield _read_run(run)
+    for run in runs(lines, _OPENING, _CLOSING):
+        if find(run, _FILE) is not None:
+            yield _read_run(run)
     for index, line in enumerate(lines):
         if _NONE_FOUND.match(line.text):
             block = following(

@@ -26,9 +26,7 @@ def read(lines: Lines) -> Iterator[Reading]:
         if index < taken:
             continue
         if _PASSING.match(line.text):
-            start = index
-            while start > taken and lines[start - 1].text[:2] in ("", "  "):
-                start -= 1
+            start = _start_of_run(lines, taken, index)
             totals = following(lines, index, _TOTAL.match)
             counted = tally(" ".join(each.text for each in totals))
             sightings, taken = _failures(lines, index + len(totals), counted["failing"])
@@ -49,6 +47,14 @@ def read(lines: Lines) -> Iterator[Reading]:
             yield Reading(sightings=[sighting], claimed=numbers(block), no_test_ran=True, cut_short=True)
         elif _NONE_FOUND.match(line.text):
             yield Reading(sightings=[no_tests("mocha", line, [line])], claimed={line.line}, no_test_ran=True)
+
+
+def _start_of_run(lines: Lines, earliest: int, totals: int) -> int:
+    """Mocha opens with two empty lines and an indented one. What its tests print is not indented."""
+    for index in reversed(range(earliest, totals - 2)):
+        if not lines[index].text and not lines[index + 1].text and lines[index + 2].text.startswith("  "):
+            return index
+    return totals
 
 
 def _failures(lines: Lines, start: int, stated: int) -> tuple[list[Sighting], int]:

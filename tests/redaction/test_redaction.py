@@ -1,0 +1,121 @@
+import time
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ci_resolver.redaction import printable, redact, redact_bytes
+
+seeded = settings(derandomize=True, deadline=None, database=None)
+RANDOM = "a1B2c3D4" * 5
+TOKENS = [
+    "ghp_" + RANDOM[:36],
+    "github_pat_" + RANDOM,
+    "glpat-" + RANDOM[:20],
+    "AKIA" + RANDOM[:16].upper(),
+    "AIza" + RANDOM[:35],
+    "xoxb-" + "123456789-" + RANDOM,
+    "sk_live_" + RANDOM,
+    "sk-ant-" + RANDOM,
+    "npm_" + RANDOM[:36],
+    "eyJ" + RANDOM + ".eyJ" + RANDOM + "." + RANDOM,
+]
+BEGIN, END = (f"-----{word} RSA PRIVATE " + "KEY-----" for word in ("BEGIN", "END"))
+
+
+@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token[:6])
+def test_provider_tokens(token):
+    assert redact(f"using {token} now, \x1b[1m{token}\x1b[0m") == "using [REDACTED] now, \x1b[1m[REDACTED]\x1b[0m"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Authorization: Bearer {}",
+        "{{'authorization': 'Basic {}'}}",
+        "https://user:{}@example.com/a.git",
+        "postgres://:{}@example.com",
+        "DB_PASSWORD={} make",
+        "export API_TOKEN='{}'",
+        "password: {}",
+        'password = "{}"',
+        '{{"client_secret": "{}"}}',
+        "deploy --password {} --fast",
+        "deploy --token={}",
+        "https://example.com/?access_token={}&page=2",
+        "//example.com/:_authToken={}",
+        "curl -u me:{} example.com",
+    ],
+)
+def test_secrets_known_by_their_place(template):
+    masked = template.format("[REDACTED]")
+    assert redact(template.format("hunter" + "2hunter")) == masked
+    assert redact(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "token = get_token()",
+        "assert token == None",
+        "assert password == 'swordfish'",
+        "login(user, password=password)",
+        "login(password=new_password, token=self.token)",
+        "def login(password: str, token: Token | None = None):",
+        "secret = os.environ['SECRET']",
+        "password = settings.password",
+        "Lexeme(token='identifier')",
+        "SyntaxError: Unexpected token: punctuation",
+        "GITHUB_TOKEN=${{ secrets.GITHUB_TOKEN }} TOKEN=$TOKEN SECRET=***",
+        "tests/test_token.py::test_secret::test_v2_format",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "https://example.com:8080/@scope/name",
+        "task-" + RANDOM,
+        f"if key.startswith('{BEGIN}'):\n    raise error\n1 failed\n",
+    ],
+)
+def test_ordinary_text_is_left_alone(text):
+    assert redact(text) == text
+
+
+def test_a_private_key_keeps_its_lines_and_their_prefixes():
+    rows = [BEGIN, "Proc-Type: 4,ENCRYPTED", "", RANDOM, RANDOM, "a1B2", END, "an_ordinary_line"]
+    masked = [BEGIN, "Proc-Type: 4,ENCRYPTED", "", *["[REDACTED]"] * 3, END, "an_ordinary_line"]
+    assert redact("".join(f"E  {row}\n" for row in rows)) == "".join(f"E  {row}\n" for row in masked)
+
+
+@pytest.mark.parametrize("text", [f'"{BEGIN}\\n{RANDOM}\\n{RANDOM}\\n{END}"', f"{BEGIN}\r\n{RANDOM}\r\n{RANDOM}"])
+def test_a_private_key_in_a_string_or_cut_off(text):
+    assert RANDOM[:8] not in redact(text)
+
+
+PIECES = st.sampled_from([b"\n", b"password=", b'token: "', b'"', b"://a:", b"@", BEGIN.encode(), RANDOM.encode()])
+NOISE = st.lists(PIECES | st.binary(max_size=8), max_size=20).map(b"".join)
+
+
+@seeded
+@given(NOISE, st.sampled_from(TOKENS), NOISE)
+def test_a_token_goes_and_line_numbers_stay(before, token, after):
+    data = b"%s %s %s" % (before, token.encode(), after)
+    redacted = redact_bytes(data)
+    assert token.encode() not in redacted
+    assert redacted.count(b"\n") == data.count(b"\n")
+
+
+@seeded
+@given(st.text(st.characters() | st.sampled_from("\x1b[]\n\x07\x9b\u202em\ud800")))
+def test_printable_leaves_no_control_code(text):
+    shown = printable(redact(text))
+    assert shown.count("\n") == text.count("\n")
+    assert not any((ord(c) < 32 and c not in "\n\t") or 127 <= ord(c) < 160 or c == "\u202e" for c in shown)
+
+
+def test_printable_removes_whole_sequences():
+    assert printable("\x1b[31ma\x1b[0m\t\x1b]8;;https://example.com\x1b\\b\x1b]0;title\x07\r\n") == "a\tb\n"
+
+
+@pytest.mark.parametrize("piece", ["://a:", "token", "eyJa", "\x1b]", "curl ", "--a", BEGIN])
+def test_repetitive_input_stays_fast(piece):
+    started = time.process_time()
+    printable(redact(piece * 100_000))
+    assert time.process_time() - started < 3
