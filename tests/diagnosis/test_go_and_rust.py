@@ -1,3 +1,4 @@
+from ci_resolver.diagnosis import diagnose
 from ci_resolver.domain.diagnosis import Frame
 from tests.diagnosis.projects import by_test, changed, findings, run
 
@@ -79,3 +80,30 @@ def test_rustc(tmp_path):
     diagnosis = run(tmp_path, "cargo test --offline", {**CRATE, "src/lib.rs": 'pub fn a() -> i32 { "x" }'})
     assert findings(diagnosis) == [("rustc", "E0308", "src/lib.rs", 1)]
     assert (diagnosis.complete, diagnosis.cut_short, diagnosis.no_test_ran) == (True, True, True)
+
+
+# Written out, since the race detector needs a C compiler.
+RACE = """\
+==================
+WARNING: DATA RACE
+Read at 0x00c0000{address} by goroutine {goroutine}:
+  example.com/shop.Add()
+      /repo/cart.go:9 +0x33
+
+Goroutine {goroutine} (running) created at:
+  testing.tRunner()
+      /usr/local/go/src/testing/testing.go:1690 +0x226
+==================
+--- FAIL: TestAdd (0.00s)
+    testing.go:1399: race detected during execution of test
+FAIL
+FAIL\texample.com/shop\t0.012s
+"""
+
+
+def test_go_race():
+    logs = RACE.format(address="12128", goroutine=8), RACE.format(address="a41f0", goroutine=19)
+    first, second = (diagnose(log.encode(), exit_code=1, root="/repo") for log in logs)
+    race = by_test(first)["example.com/shop > TestAdd"]
+    assert (race.flake_hint, race.frames) == ("race", (Frame("cart.go", 9),))
+    assert changed(first, second) == set()

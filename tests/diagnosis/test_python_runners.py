@@ -229,3 +229,10 @@ def test_one_log_holds_several_tools(tmp_path):
     diagnosis = run(tmp_path, "python -m unittest; ruff check --select F; python -m pytest -q test_a.py", files)
     assert [symptom.tool for symptom in diagnosis.symptoms] == ["unittest"] * 3 + ["ruff", "pytest"]
     assert diagnosis.complete
+
+
+def test_a_doctest_keeps_its_signature_when_it_moves(tmp_path):
+    module = 'def f():\n    """\n    >>> 1 + 1\n    3\n    """\n'
+    first, second = (run(tmp_path, "pytest --doctest-modules", {"a.py": gap + module}) for gap in ("", "\n\n"))
+    assert findings(first) == [("pytest-failure", None, "a.py", 3)]
+    assert changed(first, second) == set()

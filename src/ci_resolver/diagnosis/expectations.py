@@ -34,12 +34,12 @@ def from_python(source: str, message: Sequence[str]) -> str | None:
     # pytest shows the assertion again, with values in place of expressions.
     explained = (text.removeprefix("AssertionError: ") for text in message)
     shown = next((text for text in explained if text.startswith("assert ")), "").removeprefix("assert ")
-    is_whole = re.match(r"(?:\w+\.)*assert", source) and source.count("(") == source.count(")")
+    is_whole = re.match(r"(?:\w+\.)*assert", source) and _is_balanced(source)
     written = source.removeprefix("assert ") if is_whole else ""
     expressions, values = written.split(" == "), shown.split(" == ")
     if len(expressions) == len(values) == 2 and not re.search(r"\b(?:not|and|or|if|for|in)\b", written):
         literal = [_LITERAL.fullmatch(side) is not None for side in expressions]
-        if literal.count(True) == 1:
+        if literal.count(True) == 1 and all(map(_is_balanced, expressions)):
             wanted = literal.index(True)
             return should_be(expressions[1 - wanted], values[wanted], values[1 - wanted])
     return should_hold(written or shown) if written or shown else None
@@ -62,6 +62,10 @@ def from_message(message: str) -> str | None:
                 return None
             return should_be(match.groupdict().get("subject"), match["wanted"], match["actual"])
     return None
+
+
+def _is_balanced(code: str) -> bool:
+    return code.count("(") == code.count(")")
 
 
 def _short(sentence: str) -> str:

@@ -15,6 +15,8 @@ _WRAPPER = re.compile(
     r"|npm (?:notice|warn|WARN)|\s*ELIFECYCLE|exit status \d+$"
     r"|(?i:.{0,40}\bexit(?:ed with)?(?: with)? (?:code|status):? \d+\.?$)"
 )
+# Far cheaper than _ERROR, and true of every line that it matches.
+_ERROR_STEM = re.compile("error|fa[it]|panic|exception|traceback|not |denied|fault|abort|[✖✗✘]")
 _ERROR = re.compile(
     r"(?i)(?<![\w./=-])(?<!\b0 )(?<!\bno )(?:errors?|fatal|fail(?:ed|ure|ing|s)?|panic|exception|traceback"
     r"|not ok|not found|denied|segmentation fault|aborted)(?![\w/=-]|\.\w|: 0\b)"
@@ -40,7 +42,8 @@ def unexplained(lines: Lines) -> list[LogLine]:
 
 
 def error_lines(lines: Lines) -> list[LogLine]:
-    return [line for line in unexplained(lines) if _ERROR.search(line.text) and not _WARNING.match(line.text)]
+    suspects = [line for line in lines if _ERROR_STEM.search(line.text.lower())]
+    return [line for line in unexplained(suspects) if _ERROR.search(line.text) and not _WARNING.match(line.text)]
 
 
 def says_failed(lines: Lines) -> bool:

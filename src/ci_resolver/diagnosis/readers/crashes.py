@@ -14,7 +14,8 @@ NODE_TRIGGER = r"^Node\.js v\d+\.\d+\.\d+$"
 
 _PYTHON_OPENING = re.compile(PYTHON_TRIGGER)
 _NODE_CLOSING = re.compile(NODE_TRIGGER)
-_NODE_POINTER = re.compile(r"\s*\^+$")
+# A syntax error at the end of a file has no source to point at.
+_NODE_THROWN = re.compile(r"\s*\^+$|SyntaxError: ")
 _NODE_PLACE = re.compile(r"(?P<path>\S+):(?P<line>\d+)$")
 _MAX_NODE_CRASH_LINES = 200
 
@@ -47,8 +48,9 @@ def node_crash(lines: Lines) -> tuple[Trace, Lines] | None:
     """The uncaught exception that these lines end with: a place, its source, a pointer, then the error."""
     lines = lines[-_MAX_NODE_CRASH_LINES:]
     for index in reversed(range(len(lines) - 3)):
-        if (place := _NODE_PLACE.match(lines[index].text)) and _NODE_POINTER.match(lines[index + 2].text):
-            trace = javascript_trace(lines[index + 3 :])
+        place = _NODE_PLACE.match(lines[index].text)
+        if place and (thrown := find(lines[index : index + 5], _NODE_THROWN, 1)):
+            trace = javascript_trace(lines[index + thrown :])
             thrown_at = project_frames([Frame(place["path"], int(place["line"]))])
             return replace(trace, frames=project_frames([*thrown_at, *trace.frames])), lines[index:]
     return None

@@ -16,14 +16,18 @@ from ci_resolver.diagnosis.traces import (
 from ci_resolver.domain.diagnosis import Frame, LogLine
 
 _CAPTURED = re.compile(r"-+ (?:Captured|generated xml|coverage:) .* -+$")
-_PLACE = re.compile(r"(?P<path>[^\s>][^:]*\.\w+|<[^>]+>):(?P<line>\d+):(?: (?P<short>in \S+)| [\w.]+)?$")
+_PLACE = re.compile(r"(?P<path>[^\s>][^:]*\.\w+|<[^>]+>):(?P<line>\d+)(?::|: (?P<short>in \S+)|: [\w.]+)?$")
 _ERROR = re.compile(r"E(?: {3}| +(?=fixture )|$)")
+_DOCTEST = re.compile(r"(?P<path>.+):(?P<line>\d+): (?:DocTestFailure|UnexpectedException)$")
+_DOCTEST_LISTING = re.compile(r"\d{3,}(?: |$)")
 _WORKER = re.compile(r"\[gw\d+\] ")
 
 
 def pytest_trace(block: Lines) -> Trace:
     """`block` is not empty."""
     lines = [line for line in until(block, _CAPTURED) if not _WORKER.match(line.text)] or block
+    if doctest := next(filter(None, (_DOCTEST.match(line.text) for line in lines)), None):
+        return _doctest_trace(lines, Frame(doctest["path"], int(doctest["line"])))
     if not any(_ERROR.match(line.text) for line in lines):
         return python_trace(lines)
 
@@ -68,3 +72,11 @@ def pytest_trace(block: Lines) -> Trace:
     error = next((line for line in message if re.match(r"E +(?:Syntax|Indentation|Tab)Error", line.text)), None)
     error = error or (message[0] if message else lines[0])
     return Trace(error, words, project_frames(frames[::-1]), context, from_python(source, words))
+
+
+def _doctest_trace(lines: Lines, place: Frame) -> Trace:
+    """A numbered listing that ends at the failing example, then what was expected and what came."""
+    listing = [line for line in lines if _DOCTEST_LISTING.match(line.text)]
+    said = [line.text.strip() for line in lines if line.text and not _DOCTEST_LISTING.match(line.text)]
+    example = listing[-1] if listing else lines[0]
+    return Trace(example, said, project_frames([place]), [_DOCTEST_LISTING.sub("", example.text).strip()])
