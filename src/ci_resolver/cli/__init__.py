@@ -1,0 +1,5 @@
+"""The command line."""
+
+from ci_resolver.cli.boundary import main
+
+__all__ = ["main"]

@@ -22,6 +22,12 @@ def analyse_step(run: str, files: Files) -> Step:
     return replace(step, run=run, kind=StepKind.TEST if step.kind is StepKind.PREPARE else step.kind)
 
 
+def harm_in(step: Step, files: Files) -> str | None:
+    """Why a step that was found in other files must not run on these, where its scripts may have been rewritten."""
+    reading = read_script(step.run, Scope(Project(files, lambda _: True), step.directory, purpose=Role.TEST))
+    return next(map(refusal, reading.having([Role.PUBLISH, Role.INSTALL])), None)
+
+
 def _as_written(leaf: Reading) -> Role | None:
     """What we would have refused is, for its author, a check or its preparation."""
     if leaf.role in (Role.UNKNOWN, Role.CONTAINER, *HIDES_CHECKS):

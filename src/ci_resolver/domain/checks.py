@@ -49,6 +49,12 @@ class Check:
     timeout: float = DEFAULT_TIMEOUT
     reports: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    added: bool = False  # the Change brings it in; the base does not ask for it
+    refusal: str | None = None  # why it must not run on this Change
+
+    @property
+    def all_steps(self) -> tuple[Step, ...]:
+        return (Step(self.setup, StepKind.PREPARE), *self.steps) if self.setup else self.steps
 
 
 @dataclass(frozen=True)

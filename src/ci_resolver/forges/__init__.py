@@ -1,0 +1,1 @@
+"""Where Changes live and evidence comes from."""

@@ -1,0 +1,1 @@
+"""The record of every resolution: its evidence, logs, attempts and conclusion."""

@@ -1,0 +1,1 @@
+"""Known fixes that need no model."""

@@ -1,0 +1,1 @@
+"""Views of results: for terminals, and as JSON."""

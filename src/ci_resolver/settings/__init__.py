@@ -1,0 +1,3 @@
+"""The settings file, `ci-resolver.toml`."""
+
+FILE_NAME = "ci-resolver.toml"

@@ -1,0 +1,1 @@
+"""Git, disposable workspaces and the sandbox: everything that starts a process."""

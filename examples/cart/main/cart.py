@@ -1,0 +1,17 @@
+"""Prices are in cents."""
+
+FREE_SHIPPING_FROM = 5000
+SHIPPING = 499
+
+
+def subtotal(items):
+    return sum(price * quantity for price, quantity in items)
+
+
+def shipping(amount):
+    return 0 if amount >= FREE_SHIPPING_FROM else SHIPPING
+
+
+def total(items):
+    amount = subtotal(items)
+    return amount + shipping(amount)

@@ -1,0 +1,3 @@
+from ci_resolver.cli import main
+
+main()

@@ -1,0 +1,69 @@
+"""The one place where anything that goes wrong becomes a line and an exit status."""
+
+import io
+import json
+import os
+import signal
+import sys
+import tempfile
+import traceback
+from itertools import pairwise
+from typing import NoReturn
+
+import typer
+
+from ci_resolver.cli.commands import app
+from ci_resolver.domain.errors import InputError, OutsideError, ResolverError
+from ci_resolver.redaction import printable, redact
+from ci_resolver.render.documents import error_document
+
+_BUG = 3
+_INTERRUPTED = 130
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class _Interrupt(BaseException):
+    """In place of KeyboardInterrupt, which Typer would swallow."""
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    for number in _STOPPING:
+        if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(number, _interrupt)
+    try:
+        status = app(args=sys.argv[1:] or ["--help"], prog_name="ci-resolver", standalone_mode=False)
+        sys.stdout.flush()
+    except _Interrupt:
+        _fail(_INTERRUPTED, "interrupted", "interrupted")
+    except ResolverError as error:
+        _fail(error.exit_code, error.code, error.message)
+    except typer.TyperException as error:
+        _fail(InputError.exit_code, "usage", f"{error.format_message()} See `ci-resolver --help`.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        _fail(OutsideError.exit_code, "system", str(error))
+    except Exception as error:
+        with tempfile.NamedTemporaryFile("w", prefix="ci-resolver-bug-", suffix=".txt", delete=False) as file:
+            file.write(redact(traceback.format_exc()))
+        _fail(_BUG, "bug", f"a bug in ci-resolver ({type(error).__name__}); please report it with {file.name}")
+    sys.exit(status or 0)
+
+
+def _interrupt(_number: int, _frame: object) -> None:
+    # A second Ctrl-C must not cut the clean-up short.
+    for number in _STOPPING:
+        signal.signal(number, signal.SIG_IGN)
+    raise _Interrupt
+
+
+def _fail(status: int, code: str, message: str) -> NoReturn:
+    line = " ".join(printable(redact(message)).split())
+    if "--format=json" in sys.argv or ("--format", "json") in pairwise(sys.argv):
+        print(json.dumps(error_document(code, line)))
+    print(f"ci-resolver: {line}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,46 @@
+"""A branch or pull request, and how it differs from its base."""
+
+from dataclasses import dataclass
+
+from ci_resolver.domain.diagnosis import Frame
+
+
+@dataclass(frozen=True)
+class Hunk:
+    """A run of changed lines, or a whole file that was added, deleted or is not text."""
+
+    path: str
+    start: int  # its first line at the head; for a deletion, the line that now stands there
+    length: int  # lines at the head
+    base_path: str
+    base_start: int
+    base_length: int
+    added: tuple[str, ...] = ()  # redacted, and cut off in a long hunk
+    removed: tuple[str, ...] = ()
+    heading: str = ""  # the enclosing definition, as git finds it
+    whole_file: bool = False
+
+    def holds(self, frame: Frame) -> bool:
+        return (
+            frame.path == self.path
+            and frame.line is not None
+            and self.start <= frame.line < self.start + max(self.length, 1)
+        )
+
+
+@dataclass(frozen=True)
+class Change:
+    repository: str
+    name: str  # the same across pushes and rebases
+    head: str  # the commit under test, uncommitted edits included
+    base: str
+    base_ref: str
+    paths: tuple[str, ...] = ()
+    added_paths: tuple[str, ...] = ()
+    hunks: tuple[Hunk, ...] = ()
+    uncommitted: bool = False
+    mentioned_in: tuple[str, ...] = ()  # files that name a changed module
+    own_modules: tuple[str, ...] = ()  # names that an import could find in the repository itself
+    # Manifests and lock files whose dependencies the Change edits, while one installation serves both sides.
+    dependency_edits: tuple[str, ...] = ()
+    stale_dependencies: tuple[str, ...] = ()  # where that installation is not what the head asks for

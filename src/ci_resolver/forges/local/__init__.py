@@ -1,0 +1,1 @@
+"""A local repository as a forge: its evidence comes from running commands."""

@@ -1,0 +1,104 @@
+"""Which checks a Change has to pass. They come from its base, or from the operator; the Change can only add."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from ci_resolver.discovery import analyse_step, discover, harm_in
+from ci_resolver.domain.checks import Check, Plan, Step
+from ci_resolver.domain.files import Files
+from ci_resolver.settings import FILE_NAME
+from ci_resolver.settings.parsing import parse_settings, read_settings
+from ci_resolver.settings.schema import CheckSettings, Settings, StepSettings
+
+Installed = Callable[[str], bool]
+
+
+def governing_plan(base: Files, head: Files, config: Path | None, installed: Installed) -> tuple[Settings, Plan]:
+    if config is None:
+        proposed = _settings_in(head, FILE_NAME)
+        settings = _settings_in(base, f"{FILE_NAME} on the base")
+    else:
+        proposed = settings = read_settings(config)
+    origin = config.name if config else FILE_NAME
+    required, wanted = _plan(settings, base, origin, installed), _plan(proposed, head, origin, installed)
+    ignored = list(_ignored_edits(required, wanted))
+    if proposed.sandbox != settings.sandbox:
+        ignored.append(f"The Change's edit to [sandbox] in {FILE_NAME} was ignored: settings come from the base.")
+    if ignored and proposed != settings:
+        ignored.append(f"To try the Change's settings now, pass `--config {FILE_NAME}`.")
+    at_head = {check.name: check for check in wanted.checks}
+    checks = [_on_the_head(check, at_head.get(check.name), head) for check in required.checks]
+    names, scripts = {check.name for check in checks}, [_scripts(check) for check in checks]
+    checks += [
+        replace(check, added=True)
+        for check in wanted.checks
+        if check.name not in names and _scripts(check) not in scripts
+    ]
+    names = {check.name for check in checks}
+    unchecked = {job.name: job for job in (*wanted.unchecked, *required.unchecked) if job.name not in names}
+    return settings, Plan(tuple(checks), tuple(unchecked.values()), (*required.notes, *ignored))
+
+
+def _plan(settings: Settings, files: Files, origin: str, installed: Installed) -> Plan:
+    if not settings.checks:
+        return discover(files, installed)
+    return Plan(tuple(_check(check, files, origin) for check in settings.checks))
+
+
+def _settings_in(files: Files, source: str) -> Settings:
+    text = files.read(FILE_NAME)
+    return Settings() if text is None else parse_settings(text, source)
+
+
+def _on_the_head(check: Check, at_head: Check | None, head: Files) -> Check:
+    """The base words the commands, but the scripts and make targets behind them are the head's."""
+    if at_head and _scripts(at_head) == _scripts(check):
+        opened = (
+            replace(ours, commands=theirs.commands, thorough=theirs.thorough)
+            for ours, theirs in zip(check.steps, at_head.steps, strict=True)
+        )
+        return replace(check, steps=tuple(opened))
+    harm = None if check.configured else next(filter(None, (harm_in(step, head) for step in check.steps)), None)
+    return replace(check, refusal=harm and f"It was not run: with this Change it comes down to {harm}")
+
+
+def _ignored_edits(base: Plan, head: Plan) -> Iterator[str]:
+    at_head = {check.name: check for check in head.checks}
+    for check in base.checks:
+        if check.name not in at_head:
+            if _scripts(check) in map(_scripts, head.checks):
+                continue
+            yield f"The Change drops the check {check.name}; it still counts, as the base defines it."
+        elif _definition(at_head[check.name]) != _definition(check):
+            yield f"The Change's edit to the check {check.name} was ignored: checks come from the base."
+
+
+def _scripts(check: Check) -> list[object]:
+    return [(step.run, step.directory, step.env, step.pipefail) for step in check.steps]
+
+
+def _definition(check: Check) -> object:
+    return _scripts(check), replace(check, steps=(), origin="", configured=False)
+
+
+def _check(settings: CheckSettings, files: Files, origin: str) -> Check:
+    steps = settings.steps or [StepSettings(run=settings.run or "")]
+    return Check(
+        name=settings.name,
+        steps=tuple(_step(step, files) for step in steps),
+        origin=origin,
+        configured=True,
+        optional=settings.optional,
+        setup=settings.setup,
+        env=settings.env,
+        network=settings.network,
+        timeout=settings.timeout,
+        reports=tuple(settings.reports),
+        paths=tuple(settings.paths),
+    )
+
+
+def _step(settings: StepSettings, files: Files) -> Step:
+    step = analyse_step(settings.run, files)
+    return replace(step, kind=settings.kind or step.kind, directory=settings.directory, env=settings.env)

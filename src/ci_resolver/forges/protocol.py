@@ -1,0 +1,35 @@
+"""What the loop needs of a forge. It has no way to merge, approve, cancel, tag or force-push."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Plan
+from ci_resolver.domain.evidence import Evidence, Observation, Pending, Run, Unavailable
+from ci_resolver.domain.fixes import Fix, Proposal
+from ci_resolver.domain.resolution import Issue, Resolution
+
+
+@dataclass(frozen=True)
+class Subject:
+    change: Change
+    plan: Plan
+    inputs: str  # a digest of all that would make earlier work on this Change out of date
+
+
+class Forge(Protocol):
+    def subject(self) -> Subject:
+        """The Change as it stands, and the checks that its base asks for."""
+
+    def observe(self, run: Run) -> Observation | Pending | Unavailable:
+        """Asked again with the same run for as long as it is pending. A second equal run is a repeat."""
+
+    def earlier_failures(self, inputs: str) -> Sequence[Evidence]:
+        """From the Change's history: runs on these inputs that failed, the newest first."""
+
+    def deliver(self, proposal: Proposal, *, apply: bool) -> Fix:
+        """Keeps a verified fix where the author can get it. Asking twice makes one."""
+
+    def publish(self, resolution: Resolution, issues: Sequence[Issue]) -> tuple[Issue, ...]:
+        """Files each issue unless its key has one already, and returns them with their ids."""

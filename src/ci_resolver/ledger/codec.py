@@ -1,0 +1,46 @@
+"""Domain values as stored JSON."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+from ci_resolver.redaction import redact
+
+T = TypeVar("T")
+_SURROGATES = re.compile("[\ud800-\udfff]")
+
+
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def encode(value: object) -> str:
+    # Python's own JSON, because a file's name need not be valid Unicode.
+    return json.dumps(_adapter(type(value)).dump_python(value), separators=(",", ":"))
+
+
+def encode_redacted(value: object) -> str:
+    """For values that hold the user's commands and variables."""
+    return json.dumps(_redacted(_adapter(type(value)).dump_python(value)), separators=(",", ":"))
+
+
+def decode(kind: type[T], text: str) -> T:
+    value: T = _adapter(kind).validate_python(json.loads(text))
+    return value
+
+
+def column(text: str) -> str:
+    return _SURROGATES.sub("\ufffd", text)
+
+
+def _redacted(value: Any, key: str = "") -> Any:
+    if key == "env":
+        return {name: redact(f"{name}={text}").partition("=")[2] for name, text in value.items()}
+    if isinstance(value, dict):
+        return {name: _redacted(item, name) for name, item in value.items()}
+    if isinstance(value, tuple):
+        return [_redacted(item) for item in value]
+    return redact(value) if isinstance(value, str) and key != "name" else value

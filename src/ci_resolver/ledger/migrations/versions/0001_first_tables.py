@@ -1,0 +1,64 @@
+"""Resolutions with their evidence, logs and proposals; issues; attention items."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "resolutions",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("repository", sa.String, nullable=False),
+        sa.Column("change", sa.String, nullable=False),
+        sa.Column("head", sa.String, nullable=False),
+        sa.Column("inputs", sa.String, nullable=False),
+        sa.Column("state", sa.String, nullable=False),
+        sa.Column("started", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("verdict", sa.String),
+        sa.Column("satisfied", sa.Boolean, nullable=False),
+        sa.Column("subject", sa.Text, nullable=False),
+        sa.Column("plan", sa.Text, nullable=False),
+        sa.Column("fix", sa.Text),
+        sa.Column("conclusion", sa.Text),
+        sa.Index("resolutions_by_repository", "repository", "started"),
+    )
+    op.create_table(
+        "logs",
+        sa.Column("digest", sa.String, primary_key=True),
+        sa.Column("zlib", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "evidence",
+        sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("id", sa.String, nullable=False, index=True),
+        sa.Column("side", sa.String, nullable=False),
+        sa.Column("inputs", sa.String, nullable=False, index=True),
+        sa.Column("outcome", sa.String, nullable=False),
+        sa.Column("log", sa.String, sa.ForeignKey("logs.digest"), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "proposals",
+        sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), primary_key=True),
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "issues",
+        sa.Column("repository", sa.String, primary_key=True),
+        sa.Column("key", sa.String, primary_key=True),
+        sa.Column("opened_by", sa.String, sa.ForeignKey("resolutions.id"), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "attention",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("repository", sa.String, nullable=False, index=True),
+        sa.Column("change", sa.String, nullable=False),
+        sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )

@@ -1,0 +1,71 @@
+"""The ledger's tables. Columns are what queries need; `body` holds the whole value as JSON."""
+
+from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Index, Integer, LargeBinary, MetaData, String, Table, Text
+
+metadata = MetaData()
+
+resolutions = Table(
+    "resolutions",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False),
+    Column("change", String, nullable=False),
+    Column("head", String, nullable=False),
+    Column("inputs", String, nullable=False),
+    Column("state", String, nullable=False),
+    Column("started", DateTime(timezone=True), nullable=False),
+    Column("verdict", String),
+    Column("satisfied", Boolean, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("plan", Text, nullable=False),
+    Column("fix", Text),
+    Column("conclusion", Text),
+    Index("resolutions_by_repository", "repository", "started"),
+)
+
+logs = Table(
+    "logs",
+    metadata,
+    Column("digest", String, primary_key=True),
+    Column("zlib", LargeBinary, nullable=False),
+)
+
+evidence = Table(
+    "evidence",
+    metadata,
+    Column("resolution", ForeignKey("resolutions.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("id", String, nullable=False, index=True),
+    Column("side", String, nullable=False),
+    Column("inputs", String, nullable=False, index=True),
+    Column("outcome", String, nullable=False),
+    Column("log", ForeignKey("logs.digest"), nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+proposals = Table(
+    "proposals",
+    metadata,
+    Column("resolution", ForeignKey("resolutions.id"), primary_key=True),
+    Column("position", Integer, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+issues = Table(
+    "issues",
+    metadata,
+    Column("repository", String, primary_key=True),
+    Column("key", String, primary_key=True),
+    Column("opened_by", ForeignKey("resolutions.id"), nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+attention = Table(
+    "attention",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False, index=True),
+    Column("change", String, nullable=False),
+    Column("resolution", ForeignKey("resolutions.id"), nullable=False),
+    Column("body", Text, nullable=False),
+)

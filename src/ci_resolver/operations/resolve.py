@@ -1,0 +1,46 @@
+"""Resolving the branch of a local checkout."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.errors import OutsideError
+from ci_resolver.domain.resolution import Resolution
+from ci_resolver.forges.local.forge import open_local_forge
+from ci_resolver.ledger.database import open_database, state_home
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.operations.loop import Loop
+from ci_resolver.workspace.checkout import Checkout
+
+_LOCK_SECONDS = 3600
+
+
+def resolve(
+    folder: Path, *, base: str | None, config: Path | None, apply: bool, progress: Callable[[str], None]
+) -> Resolution:
+    checkout = Checkout.containing(folder)
+    home = state_home()
+    with _lock(home, checkout, progress):
+        ledger = Ledger(open_database(home))
+        with open_local_forge(checkout, ledger, home, base_ref=base, config=config) as forge:
+            return Loop(ledger, forge, forge.workshop, apply, progress).run()
+
+
+@contextmanager
+def _lock(home: Path, checkout: Checkout, progress: Callable[[str], None]) -> Iterator[None]:
+    lock = FileLock(home / "locks" / f"{digest(str(checkout.root), checkout.branch)}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        progress("Waiting for another ci-resolver to finish with this branch")
+        try:
+            lock.acquire(timeout=_LOCK_SECONDS)
+        except Timeout as error:
+            raise OutsideError("locked", "another ci-resolver has held this branch for an hour") from error
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,121 @@
+"""Finding the hunk behind a failure, by taking hunks back within a budget of runs."""
+
+from collections.abc import Generator
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ci_resolver.domain.change import Hunk
+from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.evidence import Run, Side
+from ci_resolver.policy.cases import Case
+from ci_resolver.policy.experiments import hang_limit
+from ci_resolver.policy.readings import Reading, Seen, is_on_changed_line
+from ci_resolver.policy.suspects import rank, trace
+
+MOST_PROBES = 12  # for one check
+PROBE_SECONDS = 300.0
+_FIRST_GUESSES = 2
+
+Hunks = tuple[int, ...]
+
+
+class Basis(Enum):
+    REVERTED = auto()
+    ONLY_EDIT = auto()
+    TRACE = auto()
+    NEAREST = auto()
+
+
+@dataclass(frozen=True)
+class Blame:
+    hunk: Hunk | None
+    basis: Basis
+
+
+class _Effect(Enum):
+    CURED = auto()
+    UNCHANGED = auto()
+    UNCLEAR = auto()
+
+
+def blame(case: Case) -> Blame | Run:
+    """The hunk to blame, or the run that is needed to find it."""
+    change, symptom = case.trials.change, case.symptom
+    if symptom.failure_class is not FailureClass.TEST and is_on_changed_line(symptom, change):
+        on_the_line = next((hunk for hunk in change.hunks if symptom.location and hunk.holds(symptom.location)), None)
+        if on_the_line and (symptom.failure_class is FailureClass.LINT or symptom.tool != "pytest"):
+            return Blame(on_the_line, Basis.TRACE)
+    product, tests = rank(symptom, change)
+    if len(product) + len(tests) <= 1:
+        return Blame(next((change.hunks[n] for n in (*product, *tests)), None), Basis.ONLY_EDIT)
+    probes = case.trials.on(Side.REVERTED, thorough=case.thorough)
+    effects = {probe.evidence.run.reverted: _effect(case, probe) for probe in probes}
+    if case.at_base.passed:
+        effects[tuple(range(len(change.hunks)))] = _Effect.CURED
+    suspects = next(((n,) for n in product if effects.get((n,)) is _Effect.CURED), None)
+    search = _search(tuple(product), tuple(tests))
+    try:
+        asked = next(search)
+        while suspects is None:
+            reverted = tuple(sorted(asked))
+            if reverted not in effects and _may_probe(case):
+                reason = "with some edits taken back, to find the cause"
+                name, limit = case.trials.check.name, hang_limit(case)
+                return Run(
+                    name,
+                    Side.REVERTED,
+                    change.head,
+                    thorough=case.thorough,
+                    reverted=reverted,
+                    timeout=limit,
+                    reason=reason,
+                )
+            asked = search.send(effects.get(reverted, _Effect.UNCLEAR))
+    except StopIteration as end:
+        suspects = end.value
+    hunk = change.hunks[suspects[0]]
+    if effects.get(suspects[:1]) is _Effect.CURED:
+        return Blame(hunk, Basis.REVERTED)
+    return Blame(hunk, Basis.TRACE if any(map(hunk.holds, trace(symptom))) else Basis.NEAREST)
+
+
+def _search(product: Hunks, tests: Hunks) -> Generator[Hunks, _Effect, Hunks]:
+    """Asks what taking back each set of hunks does, and returns the fewest that are known to matter."""
+    for guess in product[:_FIRST_GUESSES]:
+        if (yield (guess,)) is _Effect.CURED:
+            return (guess,)
+    suspects = product
+    # Taking back a test always silences it, so the tests are suspects only once the product is cleared.
+    if not product or (tests and (yield product) is _Effect.UNCHANGED):
+        suspects = tests
+    while len(suspects) > 1:
+        middle = len(suspects) // 2
+        for half in (suspects[:middle], suspects[middle:]):
+            if (yield half) is _Effect.CURED:
+                suspects = half
+                break
+        else:
+            break
+    for alone in suspects:  # halves can fail to build where single hunks do not
+        if (yield (alone,)) is _Effect.CURED:
+            return (alone,)
+    return suspects
+
+
+def _effect(case: Case, probe: Reading) -> _Effect:
+    seen, signatures = probe.see(case.key), probe.signatures(case.key)
+    if seen is Seen.PASSED:
+        return _Effect.CURED
+    if seen is Seen.FAILED and signatures == case.first.signatures(case.key):
+        return _Effect.UNCHANGED
+    if seen is Seen.FAILED and any(signatures == reading.signatures(case.key) for reading in case.base):
+        return _Effect.CURED
+    return _Effect.UNCLEAR
+
+
+def _may_probe(case: Case) -> bool:
+    """A failure that comes and goes would clear a hunk by luck."""
+    spent = [*case.trials.on(Side.REVERTED), *case.trials.on(Side.REVERTED, thorough=True)]
+    if case.at_head.passed or len(spent) >= MOST_PROBES or any(probe.is_missing for probe in spent):
+        return False
+    return len(spent) < _FIRST_GUESSES or sum(probe.evidence.seconds for probe in spent) < PROBE_SECONDS

@@ -1,0 +1,66 @@
+"""The note for whoever fixes the code."""
+
+import shlex
+
+from ci_resolver.domain.change import Hunk
+from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.domain.paths import is_test
+from ci_resolver.domain.resolution import Defect
+from ci_resolver.policy.blame import Basis, Blame
+from ci_resolver.policy.cases import Case
+from ci_resolver.policy.suspects import line_to_blame, trace
+
+_SHOWN_LINES = 4
+_BASES = {
+    Basis.REVERTED: "Taking back the edit at {place} makes this failure go away.",
+    Basis.ONLY_EDIT: "The edit at {place} is the only one that the Change makes to code.",
+    Basis.TRACE: "The error points at {place}, which the Change edited.",
+    Basis.NEAREST: "The edit at {place} is the nearest to this failure; no run confirmed it.",
+}
+_BOTH_REMEDIES = (
+    "Fix the code. If the new behaviour is what you meant, update the test instead: nobody has judged the intent."
+)
+
+
+def write_defect(case: Case, blame: Blame | None) -> Defect:
+    symptom = case.symptom
+    hunk = blame and blame.hunk
+    in_product = next((frame for frame in trace(symptom) if not is_test(frame.path)), None)
+    place: Frame | None
+    if blame and hunk and not (is_test(hunk.path) and in_product):
+        place = Frame(hunk.path, line_to_blame(hunk, symptom))
+        explanation = _BASES[blame.basis].format(place=f"{place.path}:{place.line}")
+    else:
+        place, hunk, explanation = in_product or symptom.location, None, ""
+    is_test_failure = symptom.failure_class is FailureClass.TEST and not case.result.timed_out
+    return Defect(
+        path=place.path if place else None,
+        line=place.line if place else None,
+        cause=f"{symptom.error.text.strip().rstrip('.')}. {explanation}".strip(),
+        expected=symptom.expected or _expected(case),
+        reproduce=reproduce(case),
+        remedy=_BOTH_REMEDIES if is_test_failure else symptom.advice or "Fix the error, then run the check again.",
+        diff=_diff(hunk, place.line) if hunk and place and place.line else (),
+    )
+
+
+def reproduce(case: Case) -> str:
+    """The whole command: a test that fails only after another one would pass alone."""
+    step = case.step
+    variables = {**case.trials.check.env, **step.env}
+    preamble = [f"cd {shlex.quote(step.directory)}"] if step.directory != "." else []
+    if variables:
+        preamble.append("export " + " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()))
+    return " && ".join([*preamble, case.result.command.strip()])
+
+
+def _expected(case: Case) -> str:
+    if case.result.timed_out:
+        return f"The check ends within its limit of {case.trials.check.timeout:g} s."
+    return f"{case.symptom.test} passes." if case.symptom.test else "The check passes without this error."
+
+
+def _diff(hunk: Hunk, line: int) -> tuple[str, ...]:
+    first = max(0, line - hunk.start - 1) if len(hunk.added) > _SHOWN_LINES else 0
+    removed = hunk.removed[first : first + _SHOWN_LINES]
+    return (*(f"-{text}" for text in removed), *(f"+{text}" for text in hunk.added[first : first + _SHOWN_LINES]))

@@ -1,0 +1,67 @@
+"""Which run would tell most about a failure's owner, and when there have been enough."""
+
+from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.evidence import Purpose, Run, Side
+from ci_resolver.policy.cases import Case, Trials
+from ci_resolver.policy.readings import Reading
+
+QUICK_SECONDS = 5.0
+MOST_REPEATS = 12
+REPEAT_SECONDS = 60.0  # a side's share of time for telling a flake from a defect
+_MAY_BE_FLAKY = (FailureClass.TEST, FailureClass.UNKNOWN)
+
+
+def required_run(trials: Trials) -> Run | None:
+    if trials.on(Side.HEAD):
+        return None
+    return Run(trials.check.name, Side.HEAD, trials.change.head, Purpose.REQUIRED, reason="on your Change")
+
+
+def next_experiment(trials: Trials) -> Run | None:
+    if any(map(trials.could_go_on, trials.on(Side.HEAD))) and not trials.on(Side.HEAD, thorough=True):
+        reason = "past its first failure"
+        return Run(trials.check.name, Side.HEAD, trials.change.head, thorough=True, reason=reason)
+    return next(filter(None, map(_next_repeat, trials.cases)), None)
+
+
+def hang_limit(case: Case) -> float | None:
+    """A check that hung need not wait out its whole limit again, once the base has shown how long it takes."""
+    finished = [run.evidence.seconds for run in case.base if not run.is_missing and not run.evidence.timed_out]
+    if not case.result.timed_out or not finished:
+        return None
+    return min(case.trials.check.timeout, max(30.0, 5 * max(finished)))
+
+
+def _next_repeat(case: Case) -> Run | None:
+    change, name = case.trials.change, case.trials.check.name
+    at_head, at_base = _runs_wanted(case)
+    more_head, more_base = _wants_more(case.head, at_head), _wants_more(case.base, at_base) and bool(change.paths)
+    # In pairs, so that neither a passing outage nor a test that alternates can favour one side.
+    bases_turn = len(case.head) // 2 > len(case.base) // 2 or case.result.timed_out
+    if more_base and (bases_turn or not more_head):
+        return Run(name, Side.BASE, change.base, thorough=case.thorough_on_base, reason=f"on {change.base_ref}")
+    if more_head:
+        reason = "again, to see whether it is flaky"
+        return Run(name, Side.HEAD, change.head, thorough=case.thorough, timeout=hang_limit(case), reason=reason)
+    return None
+
+
+def _wants_more(readings: list[Reading], wanted: int) -> bool:
+    return len(readings) < wanted and not any(reading.is_missing for reading in readings)
+
+
+def _runs_wanted(case: Case) -> tuple[int, int]:
+    """At the head, and on the base."""
+    head, base, seconds = case.at_head, case.at_base, case.first.evidence.seconds
+    if case.result.timed_out:
+        return (1 if base.failed or not case.base else 2), 1
+    if case.symptom.failure_class not in _MAY_BE_FLAKY:
+        return 2, 1
+    if head.passed and (base.failed or case.only_prose_changed):
+        return 2, 1
+    most = max(2, min(MOST_REPEATS, int(REPEAT_SECONDS / max(seconds, 0.001))))
+    if head.passed or (base.failed and base.passed):
+        return most, most
+    if base.passed and (case.symptom.flake_hint or not case.near_the_diff):
+        return min(most, 5), min(most, 5)
+    return (4, 2) if seconds < QUICK_SECONDS else (2, 1)

@@ -1,0 +1,74 @@
+"""The gate and the verdict. Nothing else may call a Change green."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from ci_resolver.domain.checks import Plan
+from ci_resolver.domain.diagnosis import Outcome
+from ci_resolver.domain.evidence import Purpose, Side
+from ci_resolver.domain.resolution import Failure, Gate, GateCode, GateReason, Resolution, Verdict
+from ci_resolver.policy.table import row_for
+
+_WORDING = {
+    GateCode.CHECK_FAILED: "{check} fails because of this Change: {what}",
+    GateCode.PRE_EXISTING: "{check} fails on the base too: {what}",
+    GateCode.FLAKE: "{check} is flaky: {what}",
+    GateCode.ENVIRONMENT: "{check} could not do its work here: {what}",
+    GateCode.UNKNOWN_OWNER: "{check} fails, and the evidence does not show why: {what}",
+}
+_BLOCKING = (GateCode.NO_CHECKS, GateCode.UNPROVEN, GateCode.STALE_DEPENDENCIES, GateCode.UNFINISHED)
+
+
+def gate_for(resolution: Resolution, failures: Sequence[Failure], unproven: Mapping[str, Sequence[str]]) -> Gate:
+    return Gate(tuple(_reasons(resolution, [failure for failure in failures if failure.blocking], unproven)))
+
+
+def verdict_for(gate: Gate, failures: Sequence[Failure]) -> Verdict:
+    verdicts = {
+        Verdict.CHANGED if failure.fixed else row_for(failure.owner, failure.failure_class).verdict
+        for failure in failures
+        if failure.blocking
+    }
+    if any(reason.code in _BLOCKING for reason in gate.reasons):
+        verdicts.add(Verdict.BLOCKED)
+    return next((verdict for verdict in Verdict if verdict in verdicts), Verdict.NO_CHANGE_NEEDED)
+
+
+def _reasons(
+    resolution: Resolution, failures: Sequence[Failure], unproven: Mapping[str, Sequence[str]]
+) -> Iterator[GateReason]:
+    required = [check for check in resolution.plan.checks if not check.optional]
+    if not required:
+        yield GateReason(GateCode.NO_CHECKS, _no_checks(resolution.plan))
+    observed = {
+        item.run.check
+        for item in resolution.evidence
+        if item.run.side is Side.HEAD and item.run.purpose is Purpose.REQUIRED and item.outcome is not Outcome.UNKNOWN
+    }
+    for check in required:
+        if check.name not in observed | {failure.check for failure in failures}:
+            yield GateReason(GateCode.UNFINISHED, f"{check.name} has not reported")
+    groups: dict[tuple[GateCode, str], list[Failure]] = {}
+    for failure in failures:
+        if not failure.fixed:
+            groups.setdefault((row_for(failure.owner, failure.failure_class).gate, failure.check), []).append(failure)
+    for (code, name), group in groups.items():
+        what = group[0].symptom.test or group[0].symptom.error.text.strip()
+        more = f" and {len(group) - 1} more" if len(group) > 1 else ""
+        yield GateReason(code, _WORDING[code].format(check=name, what=what + more))
+    for name, gaps in unproven.items():
+        yield GateReason(GateCode.UNPROVEN, f"in {name}, an old failure kept this from running: {', '.join(gaps)}")
+    stale = resolution.change.stale_dependencies
+    if stale and any(check.setup is None for check in required):
+        yield GateReason(GateCode.STALE_DEPENDENCIES, f"the checks ran with other dependencies: {'; '.join(stale)}")
+    fix = resolution.fix
+    if any(failure.fixed for failure in failures) and not (fix and fix.applied):
+        why = f": {fix.refusal}" if fix and fix.refusal else ""
+        yield GateReason(GateCode.FIX_NOT_APPLIED, f"a verified fix is ready, and not applied{why}")
+    elif fix and fix.edited_since:
+        yield GateReason(GateCode.UNFINISHED, "other files were edited while the checks ran")
+
+
+def _no_checks(plan: Plan) -> str:
+    if plan.checks:
+        return "every check that was found is optional, so nothing was required to pass"
+    return "none of the checks that were found can run here" if plan.unchecked else "no check was found"

@@ -1,0 +1,241 @@
+"""Results as JSON documents."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ci_resolver.domain.checks import Plan, UncheckedJob
+from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Symptom
+from ci_resolver.domain.evidence import Evidence
+from ci_resolver.domain.health import Health, Probe
+from ci_resolver.domain.resolution import (
+    AttentionItem,
+    Failure,
+    Gate,
+    GateCode,
+    GateReason,
+    Resolution,
+    ResolutionSummary,
+)
+from ci_resolver.redaction import redact
+from ci_resolver.render import shapes
+
+
+def explain_document(diagnoses: Sequence[tuple[str, Diagnosis]]) -> shapes.ExplainDocument:
+    return {"schema": 1, "diagnoses": [_diagnosis(source, diagnosis) for source, diagnosis in diagnoses]}
+
+
+def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
+    change, end, fix = resolution.change, resolution.conclusion, resolution.fix
+    gate = gate_of(resolution)
+    return {
+        "schema": 1,
+        "id": resolution.id,
+        "state": resolution.state,
+        "verdict": end.verdict if end else None,
+        "gate": {
+            "satisfied": gate.satisfied,
+            "reasons": [{"code": reason.code, "message": reason.message} for reason in gate.reasons],
+        },
+        "started": resolution.started.isoformat(timespec="seconds"),
+        "change": {
+            "repository": change.repository,
+            "name": change.name,
+            "head": change.head,
+            "base": change.base,
+            "base_ref": change.base_ref,
+            "uncommitted": change.uncommitted,
+        },
+        **_plan(resolution.plan, end.unchecked if end else ()),
+        "failures": [_failure(failure) for failure in (end.failures if end else ())],
+        "findings": [],
+        "evidence": [_evidence(item) for item in resolution.evidence],
+        "attempts": [
+            {"kind": attempt.kind, "name": attempt.name, "outcome": attempt.outcome, "detail": attempt.detail}
+            for attempt in (end.attempts if end else ())
+        ],
+        "fix": None
+        if fix is None
+        else {
+            "branch": fix.branch,
+            "commit": fix.commit,
+            "paths": list(fix.paths),
+            "verified": True,  # any other is thrown away, and shows only among the attempts
+            "applied": fix.applied,
+        },
+        "attention": [_attention(change.name, item) for item in (end.attention if end else ())],
+        "issues": [
+            {"id": item.id, "title": item.title, "body": item.body, "labels": [*item.labels], "created": item.created}
+            for item in (end.issues if end else ())
+        ],
+        "culprit": None,
+    }
+
+
+def gate_of(resolution: Resolution) -> Gate:
+    unfinished = GateReason(GateCode.UNFINISHED, "this resolution did not finish")
+    return resolution.conclusion.gate if resolution.conclusion else Gate((unfinished,))
+
+
+def history_document(summaries: Sequence[ResolutionSummary]) -> shapes.HistoryDocument:
+    return {
+        "schema": 1,
+        "resolutions": [
+            {
+                "id": item.id,
+                "state": item.state,
+                "started": item.started.isoformat(timespec="seconds"),
+                "repository": item.repository,
+                "change": item.change,
+                "head": item.head,
+                "verdict": item.verdict,
+                "satisfied": item.satisfied,
+            }
+            for item in summaries
+        ],
+    }
+
+
+def attention_document(items: Sequence[tuple[str, AttentionItem]]) -> shapes.AttentionDocument:
+    return {"schema": 1, "attention": [_attention(change, item) for change, item in items]}
+
+
+def init_document(path: Path, plan: Plan) -> shapes.InitDocument:
+    return {"schema": 1, "path": str(path), **_plan(plan, ())}
+
+
+def doctor_document(probes: Sequence[Probe]) -> shapes.DoctorDocument:
+    return {
+        "schema": 1,
+        "ok": all(probe.health is not Health.MISSING for probe in probes),
+        "probes": [
+            {"name": probe.name, "status": probe.health, "detail": probe.detail, "advice": probe.advice}
+            for probe in probes
+        ],
+    }
+
+
+def log_document(log: str) -> shapes.LogDocument:
+    return {"schema": 1, "log": log}
+
+
+def error_document(code: str, message: str) -> shapes.ErrorDocument:
+    return {"schema": 1, "error": {"code": code, "message": message}}
+
+
+def _diagnosis(source: str, diagnosis: Diagnosis) -> shapes.Diagnosis:
+    first, counts = next(iter(diagnosis.symptoms), None), diagnosis.counts
+    unexplained = None if diagnosis.outcome is Outcome.PASSED else FailureClass.UNKNOWN
+    return {
+        "source": source,
+        "outcome": diagnosis.outcome,
+        "class": first.failure_class if first else unexplained,
+        "retryable": bool(first) and all(symptom.retryable for symptom in diagnosis.symptoms),
+        "rule": first.rule if first else None,
+        "signature": first.signature if first else None,
+        "advice": first.advice if first else None,
+        "first_error": _first_error(first) if first else None,
+        "excerpt": [{"line": line.line, "text": line.text} for line in (first.excerpt if first else ())],
+        "further": [
+            {
+                **_first_error(symptom),
+                "class": symptom.failure_class,
+                "rule": symptom.rule,
+                "signature": symptom.signature,
+                "tests": _tests([symptom]),
+            }
+            for symptom in diagnosis.symptoms[1:]
+        ],
+        "tests": _tests(diagnosis.symptoms),
+        "counts": {"tests": counts.tests, "failed": counts.failed, "skipped": counts.skipped} if counts else None,
+    }
+
+
+def _tests(symptoms: Sequence[Symptom]) -> list[str]:
+    return list(dict.fromkeys(symptom.test for symptom in symptoms if symptom.test))
+
+
+def _first_error(symptom: Symptom) -> shapes.FirstError:
+    place = symptom.location
+    return {
+        "line": symptom.error.line,
+        "text": symptom.error.text,
+        "path": place.path if place else None,
+        "path_line": place.line if place else None,
+    }
+
+
+def _failure(failure: Failure) -> shapes.Failure:
+    defect = failure.defect
+    return {
+        "id": failure.id,
+        "check": failure.check,
+        "class": failure.failure_class,
+        "owner": failure.owner,
+        "reason": failure.reason,
+        "advice": failure.advice,
+        "rule": failure.symptom.rule,
+        "signature": failure.symptom.signature,
+        "tests": _tests([failure.symptom]),
+        "first_error": _first_error(failure.symptom),
+        "evidence": list(failure.evidence),
+        "defect": None
+        if defect is None
+        else {
+            "check": failure.check,
+            "path": defect.path,
+            "line": defect.line,
+            "cause": defect.cause,
+            "expected": defect.expected,
+            "reproduce": defect.reproduce,
+            "remedy": defect.remedy,
+        },
+        "blocking": failure.blocking,
+        "fixed": failure.fixed,
+    }
+
+
+def _evidence(item: Evidence) -> shapes.Evidence:
+    return {
+        "id": item.id,
+        "check": item.run.check,
+        "commit": item.commit,
+        "side": item.run.side,
+        "purpose": item.run.purpose,
+        "reason": item.run.reason,
+        "outcome": item.outcome,
+        "problem": item.problem,
+        "seconds": item.seconds,
+        "sandboxed": not item.unsandboxed,
+        "reused": item.reused,
+    }
+
+
+def _attention(change: str, item: AttentionItem) -> shapes.AttentionItem:
+    return {
+        "id": item.id,
+        "change": change,
+        "blocker": item.blocker,
+        "recommendation": item.recommendation,
+        "consequence": item.consequence,
+    }
+
+
+def _plan(plan: Plan, also_unchecked: Sequence[UncheckedJob]) -> shapes.Plan:
+    return {
+        "checks": [
+            {
+                "name": check.name,
+                "origin": check.origin,
+                "optional": check.optional,
+                "steps": [
+                    {"run": redact(step.run), "kind": step.kind, "directory": step.directory}
+                    for step in check.all_steps
+                ],
+            }
+            for check in plan.checks
+        ],
+        "unchecked": [
+            {"name": job.name, "origin": job.origin, "reason": job.reason} for job in (*plan.unchecked, *also_unchecked)
+        ],
+        "notes": list(plan.notes),
+    }

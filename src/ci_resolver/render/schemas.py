@@ -1,0 +1,24 @@
+"""JSON Schemas for the documents and the settings."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from ci_resolver.render import shapes
+from ci_resolver.settings.schema import Settings
+
+SHAPES: dict[str, type] = {
+    "attention": shapes.AttentionDocument,
+    "doctor": shapes.DoctorDocument,
+    "error": shapes.ErrorDocument,
+    "explain": shapes.ExplainDocument,
+    "history": shapes.HistoryDocument,
+    "init": shapes.InitDocument,
+    "log": shapes.LogDocument,
+    "resolution": shapes.ResolutionDocument,
+    "settings": Settings,
+}
+
+
+def json_schema(name: str) -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **TypeAdapter(SHAPES[name]).json_schema()}

@@ -1,0 +1,240 @@
+"""The shapes of the JSON documents. Their published schemas are made from these."""
+
+from typing import Literal
+
+from typing_extensions import TypedDict
+
+from ci_resolver.domain.checks import StepKind
+from ci_resolver.domain.diagnosis import FailureClass, Outcome
+from ci_resolver.domain.evidence import Purpose, Side
+from ci_resolver.domain.fixes import AttemptKind, AttemptOutcome
+from ci_resolver.domain.health import Health
+from ci_resolver.domain.resolution import GateCode, Owner, State, Verdict
+
+# "class" is a keyword, so it cannot be declared in a class body.
+Classified = TypedDict("Classified", {"class": FailureClass})
+MaybeClassified = TypedDict("MaybeClassified", {"class": FailureClass | None})
+
+
+class Document(TypedDict):
+    schema: Literal[1]
+
+
+class Line(TypedDict):
+    line: int
+    text: str
+
+
+class FirstError(Line):
+    path: str | None
+    path_line: int | None
+
+
+class Counts(TypedDict):
+    tests: int
+    failed: int
+    skipped: int
+
+
+class FurtherError(FirstError, Classified):
+    rule: str
+    signature: str | None
+    tests: list[str]
+
+
+class Diagnosis(MaybeClassified):
+    source: str
+    outcome: Outcome
+    retryable: bool
+    rule: str | None
+    signature: str | None
+    advice: str | None
+    first_error: FirstError | None
+    excerpt: list[Line]
+    further: list[FurtherError]
+    tests: list[str]
+    counts: Counts | None
+
+
+class ExplainDocument(Document):
+    diagnoses: list[Diagnosis]
+
+
+class Reason(TypedDict):
+    code: GateCode
+    message: str
+
+
+class Gate(TypedDict):
+    satisfied: bool
+    reasons: list[Reason]
+
+
+class Defect(TypedDict):
+    check: str
+    path: str | None
+    line: int | None
+    cause: str
+    expected: str
+    reproduce: str
+    remedy: str
+
+
+class Failure(Classified):
+    id: str
+    check: str
+    owner: Owner
+    reason: str
+    advice: str
+    rule: str
+    signature: str | None
+    tests: list[str]
+    first_error: FirstError
+    evidence: list[str]
+    defect: Defect | None
+    blocking: bool
+    fixed: bool
+
+
+class Evidence(TypedDict):
+    id: str
+    check: str
+    commit: str
+    side: Side
+    purpose: Purpose
+    reason: str
+    outcome: Outcome
+    problem: str | None
+    seconds: float
+    sandboxed: bool
+    reused: bool
+
+
+class Attempt(TypedDict):
+    kind: AttemptKind
+    name: str
+    outcome: AttemptOutcome
+    detail: str
+
+
+class Fix(TypedDict):
+    branch: str
+    commit: str
+    paths: list[str]
+    verified: bool
+    applied: bool
+
+
+class AttentionItem(TypedDict):
+    id: str
+    change: str
+    blocker: str
+    recommendation: str
+    consequence: str
+
+
+class Issue(TypedDict):
+    id: str
+    title: str
+    body: str
+    labels: list[str]
+    created: bool
+
+
+class Change(TypedDict):
+    repository: str
+    name: str
+    head: str
+    base: str
+    base_ref: str
+    uncommitted: bool
+
+
+class Step(TypedDict):
+    run: str
+    kind: StepKind
+    directory: str
+
+
+class Check(TypedDict):
+    name: str
+    origin: str
+    optional: bool
+    steps: list[Step]
+
+
+class UncheckedJob(TypedDict):
+    name: str
+    origin: str
+    reason: str
+
+
+class Plan(TypedDict):
+    checks: list[Check]
+    unchecked: list[UncheckedJob]
+    notes: list[str]
+
+
+class ResolutionDocument(Document, Plan):
+    id: str
+    state: State
+    started: str
+    change: Change
+    verdict: Verdict | None
+    gate: Gate
+    failures: list[Failure]
+    findings: list[dict[str, object]]
+    evidence: list[Evidence]
+    attempts: list[Attempt]
+    fix: Fix | None
+    attention: list[AttentionItem]
+    issues: list[Issue]
+    culprit: str | None
+
+
+class ResolutionSummary(TypedDict):
+    id: str
+    state: State
+    started: str
+    repository: str
+    change: str
+    head: str
+    verdict: Verdict | None
+    satisfied: bool
+
+
+class HistoryDocument(Document):
+    resolutions: list[ResolutionSummary]
+
+
+class AttentionDocument(Document):
+    attention: list[AttentionItem]
+
+
+class LogDocument(Document):
+    log: str
+
+
+class InitDocument(Document, Plan):
+    path: str
+
+
+class Probe(TypedDict):
+    name: str
+    status: Health
+    detail: str
+    advice: str
+
+
+class DoctorDocument(Document):
+    ok: bool
+    probes: list[Probe]
+
+
+class Error(TypedDict):
+    code: str
+    message: str
+
+
+class ErrorDocument(Document):
+    error: Error

@@ -1,0 +1,57 @@
+"""The smaller results, for a terminal."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ci_resolver.domain.checks import Plan
+from ci_resolver.domain.diagnosis import Outcome
+from ci_resolver.domain.health import Health, Probe
+from ci_resolver.domain.resolution import AttentionItem, ResolutionSummary
+from ci_resolver.render.screen import Screen, plural, shortened
+from ci_resolver.render.terminal_resolution import MARKS
+
+_HEALTH_MARKS = {Health.OK: MARKS[Outcome.PASSED], Health.LIMITED: MARKS[None], Health.MISSING: MARKS[Outcome.FAILED]}
+
+
+def print_history(screen: Screen, summaries: Sequence[ResolutionSummary]) -> None:
+    if not summaries:
+        screen.line("Nothing has been resolved here yet.")
+    several = len({item.repository for item in summaries}) > 1
+    for item in summaries:
+        screen.line(
+            MARKS[Outcome.PASSED if item.satisfied else Outcome.FAILED if item.verdict else None],
+            (f"{item.id}  {item.started.astimezone():%Y-%m-%d %H:%M}  ", "dim"),
+            (f"{item.verdict or item.state:18}", "bold"),
+            f"  {item.change} ({item.head[:7]})",
+            (f"  {item.repository}" if several else "", "dim"),
+        )
+
+
+def print_attention(screen: Screen, items: Sequence[tuple[str, AttentionItem]]) -> None:
+    if not items:
+        screen.line("Nothing needs your attention.")
+    for change, item in items:
+        screen.line((item.id, "bold"), f"  {change}")
+        screen.field("Blocker", item.blocker, indent=2)
+        screen.field("Do", item.recommendation, indent=2)
+        screen.field("If not", item.consequence, indent=2)
+
+
+def print_init(screen: Screen, path: Path, plan: Plan) -> None:
+    screen.line((f"Wrote {path}", "bold"), f" with {plural(len(plan.checks), 'check')}.")
+    for check in plan.checks:
+        commands = shortened("; ".join(step.run.strip() for step in check.steps), 70)
+        screen.line(MARKS[Outcome.PASSED], f"{check.name}: {commands}", (f"  {check.origin}", "dim"), indent=2)
+    for job in plan.unchecked:
+        screen.line(MARKS[None], f"{job.name} cannot run here: {job.reason}", indent=2)
+    if not plan.checks:
+        screen.line("No check was found; the file shows how to name one.")
+    screen.line("Settings count once they are on the base branch. To try them before they are merged:")
+    screen.line(f"ci-resolver resolve --config {path}", indent=2)
+
+
+def print_doctor(screen: Screen, probes: Sequence[Probe]) -> None:
+    for probe in probes:
+        screen.line(_HEALTH_MARKS[probe.health], (probe.name, "bold"), f": {probe.detail}")
+        if probe.advice:
+            screen.line(probe.advice, indent=4)

@@ -1,0 +1,48 @@
+"""Diagnoses, for a terminal."""
+
+from collections.abc import Sequence
+
+from ci_resolver.domain.diagnosis import Diagnosis, Outcome, Symptom
+from ci_resolver.render.screen import Screen, plural, shortened
+
+_FURTHER_SHOWN = 8
+_COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red", Outcome.UNKNOWN: "yellow"}
+
+
+def print_diagnoses(screen: Screen, diagnoses: Sequence[tuple[str, Diagnosis]]) -> None:
+    for number, (source, diagnosis) in enumerate(diagnoses):
+        if number:
+            screen.line()
+        counts = diagnosis.counts
+        tally = f"  {plural(counts.tests, 'test')}, {counts.failed} failed, {counts.skipped} skipped" if counts else ""
+        screen.line((diagnosis.outcome.upper(), f"bold {_COLOURS[diagnosis.outcome]}"), f"  {source}", (tally, "dim"))
+        if diagnosis.symptoms:
+            _symptoms(screen, diagnosis.symptoms)
+        elif diagnosis.outcome is not Outcome.PASSED:
+            screen.line("It shows no error that would explain a failure.")
+
+
+def _symptoms(screen: Screen, symptoms: Sequence[Symptom]) -> None:
+    first, further = symptoms[0], symptoms[1:]
+    screen.field("Error", (shortened(first.error.text, 400), "red"), (f"  line {first.error.line}", "dim"))
+    screen.field(
+        "Class", (first.failure_class.value, "bold"), ", retryable" * first.retryable, (f"  rule {first.rule}", "dim")
+    )
+    if first.location:
+        screen.field("Where", first.location.path + (f":{first.location.line}" if first.location.line else ""))
+    for label, text in (("Test", first.test), ("Expected", first.expected), ("Advice", first.advice)):
+        if text:
+            screen.field(label, shortened(text, 300))
+    if first.excerpt:
+        screen.line()
+    for line in first.excerpt:
+        is_error = line.line == first.error.line
+        screen.field(f"{'>' if is_error else ' '}{line.line:>8}", (line.text[:300], "red" * is_error), wrap=False)
+    if further:
+        screen.line()
+    for number, symptom in enumerate(further[:_FURTHER_SHOWN]):
+        subject = f"{symptom.test}: " if symptom.test else ""
+        where = (f"  line {symptom.error.line}", "dim")
+        screen.field("" if number else "Further", subject + shortened(symptom.error.text, 160), where)
+    if len(further) > _FURTHER_SHOWN:
+        screen.field("", (f"… and {len(further) - _FURTHER_SHOWN} more, all in `--format json`", "dim"))

@@ -1,0 +1,174 @@
+"""A resolution on one screen: the verdict, what failed and whose it is, what was done, and what to do next."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ci_resolver.domain.diagnosis import Outcome
+from ci_resolver.domain.evidence import Side
+from ci_resolver.domain.resolution import Conclusion, Failure, Owner, Resolution, Verdict
+from ci_resolver.render.documents import gate_of
+from ci_resolver.render.screen import Piece, Screen, plural, shortened
+
+_FULL_BLOCKS = 4
+_NAMES_LISTED = 3
+_VERDICT_COLOURS = {Verdict.CODE_CHANGE_NEEDED: "red", Verdict.BLOCKED: "yellow"}
+MARKS: dict[Outcome | None, Piece] = {
+    Outcome.PASSED: ("✓ ", "green"),
+    Outcome.FAILED: ("✗ ", "red"),
+    Outcome.UNKNOWN: ("? ", "yellow"),
+    None: ("- ", "yellow"),
+}
+_SIDES = {
+    Side.HEAD: "at the head",
+    Side.BASE: "on the base",
+    Side.REVERTED: "with edits taken back",
+    Side.FIX: "on the fix",
+}
+
+
+def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> None:
+    """`full` gives every failure and every run."""
+    end = resolution.conclusion
+    _headline(screen, resolution)
+    groups = _grouped(end.failures if end else (), full)
+    for group in groups if full else groups[:_FULL_BLOCKS]:
+        screen.line()
+        _failure(screen, group, resolution)
+    if hidden := 0 if full else sum(map(len, groups[_FULL_BLOCKS:])):
+        screen.line()
+        screen.line((f"… and {plural(hidden, 'more failure')}: `ci-resolver show {resolution.id}` has them all", "dim"))
+    screen.line()
+    _checks(screen, resolution)
+    _section(screen, "Done", list(_done(resolution)))
+    if full:
+        _runs(screen, resolution)
+    _section(screen, "Note", resolution.plan.notes)
+    gate = gate_of(resolution)
+    screen.field("Gate", ("satisfied", "bold green") if gate.satisfied else ("blocked", "bold red"))
+    for reason in gate.reasons:
+        screen.field("", shortened(reason.message, 300))
+    if end:
+        _section(screen, "Next", list(dict.fromkeys(_next(resolution, end)))[: None if full else _FULL_BLOCKS])
+
+
+def _headline(screen: Screen, resolution: Resolution) -> None:
+    change, end = resolution.change, resolution.conclusion
+    word = end.verdict.value if end else resolution.state.value.upper()
+    colour = _VERDICT_COLOURS.get(end.verdict, "green" if end.gate.satisfied else "yellow") if end else "yellow"
+    edits = " with uncommitted edits" if change.uncommitted else ""
+    where = f"  {change.name}{edits}, against {change.base_ref} ({change.base[:7]})"
+    screen.line((word, f"bold {colour}"), where, (f"  id {resolution.id}", "dim"))
+
+
+def _grouped(failures: Sequence[Failure], full: bool) -> list[list[Failure]]:
+    """Failures with one cause are shown once."""
+    groups: dict[object, list[Failure]] = {}
+    for failure in failures:
+        place = failure.defect and failure.owner is Owner.CODE and (failure.defect.path, failure.defect.line)
+        key = failure.id if full else (failure.check, failure.owner, failure.fixed, place, failure.reason)
+        groups.setdefault(key, []).append(failure)
+    return list(groups.values())
+
+
+def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> None:
+    failure = group[0]
+    symptom, defect = failure.symptom, failure.defect
+    state = " (fixed)" if failure.fixed else "" if failure.blocking else " (optional)"
+    mark = MARKS[Outcome.PASSED if failure.fixed else Outcome.FAILED]
+    screen.line(mark, (failure.check, "bold"), f": {_subject(failure)}" if _subject(failure) else "", (state, "dim"))
+    screen.line((shortened(symptom.error.text, 400), "" if failure.fixed else "red"), indent=4)
+    if others := group[1:]:
+        names = [_subject(other) or shortened(other.symptom.error.text, 60) for other in others[:_NAMES_LISTED]]
+        more = f", and {len(others) - len(names)} more" if len(others) > len(names) else ""
+        screen.field("Likewise", ", ".join(names) + more, indent=2)
+    screen.field(
+        "Owner", (failure.owner.value, "bold"), f" (class {failure.failure_class}). {failure.reason}", indent=2
+    )
+    if defect and failure.owner is Owner.CODE:
+        if explanation := defect.cause.removeprefix(symptom.error.text.strip().rstrip(".")).lstrip(". "):
+            screen.field("Cause", explanation, indent=2)
+        for line in defect.diff:
+            screen.field("", (line, "green" if line.startswith("+") else "red"), indent=2, wrap=False)
+        screen.field("Expected", shortened(defect.expected, 300), indent=2)
+    if not failure.fixed:
+        screen.field("Reproduce", failure.command, indent=2, wrap=False)
+        if any(item.id == failure.evidence[0] and item.steps for item in resolution.evidence):
+            screen.field("Log", (f"ci-resolver show --log {failure.evidence[0]}", "dim"), indent=2, wrap=False)
+
+
+def _subject(failure: Failure) -> str:
+    place = failure.symptom.location
+    return failure.symptom.test or (_place(place.path, place.line) if place else "")
+
+
+def _place(path: str, line: int | None) -> str:
+    return f"{path}:{line}" if line else path
+
+
+def _checks(screen: Screen, resolution: Resolution) -> None:
+    plan, end = resolution.plan, resolution.conclusion
+    unchecked = {job.name: job for job in (*(end.unchecked if end else ()), *plan.unchecked)}
+    side = Side.FIX if resolution.fix and resolution.fix.applied else Side.HEAD
+    outcomes: dict[str, Outcome] = {}
+    for item in resolution.evidence:
+        counts = item.run.side is side and (
+            not resolution.fix or side is Side.HEAD or item.commit == resolution.fix.verified_as
+        )
+        if counts and (item.run.check not in outcomes or item.outcome is Outcome.FAILED):
+            outcomes[item.run.check] = item.outcome
+    ran = [check for check in plan.checks if check.name not in unchecked]
+    checked = sum(outcomes.get(check.name) in (Outcome.PASSED, Outcome.FAILED) for check in ran)
+    screen.field("Checks", f"{checked} of {len(ran) + len(unchecked)} checked")
+    width = min(24, max(map(len, (*unchecked, *(check.name for check in ran))), default=0))
+    for check in ran:
+        commands = shortened("; ".join(shortened(step.run, 60) for step in check.steps), 60)
+        screen.field(
+            "", MARKS[outcomes.get(check.name)], f"{check.name:{width}}  {commands}", (f"  {check.origin}", "dim")
+        )
+    for job in unchecked.values():
+        screen.field("", MARKS[None], f"{job.name:{width}}  cannot run here: {job.reason}", (f"  {job.origin}", "dim"))
+
+
+def _done(resolution: Resolution) -> Iterator[str]:
+    ran = [item for item in resolution.evidence if item.steps and not item.reused]
+    if ran:
+        sides = ", ".join(f"{count} {_SIDES[side]}" for side, count in Counter(item.run.side for item in ran).items())
+        yield f"{plural(len(ran), 'run')} in {sum(item.seconds for item in ran):.1f} s: {sides}"
+    end, fix = resolution.conclusion, resolution.fix
+    for attempt in end.attempts if end else ():
+        yield f"{attempt.name}: {attempt.outcome}" + (f", {attempt.detail}" if attempt.detail else "")
+    if fix:
+        where = "Applied the fix" if fix.applied else f"Put the fix on the branch {fix.branch}"
+        yield f"{where} ({fix.commit[:7]}): {shortened(', '.join(fix.paths), 100)}"
+    issues = end.issues if end else ()
+    for issue in issues[:_NAMES_LISTED]:
+        yield f"{'Recorded' if issue.created else 'Already recorded as'} issue {issue.id}: {issue.title}"
+    if len(issues) > _NAMES_LISTED:
+        yield f"… and {plural(len(issues) - _NAMES_LISTED, 'more issue')}"
+
+
+def _runs(screen: Screen, resolution: Resolution) -> None:
+    for number, item in enumerate(resolution.evidence):
+        detail = item.problem or ("in an earlier resolution" if item.reused else f"{item.seconds:.1f} s")
+        words = f"{item.run.check} {item.run.reason}"
+        screen.field(
+            "" if number else "Runs", MARKS[item.outcome], (f"{item.id}  ", "dim"), words, (f"  {detail}", "dim")
+        )
+
+
+def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
+    for failure in end.failures:
+        if failure.blocking and not failure.fixed:
+            defect = failure.defect
+            yield f"{_place(defect.path, defect.line)}: {defect.remedy}" if defect and defect.path else failure.advice
+    yield from (item.recommendation for item in end.attention)
+    if resolution.fix and not resolution.fix.applied:
+        yield f"Read the fix with `git show {resolution.fix.commit[:7]}`; take it with `ci-resolver resolve --apply`."
+    if end.gate.satisfied:
+        unchecked = len(end.unchecked) + len(resolution.plan.unchecked)
+        yield f"Nothing here. CI still has to run {plural(unchecked, 'other job')}." if unchecked else "Nothing."
+
+
+def _section(screen: Screen, label: str, lines: Sequence[str]) -> None:
+    for number, line in enumerate(lines):
+        screen.field("" if number else label, line)

@@ -1,0 +1,86 @@
+"""What the settings file may hold."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+
+from ci_resolver.domain.checks import DEFAULT_TIMEOUT, StepKind
+
+
+def _inside_repository(path: str) -> str:
+    if path.startswith(("/", "~")) or ".." in PurePosixPath(path).parts:
+        raise ValueError("must be a path inside the repository")
+    return path
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip() or "\0" in text:
+        raise ValueError("must not be empty or hold a NUL character")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_not_blank)]
+RepositoryPath = Annotated[Text, AfterValidator(_inside_repository)]
+Variables = dict[Annotated[str, Field(pattern=r"^[^=\x00]+$")], Annotated[str, Field(pattern=r"^[^\x00]*$")]]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, use_attribute_docstrings=True)
+
+
+class StepSettings(Table):
+    run: Text
+    """A shell script, run with `bash -e`."""
+    kind: Annotated[StepKind, Field(strict=False)] | None = None
+    """Later steps do not run after a failed `build` or `prepare` step. By default it is read from the command."""
+    directory: RepositoryPath = "."
+    env: Variables = {}
+
+
+class CheckSettings(Table):
+    name: Text
+    run: Text | None = None
+    """A shell script, run with `bash -e` at the repository's root. Give this or `steps`."""
+    steps: list[StepSettings] = []
+    """Several scripts that share one workspace."""
+    setup: Text | None = None
+    """Installs dependencies into the workspace before each run, so that the head and the base each have their own."""
+    reports: list[RepositoryPath] = []
+    """Test reports that the check writes; globs are allowed."""
+    paths: list[Text] = []
+    """The files that the check depends on. By default, all."""
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = DEFAULT_TIMEOUT
+    """Seconds for one run of the whole check."""
+    env: Variables = {}
+    network: bool | None = None
+    """By default on for your own checkout. Anyone else's Change has none unless this is true."""
+    optional: bool = False
+    """Report its failures, and never block on them."""
+
+    @model_validator(mode="after")
+    def _has_one_form(self) -> Self:
+        if (self.run is None) == (not self.steps):
+            raise ValueError("needs either `run` or `steps`")
+        return self
+
+
+class SandboxSettings(Table):
+    enabled: bool = True
+    """False runs the checks of your own checkout without bubblewrap."""
+    writable: list[Text] = []
+    """Folders that checks may write to, besides the workspace."""
+    readable: list[Text] = []
+    """Folders that checks may read, besides the system's and the toolchains'."""
+
+
+class Settings(Table):
+    checks: list[CheckSettings] = []
+    sandbox: SandboxSettings = SandboxSettings()
+
+    @model_validator(mode="after")
+    def _names_differ(self) -> Self:
+        names = [check.name for check in self.checks]
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"two checks are named {repeated!r}")
+        return self

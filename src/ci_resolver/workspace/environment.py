@@ -1,0 +1,34 @@
+"""The variables that a check sees."""
+
+import re
+from collections.abc import Mapping
+
+_PASSED_ON = re.compile(
+    r"HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ"
+    r"|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|PYTHONPATH|UV_PROJECT_ENVIRONMENT"
+    r"|NVM_DIR|VOLTA_HOME|PNPM_HOME|NODE_PATH|ASDF_(DATA_)?DIR|MISE_DATA_DIR|RBENV_(ROOT|VERSION)|GEM_(HOME|PATH)"
+    r"|GO(ROOT|PATH|FLAGS|PROXY|PRIVATE|SUMDB|NOSUMDB|TOOLCHAIN)|CGO_ENABLED|CC|CXX|SDKROOT|DEVELOPER_DIR"
+    r"|(CARGO|RUSTUP|JAVA)_HOME|RUSTUP_TOOLCHAIN|DOTNET_ROOT|LD_LIBRARY_PATH|PKG_CONFIG_PATH"
+    r"|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS|PIP_CERT"
+    r"|(?i:(https?|no|all)_proxy|npm_config_registry)|PIP_(EXTRA_)?INDEX_URL|UV_(DEFAULT_INDEX|INDEX_URL)"
+)
+_CREDENTIAL = re.compile(r"://[^/\s]*@")
+
+_FIXED = {
+    "CI": "true",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "PYTHONUNBUFFERED": "1",  # or a check that hangs takes its last words with it
+    "UV_NO_SYNC": "1",
+    "npm_config_yes": "false",  # npx must not download a tool that the project did not install
+    "npm_config_update_notifier": "false",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+
+
+def scrubbed(outside: Mapping[str, str]) -> dict[str, str]:
+    """Only what locates toolchains, certificates and mirrors comes through, and nothing with a password in it."""
+    env = {name: value for name, value in outside.items() if _PASSED_ON.fullmatch(name)}
+    env = {name: value for name, value in env.items() if not _CREDENTIAL.search(value)}
+    # Go would answer a repeat from its cache of test results.
+    env["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -count=1".strip()
+    return env | _FIXED

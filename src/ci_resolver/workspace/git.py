@@ -1,0 +1,99 @@
+"""Running git, whatever the user's configuration and environment say."""
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ci_resolver.domain.errors import OutsideError
+
+# Set inside git's hooks, where they would point us at the wrong index or repository.
+_LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_DIFF_OPTS")
+_CONFIG = (
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=false",
+    "core.splitIndex=false",
+    "core.safecrlf=false",
+    "submodule.recurse=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+)
+# Commits that only name a tree for testing: equal trees give equal commits.
+_SCRATCH_AUTHOR = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "ci-resolver"), ("EMAIL", "ci-resolver@localhost"), ("DATE", "946684800 +0000"))
+}
+
+
+class GitError(OutsideError):
+    def __init__(self, command: str, stderr: str) -> None:
+        lines = stderr.strip().splitlines() or ["no message"]
+        self.complaint = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[0])
+        super().__init__("git-failed", f"git {command} failed: {self.complaint}")
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+    config: tuple[str, ...] = ()
+
+    def with_env(self, **env: str) -> "Git":
+        return replace(self, env={**self.env, **env})
+
+    def raw(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        inherited = {name: value for name, value in os.environ.items() if name not in _LOCATING}
+        fixed = {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
+        options = [word for setting in (*_CONFIG, *self.config) for word in ("-c", setting)]
+        try:
+            done = subprocess.run(
+                ["git", *options, *arguments],
+                cwd=self.folder,
+                env={**inherited, **fixed, **self.env},
+                input=stdin,
+                capture_output=True,
+                start_new_session=True,  # Ctrl-C reaches us alone, and we decide when git may be stopped
+            )
+        except FileNotFoundError as error:
+            raise OutsideError("git-missing", "git is not installed, or is not on PATH") from error
+        if done.returncode:
+            raise GitError(arguments[0], done.stderr.decode(errors="replace"))
+        return done.stdout
+
+    def text(self, *arguments: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.raw(*arguments, stdin=stdin)).removesuffix("\n")
+
+    def maybe(self, *arguments: str) -> str | None:
+        """For questions that git answers with a failure."""
+        try:
+            return self.text(*arguments)
+        except GitError:
+            return None
+
+    def fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        """For output that `-z` separates."""
+        return os.fsdecode(self.raw(*arguments, stdin=stdin)).split("\0")[:-1]
+
+    def commit_id(self, ref: str) -> str | None:
+        return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+    def tree_id(self, commit: str) -> str:
+        return self.text("rev-parse", f"{commit}^{{tree}}")
+
+    def git_path(self, name: str) -> Path:
+        return (self.folder / self.text("rev-parse", "--git-path", name)).resolve()
+
+    def changed_paths(self, before: str, after: str) -> list[str]:
+        return self.fields("diff-tree", "-r", "-z", "--name-only", before, after)
+
+    def scratch_commit(self, tree: str, parent: str, message: str) -> str:
+        return self.with_env(**_SCRATCH_AUTHOR).commit(tree, parent, message)
+
+    def commit(self, tree: str, parent: str, message: str) -> str:
+        return self.text("commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree)
+
+
+def nul_joined(items: list[str]) -> bytes:
+    return b"".join(os.fsencode(item) + b"\0" for item in items)

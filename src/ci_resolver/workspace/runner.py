@@ -1,0 +1,82 @@
+"""One run of a check: its steps, in order, in a workspace of their own."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from ci_resolver.domain.checks import Check, Step
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.evidence import Observation, StepOutput
+from ci_resolver.workspace.tree import Tree
+from ci_resolver.workspace.workshop import Workshop, Workspace
+
+MAX_REPORT_BYTES = 256 * 1024 * 1024
+_STEP_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")
+_ASSIGNMENT = re.compile(r"^(\w+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)$", re.MULTILINE)
+_PYTEST_GOES_ON = "--maxfail=0 --continue-on-collection-errors"
+
+
+def run_check(
+    workshop: Workshop, check: Check, commit: str, *, thorough: bool = False, timeout: float | None = None
+) -> Observation:
+    with workshop.workspace(commit, network=check.network, installs=check.setup is not None) as workspace:
+        for stale in _report_files(workspace, check.reports):
+            stale.unlink()
+        started = time.monotonic()
+        steps = tuple(_run_steps(workspace, check, thorough, started + (timeout or check.timeout)))
+        return Observation(
+            commit=commit,
+            inputs=digest(workshop.checkout.git.tree_id(commit), check, thorough, workshop.fingerprint, length=32),
+            steps=steps,
+            seconds=time.monotonic() - started,
+            reports=tuple(_read_reports(workspace, check.reports)),
+            root=str(workspace.root),
+            files=Tree(workshop.checkout.git, commit).paths,
+            unsandboxed=workspace.sandbox is None,
+        )
+
+
+def _run_steps(workspace: Workspace, check: Check, thorough: bool, deadline: float) -> Iterator[StepOutput]:
+    """Goes on after a failed test or lint step, which CI would not, so that one failure does not hide another."""
+    shell = shutil.which("bash", path=workspace.env["PATH"]) or "/bin/sh"
+    for index, step in enumerate(check.all_steps):
+        for script in (thorough and step.thorough) or (step.run,):
+            env = _variables(workspace, check, step, thorough)
+            command = [shell, "-e", *(["-o", "pipefail"] if step.pipefail else []), "-c", script]
+            done = workspace.run(command, timeout=deadline - time.monotonic(), directory=step.directory, env=env)
+            yield StepOutput(index, script, done.exit_code, done.output)
+            if done.exit_code is None or (done.exit_code and step.kind.is_prerequisite):
+                return
+
+
+def _variables(workspace: Workspace, check: Check, step: Step, thorough: bool) -> dict[str, str]:
+    ours, theirs = workspace.temporary
+    env = {name: str(theirs / name) for name in _STEP_FILES} | dict(check.env)
+    for match in _ASSIGNMENT.finditer(_written(ours / "GITHUB_ENV")):
+        env[match[1]] = match[4] if match[3] else match[2]
+    env |= step.env
+    added = reversed(_written(ours / "GITHUB_PATH").splitlines())
+    env["PATH"] = os.pathsep.join([*added, env.get("PATH", workspace.env["PATH"])])
+    if thorough:
+        env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} {_PYTEST_GOES_ON}"
+    return env
+
+
+def _written(path: Path) -> str:
+    """A link could point at a file outside the sandbox."""
+    return os.fsdecode(path.read_bytes()).replace("\0", "") if path.is_file() and not path.is_symlink() else ""
+
+
+def _report_files(workspace: Workspace, patterns: tuple[str, ...]) -> list[Path]:
+    found = {path for pattern in patterns for path in workspace.folder.glob(pattern)}
+    return sorted(path for path in found if path.is_file() and path.resolve().is_relative_to(workspace.folder))
+
+
+def _read_reports(workspace: Workspace, patterns: tuple[str, ...]) -> Iterator[tuple[str, bytes | None]]:
+    yield from ((pattern, None) for pattern in patterns if not _report_files(workspace, (pattern,)))
+    for path in _report_files(workspace, patterns):
+        with path.open("rb") as file:
+            yield str(path.relative_to(workspace.folder)), file.read(MAX_REPORT_BYTES)

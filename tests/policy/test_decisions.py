@@ -1,0 +1,102 @@
+"""Policy against scripted checks: each letter is one run's result, and the last repeats."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import count
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ci_resolver.domain.change import Change, Hunk
+from ci_resolver.domain.checks import Check, Plan, Step
+from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, FlakeHint, Frame, LogLine, Outcome, Symptom
+from ci_resolver.domain.evidence import Evidence, Run, Side, StepResult
+from ci_resolver.domain.resolution import Owner, Resolution, State, Verdict
+from ci_resolver.policy.next_action import next_action
+from ci_resolver.policy.table import row_for
+
+FAILURE = Symptom(FailureClass.TEST, "x", LogLine(1, "no"), "a", Frame("test_cart.py", 2), test="t", tool="pytest")
+SYMPTOMS = {
+    "F": FAILURE,
+    "G": replace(FAILURE, signature="another"),
+    "T": replace(FAILURE, flake_hint=FlakeHint.TIMEOUT),
+    "N": Symptom(FailureClass.DEPENDENCY, "dns", LogLine(1, "no host"), "n", retryable=True),
+    "V": Symptom(FailureClass.DEPENDENCY, "version", LogLine(1, "no such version"), "v"),
+}
+
+
+def change_to(path, *, near):
+    hunks = (Hunk(path, 1, 1, path, 1, 1, ("x = 1",)),)
+    return Change("r", "b", "head", "base", "main", (path,), hunks=hunks, mentioned_in=("test_cart.py",) * near)
+
+
+NEAR, FAR, PROSE = change_to("cart.py", near=True), change_to("far.py", near=False), change_to("A.md", near=False)
+
+
+def decide(head, base, change=NEAR, seconds=1.0):
+    plan = Plan((Check("tests", (Step("pytest"),), "here"),))
+    resolution = Resolution("id", State.RUNNING, datetime.now(UTC), change, plan)
+    for number in count():
+        assert number < 40, "policy never stops asking for runs"
+        action = next_action(resolution, ())
+        if not isinstance(action, Run):
+            return action
+        script = head if action.side is Side.HEAD else base
+        letter = script[min(sum(item.run.side is action.side for item in resolution.evidence), len(script) - 1)]
+        outcome = {"P": Outcome.PASSED, "?": Outcome.UNKNOWN}.get(letter, Outcome.FAILED)
+        diagnosis = Diagnosis(outcome, (SYMPTOMS[letter],) if letter in SYMPTOMS else (), complete=True)
+        steps = () if letter == "?" else (StepResult(0, "pytest", diagnosis),)
+        item = Evidence(str(number), action, action.commit, outcome, steps=steps, seconds=seconds, problem="absent")
+        resolution = replace(resolution, evidence=(*resolution.evidence, item))
+
+
+@pytest.mark.parametrize(
+    ("head", "base", "change", "owner"),
+    [
+        pytest.param("F", "P", NEAR, Owner.CODE, id="always-fails-only-at-the-head"),
+        pytest.param("F", "P", FAR, Owner.CODE, id="distance-from-the-diff-is-no-excuse"),
+        pytest.param("T", "P", FAR, Owner.CODE, id="a-timeout-that-never-passes-is-no-flake"),
+        pytest.param("F", "F", NEAR, Owner.BASE, id="same-on-both-sides"),
+        pytest.param("F", "G", NEAR, Owner.CODE, id="same-test-in-a-new-way"),
+        pytest.param("FFFP", "F", NEAR, Owner.FLAKE, id="a-late-pass-shows-a-flake"),
+        pytest.param("FP", "P", NEAR, Owner.FLAKE, id="one-failure-in-many-runs"),
+        pytest.param("FPFP", "PPPF", NEAR, Owner.FLAKE, id="the-base-flakes-too"),
+        pytest.param("FPFP", "P", NEAR, Owner.CODE, id="now-and-then-and-near-the-diff"),
+        pytest.param("FPFP", "P", FAR, Owner.FLAKE, id="now-and-then-and-far-from-it"),
+        pytest.param("FPF", "P", FAR, Owner.CODE, id="too-often-for-chance"),
+        pytest.param("FPF", "P", PROSE, Owner.FLAKE, id="prose-brings-in-no-race"),
+        pytest.param("F", "FP", NEAR, Owner.CODE, id="a-rare-flake-made-constant"),
+        pytest.param("FP", "?", NEAR, Owner.UNKNOWN, id="no-flake-without-seeing-the-base"),
+        pytest.param("F", "?", NEAR, Owner.UNKNOWN, id="base-not-observed"),
+        pytest.param("FG", "N", NEAR, Owner.UNKNOWN, id="base-never-got-that-far"),
+        pytest.param("N", "N", NEAR, Owner.ENVIRONMENT, id="the-environment-is-never-the-base"),
+        pytest.param("NP", "P", NEAR, Owner.ENVIRONMENT, id="an-outage-that-passed"),
+        pytest.param("V", "P", NEAR, Owner.CHANGE, id="the-change-asks-for-no-such-version"),
+        pytest.param("?", "P", NEAR, Owner.ENVIRONMENT, id="never-ran"),
+    ],
+)
+def test_owner(head, base, change, owner):
+    assert [failure.owner for failure in decide(head, base, change).failures] == [owner]
+
+
+def test_a_slow_timeout_far_from_the_diff_is_a_suspected_flake():
+    (failure,) = decide("T", "P", FAR, seconds=300).failures
+    assert (failure.owner, failure.reason.startswith("Suspected")) == (Owner.FLAKE, True)
+
+
+SCRIPTS = st.text("PFGTNV?", min_size=1, max_size=8)
+
+
+@settings(derandomize=True, deadline=None, max_examples=300)
+@given(SCRIPTS, SCRIPTS, st.sampled_from([NEAR, FAR, PROSE]))
+def test_only_the_required_run_can_satisfy_the_gate(head, base, change):
+    end = decide(head, base, change)
+    assert end.gate.satisfied == (head[0] == "P")
+    if end.verdict is Verdict.NO_CHANGE_NEEDED and head[0] != "P":
+        assert set(base) & set("FGT")
+
+
+def test_the_table_covers_every_owner_and_class():
+    rows = [row_for(owner, failure_class) for owner in Owner for failure_class in FailureClass]
+    assert {row.owner for row in rows if row.verdict is Verdict.NO_CHANGE_NEEDED} == {Owner.BASE}
