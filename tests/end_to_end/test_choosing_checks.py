@@ -27,7 +27,7 @@ WORKFLOW = """
           - run: python -m pytest -m database
 """
 NEEDS_VARIABLES = {
-    "test_a.py": "import os\ndef test_a():\n    assert (os.environ['FROM_JOB'], os.environ['FROM_STEP']) == ('one', 'two')\n"
+    "test_a.py": "import os\ndef test_a():\n    assert os.environ['FROM_JOB'] + os.environ['FROM_STEP'] == 'onetwo'\n"
 }
 
 
@@ -110,3 +110,12 @@ def test_doctor_names_what_is_missing(repo):
     assert (status, missing) == (1, {"not_a_module", "no-such-tool"})
     repo.commit({"ci-resolver.toml": settings("python -m pytest")})
     assert repo.cli("doctor").returncode == 0
+
+
+def test_a_formatter_found_in_the_settings_leaves_markdown_alone(repo):
+    readme = "```python\nx=1\n```\n"
+    repo.branch(
+        PASSING_TEST | {"ruff.toml": "[format]\nquote-style = 'double'\n", "README.md": readme}, {"a.py": "X=1\n"}
+    )
+    result = repo.resolve("--apply")
+    assert (result["gate"]["satisfied"], repo.read("README.md"), repo.read("a.py")) == (True, readme, "X = 1\n")

@@ -120,7 +120,7 @@ def test_the_culprit_is_found_among_many_hunks_that_no_trace_reaches(repo):
 def test_go(repo):
     need("go")
     product = "package cart\n\nfunc Add(a, b int) int {{ return {} }}\n\nfunc One() int {{ return {} }}\n"
-    test = 'package cart\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) {\n\tif Add(1, 2) != 3 {\n\t\tt.Fatal("no")\n\t}\n}\n'
+    test = 'package cart\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) { if Add(1, 2) != 3 { t.Fatal("no") } }\n'
     base = {"go.mod": "module example.com/m\n\ngo 1.19\n", "cart/cart_test.go": test}
     repo.branch(base | {"cart/cart.go": product.format("a + b", 1)}, {"cart/cart.go": product.format("a - b", "2 - 1")})
     (failure,) = repo.resolve()["failures"]

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import count
 
 import pytest
 from hypothesis import given, settings
@@ -21,6 +20,7 @@ SYMPTOMS = {
     "F": FAILURE,
     "G": replace(FAILURE, signature="another"),
     "T": replace(FAILURE, flake_hint=FlakeHint.TIMEOUT),
+    "C": replace(FAILURE, flake_hint=FlakeHint.NETWORK),
     "N": Symptom(FailureClass.DEPENDENCY, "dns", LogLine(1, "no host"), "n", retryable=True),
     "V": Symptom(FailureClass.DEPENDENCY, "version", LogLine(1, "no such version"), "v"),
 }
@@ -37,8 +37,7 @@ NEAR, FAR, PROSE = change_to("cart.py", near=True), change_to("far.py", near=Fal
 def decide(head, base, change=NEAR, seconds=1.0):
     plan = Plan((Check("tests", (Step("pytest"),), "here"),))
     resolution = Resolution("id", State.RUNNING, datetime.now(UTC), change, plan)
-    for number in count():
-        assert number < 40, "policy never stops asking for runs"
+    for number in range(40):
         action = next_action(resolution, ())
         if not isinstance(action, Run):
             return action
@@ -49,6 +48,7 @@ def decide(head, base, change=NEAR, seconds=1.0):
         steps = () if letter == "?" else (StepResult(0, "pytest", diagnosis),)
         item = Evidence(str(number), action, action.commit, outcome, steps=steps, seconds=seconds, problem="absent")
         resolution = replace(resolution, evidence=(*resolution.evidence, item))
+    raise AssertionError("policy never stops asking for runs")
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,7 @@ def decide(head, base, change=NEAR, seconds=1.0):
         pytest.param("F", "?", NEAR, Owner.UNKNOWN, id="base-not-observed"),
         pytest.param("FG", "N", NEAR, Owner.UNKNOWN, id="base-never-got-that-far"),
         pytest.param("N", "N", NEAR, Owner.ENVIRONMENT, id="the-environment-is-never-the-base"),
+        pytest.param("C", "C", NEAR, Owner.ENVIRONMENT, id="a-test-that-cannot-connect-on-either-side"),
         pytest.param("NP", "P", NEAR, Owner.ENVIRONMENT, id="an-outage-that-passed"),
         pytest.param("V", "P", NEAR, Owner.CHANGE, id="the-change-asks-for-no-such-version"),
         pytest.param("?", "P", NEAR, Owner.ENVIRONMENT, id="never-ran"),

@@ -10,12 +10,11 @@ import traceback
 from itertools import pairwise
 from typing import NoReturn
 
-import typer
+import click
 
 from ci_resolver.cli.commands import app
 from ci_resolver.domain.errors import InputError, OutsideError, ResolverError
 from ci_resolver.redaction import printable, redact
-from ci_resolver.render.documents import error_document
 
 _BUG = 3
 _INTERRUPTED = 130
@@ -23,7 +22,7 @@ _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class _Interrupt(BaseException):
-    """In place of KeyboardInterrupt, which Typer would swallow."""
+    """In place of KeyboardInterrupt, which Click would swallow."""
 
 
 def main() -> NoReturn:
@@ -34,13 +33,13 @@ def main() -> NoReturn:
         if number != signal.SIGHUP or signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupt)
     try:
-        status = app(args=sys.argv[1:] or ["--help"], prog_name="ci-resolver", standalone_mode=False)
+        status = app.main(args=sys.argv[1:] or ["--help"], prog_name="ci-resolver", standalone_mode=False)
         sys.stdout.flush()
     except _Interrupt:
         _fail(_INTERRUPTED, "interrupted", "interrupted")
     except ResolverError as error:
         _fail(error.exit_code, error.code, error.message)
-    except typer.TyperException as error:
+    except click.ClickException as error:
         _fail(InputError.exit_code, "usage", f"{error.format_message()} See `ci-resolver --help`.")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -64,6 +63,8 @@ def _interrupt(_number: int, _frame: object) -> None:
 def _fail(status: int, code: str, message: str) -> NoReturn:
     line = " ".join(printable(redact(message)).split())
     if "--format=json" in sys.argv or ("--format", "json") in pairwise(sys.argv):
+        from ci_resolver.render.documents import error_document
+
         print(json.dumps(error_document(code, line)))
     print(f"ci-resolver: {line}", file=sys.stderr)
     sys.exit(status)

@@ -87,7 +87,11 @@ def linters(project: Project, *, only_hooks: bool) -> Iterator[Documented]:
     elif flake8 and (targets := hooks.get("flake8", by_settings)):
         yield Documented("lint", flake8[0], (f"flake8 {_flake8_exclusions(flake8[1])} {targets}",), "python")
     if targets := hooks.get("ruff-format", by_settings if ruff and "format" in ruff[1] else ""):
-        yield Documented("format", origin, (f"ruff format --check {targets}",), "python")
+        # Newer ruff formats the code in Markdown too. Only CI's own command would show that a project asks for that.
+        has_own_exclusions = ruff is not None and "exclude" in table(ruff[1], "format")
+        is_exposed = not has_own_exclusions and any(path.endswith(".md") for path in project.paths)
+        python_only = """ --config 'format.exclude=["*.md"]'""" * is_exposed
+        yield Documented("format", origin, (f"ruff format --check{python_only} {targets}",), "python")
     elif targets := hooks.get("black", ""):
         yield Documented("format", pre_commit.PATH, (f"black --check {targets}",), "python")
     mypy = project.tool_settings("mypy")

@@ -5,7 +5,7 @@ from math import comb
 
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.resolution import Owner
-from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Tally
+from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Tally, could_not_connect
 from ci_resolver.policy.readings import is_on_changed_line
 
 _BY_CHANCE = 0.05
@@ -74,6 +74,10 @@ def _on_both_sides(case: Case) -> Attribution:
         reason = f"{symptom.code} is not installed here. It {_record(case)}."
         advice = "Install the project's dependencies, then run `ci-resolver resolve` again."
         return Attribution(Owner.ENVIRONMENT, FailureClass.MISSING_CAPABILITY, reason, advice)
+    if could_not_connect(symptom):
+        reason = f"It needs something on the network that it cannot reach from here. It {_record(case)}."
+        advice = "Start the service that it needs, or get online, then run `ci-resolver resolve` again."
+        return Attribution(Owner.ENVIRONMENT, symptom.failure_class, reason, advice)
     if _shares_edited_dependencies(case):
         reason = (
             "It fails on the base too, but that proves nothing: both sides ran with the same installed packages, "

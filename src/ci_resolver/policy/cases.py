@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Check, Step
-from ci_resolver.domain.diagnosis import FailureClass, Outcome, Symptom
+from ci_resolver.domain.diagnosis import FailureClass, FlakeHint, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence, Side, StepResult
 from ci_resolver.domain.paths import is_prose
 from ci_resolver.policy.readings import Key, Reading, Seen
@@ -20,6 +20,11 @@ ENVIRONMENT_CLASSES = frozenset(
         FailureClass.MISSING_CAPABILITY,
     }
 )
+
+
+def could_not_connect(symptom: Symptom) -> bool:
+    """A test died of a network error, as opposed to failing an assertion that quotes one."""
+    return symptom.flake_hint is FlakeHint.NETWORK and symptom.expected is None
 
 
 class Trials:

@@ -9,7 +9,7 @@ from ci_resolver.domain.fixes import Proposal, Recipe, RecipeOrder
 from ci_resolver.domain.resolution import Conclusion, Owner, Resolution
 from ci_resolver.policy.attribution import attribute
 from ci_resolver.policy.blame import blame
-from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Trials
+from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Trials, could_not_connect
 from ci_resolver.policy.conclusion import conclude
 from ci_resolver.policy.experiments import next_experiment, required_run
 from ci_resolver.policy.fixing import batches, judge, next_verification
@@ -42,7 +42,8 @@ def outlives_a_pass(earlier: Evidence) -> bool:
     """A pass never erases a failure on equal inputs, unless that failure was the environment's."""
     symptoms = [symptom for step in earlier.steps for symptom in step.diagnosis.symptoms]
     return earlier.outcome is Outcome.FAILED and not any(
-        symptom.failure_class in ENVIRONMENT_CLASSES or symptom.rule == "module-not-found" for symptom in symptoms
+        symptom.failure_class in ENVIRONMENT_CLASSES or symptom.rule == "module-not-found" or could_not_connect(symptom)
+        for symptom in symptoms
     )
 
 

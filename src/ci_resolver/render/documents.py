@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ci_resolver.domain.checks import Plan, UncheckedJob
-from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.health import Health, Probe
 from ci_resolver.domain.resolution import (
@@ -18,10 +17,7 @@ from ci_resolver.domain.resolution import (
 )
 from ci_resolver.redaction import redact
 from ci_resolver.render import shapes
-
-
-def explain_document(diagnoses: Sequence[tuple[str, Diagnosis]]) -> shapes.ExplainDocument:
-    return {"schema": 1, "diagnoses": [_diagnosis(source, diagnosis) for source, diagnosis in diagnoses]}
+from ci_resolver.render.diagnosis_document import failing_tests, first_error
 
 
 def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
@@ -122,48 +118,6 @@ def error_document(code: str, message: str) -> shapes.ErrorDocument:
     return {"schema": 1, "error": {"code": code, "message": message}}
 
 
-def _diagnosis(source: str, diagnosis: Diagnosis) -> shapes.Diagnosis:
-    first, counts = next(iter(diagnosis.symptoms), None), diagnosis.counts
-    unexplained = None if diagnosis.outcome is Outcome.PASSED else FailureClass.UNKNOWN
-    return {
-        "source": source,
-        "outcome": diagnosis.outcome,
-        "class": first.failure_class if first else unexplained,
-        "retryable": bool(first) and all(symptom.retryable for symptom in diagnosis.symptoms),
-        "rule": first.rule if first else None,
-        "signature": first.signature if first else None,
-        "advice": first.advice if first else None,
-        "first_error": _first_error(first) if first else None,
-        "excerpt": [{"line": line.line, "text": line.text} for line in (first.excerpt if first else ())],
-        "further": [
-            {
-                **_first_error(symptom),
-                "class": symptom.failure_class,
-                "rule": symptom.rule,
-                "signature": symptom.signature,
-                "tests": _tests([symptom]),
-            }
-            for symptom in diagnosis.symptoms[1:]
-        ],
-        "tests": _tests(diagnosis.symptoms),
-        "counts": {"tests": counts.tests, "failed": counts.failed, "skipped": counts.skipped} if counts else None,
-    }
-
-
-def _tests(symptoms: Sequence[Symptom]) -> list[str]:
-    return list(dict.fromkeys(symptom.test for symptom in symptoms if symptom.test))
-
-
-def _first_error(symptom: Symptom) -> shapes.FirstError:
-    place = symptom.location
-    return {
-        "line": symptom.error.line,
-        "text": symptom.error.text,
-        "path": place.path if place else None,
-        "path_line": place.line if place else None,
-    }
-
-
 def _failure(failure: Failure) -> shapes.Failure:
     defect = failure.defect
     return {
@@ -175,8 +129,8 @@ def _failure(failure: Failure) -> shapes.Failure:
         "advice": failure.advice,
         "rule": failure.symptom.rule,
         "signature": failure.symptom.signature,
-        "tests": _tests([failure.symptom]),
-        "first_error": _first_error(failure.symptom),
+        "tests": failing_tests([failure.symptom]),
+        "first_error": first_error(failure.symptom),
         "evidence": list(failure.evidence),
         "defect": None
         if defect is None

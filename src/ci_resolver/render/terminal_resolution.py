@@ -65,7 +65,7 @@ def _grouped(failures: Sequence[Failure], full: bool) -> list[list[Failure]]:
     groups: dict[object, list[Failure]] = {}
     for failure in failures:
         place = failure.defect and failure.owner is Owner.CODE and (failure.defect.path, failure.defect.line)
-        key = failure.id if full else (failure.check, failure.owner, failure.fixed, place, failure.reason)
+        key = failure.id if full else (failure.command, failure.owner, failure.fixed, place, failure.reason)
         groups.setdefault(key, []).append(failure)
     return list(groups.values())
 
