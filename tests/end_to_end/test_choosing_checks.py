@@ -119,3 +119,9 @@ def test_a_formatter_found_in_the_settings_leaves_markdown_alone(repo):
     )
     result = repo.resolve("--apply")
     assert (result["gate"]["satisfied"], repo.read("README.md"), repo.read("a.py")) == (True, readme, "X = 1\n")
+
+
+def test_a_job_that_cannot_run_is_listed_beside_a_check_of_the_same_name(repo):
+    workflow = "on: pull_request\njobs:\n  test:\n    runs-on: ubuntu-latest\n    steps: [{run: tox}]\n"
+    repo.commit(PASSING_TEST | {".github/workflows/ci.yml": workflow})
+    assert "1 of 2 checked" in repo.cli("resolve").stdout

@@ -1,5 +1,6 @@
 """Putting the evidence into words: failures, attempts, gate and verdict."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -19,6 +20,7 @@ from ci_resolver.policy.gate import gate_for, verdict_for
 from ci_resolver.policy.handoffs import attention_for, issues_for
 from ci_resolver.policy.table import Remedy, row_for
 
+_SHELL_PREFIX = re.compile(r"^\S*sh: (line )?\d+: ")
 _ASK_DOCTOR = "Run `ci-resolver doctor` to see what is missing."
 
 
@@ -38,7 +40,9 @@ def conclude(resolution: Resolution, checks: Sequence[Trials]) -> Conclusion:
         found = list(_never_reported(trials))
         for case in trials.cases:
             if cannot_run_here(case, checks):
-                unchecked[check.name] = UncheckedJob(check.name, check.origin, case.symptom.error.text.strip())
+                unchecked[check.name] = UncheckedJob(
+                    check.name, check.origin, _SHELL_PREFIX.sub("", case.symptom.error.text)
+                )
             else:
                 found.append(_failure(case, fixed=(check.name, case.key) in fixed))
         excused = change.paths and any(failure.blocking and failure.owner is Owner.BASE for failure in found)

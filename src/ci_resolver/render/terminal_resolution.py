@@ -107,7 +107,8 @@ def _place(path: str, line: int | None) -> str:
 
 def _checks(screen: Screen, resolution: Resolution) -> None:
     plan, end = resolution.plan, resolution.conclusion
-    unchecked = {job.name: job for job in (*(end.unchecked if end else ()), *plan.unchecked)}
+    lacking_a_tool = end.unchecked if end else ()
+    unchecked = (*lacking_a_tool, *plan.unchecked)
     side = Side.FIX if resolution.fix and resolution.fix.applied else Side.HEAD
     outcomes: dict[str, Outcome] = {}
     for item in resolution.evidence:
@@ -116,16 +117,16 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
         )
         if counts and (item.run.check not in outcomes or item.outcome is Outcome.FAILED):
             outcomes[item.run.check] = item.outcome
-    ran = [check for check in plan.checks if check.name not in unchecked]
+    ran = [check for check in plan.checks if check.name not in {job.name for job in lacking_a_tool}]
     checked = sum(outcomes.get(check.name) in (Outcome.PASSED, Outcome.FAILED) for check in ran)
     screen.field("Checks", f"{checked} of {len(ran) + len(unchecked)} checked")
-    width = min(24, max(map(len, (*unchecked, *(check.name for check in ran))), default=0))
+    width = min(24, max([len(job.name) for job in unchecked] + [len(check.name) for check in ran], default=0))
     for check in ran:
         commands = shortened("; ".join(shortened(step.run, 60) for step in check.steps), 60)
         screen.field(
             "", MARKS[outcomes.get(check.name)], f"{check.name:{width}}  {commands}", (f"  {check.origin}", "dim")
         )
-    for job in unchecked.values():
+    for job in unchecked:
         screen.field("", MARKS[None], f"{job.name:{width}}  cannot run here: {job.reason}", (f"  {job.origin}", "dim"))
 
 

@@ -35,9 +35,9 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
         for check in wanted.checks
         if check.name not in names and _scripts(check) not in scripts
     ]
-    names = {check.name for check in checks}
-    unchecked = {job.name: job for job in (*wanted.unchecked, *required.unchecked) if job.name not in names}
-    return settings, Plan(tuple(checks), tuple(unchecked.values()), (*required.notes, *ignored))
+    known = {(job.name, job.origin) for job in (*checks, *required.unchecked)}
+    unchecked = [*required.unchecked, *(job for job in wanted.unchecked if (job.name, job.origin) not in known)]
+    return settings, Plan(tuple(checks), tuple(unchecked), (*required.notes, *ignored))
 
 
 def _plan(settings: Settings, files: Files, origin: str, installed: Installed) -> Plan:
