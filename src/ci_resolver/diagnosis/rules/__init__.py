@@ -1,53 +1,22 @@
-"""Failures that one line gives away. The rules are the TOML files beside this one."""
+"""Failures that one line gives away."""
 
-import tomllib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import re2
 
 from ci_resolver.diagnosis.lines import Lines, joined
 from ci_resolver.diagnosis.reading import Sighting
-from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.diagnosis.rules.catalogue import RULES
+from ci_resolver.diagnosis.rules.model import Kind, Rule
 
-# Where two rules match one line, the earlier wins.
-_ECOSYSTEMS = ("system", "network", "python", "node", "go", "rust")
 _CONTEXT_LINES = 5
-
-
-@dataclass(frozen=True)
-class Rule:
-    id: str
-    failure_class: FailureClass
-    pattern: str  # RE2, searched in one line. The first group that matches names the missing thing.
-    advice: str
-    matches: tuple[str, ...]
-    ignores: tuple[str, ...]
-    retryable: bool = False
-    # Its line is also what a tool says after a retryable error, which is then the cause.
-    follows_outage: bool = False
 
 
 @cache
 def rules() -> tuple[Rule, ...]:
-    files = (Path(__file__).with_name(f"{ecosystem}.toml") for ecosystem in _ECOSYSTEMS)
-    return tuple(
-        Rule(
-            id=entry["id"],
-            failure_class=FailureClass(entry["class"]),
-            pattern=entry["pattern"],
-            advice=entry["advice"],
-            matches=tuple(entry["matches"]),
-            ignores=tuple(entry["ignores"]),
-            retryable=entry.get("retryable", False),
-            follows_outage=entry.get("follows_outage", False),
-        )
-        for file in files
-        for entry in tomllib.loads(file.read_text(encoding="utf-8"))["rule"]
-    )
+    return tuple(rule for rule in RULES if rule.kind is Kind.ROOT)
 
 
 @cache

@@ -35,7 +35,7 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
         for check in wanted.checks
         if check.name not in names and _scripts(check) not in scripts
     ]
-    known = {(job.name, job.origin) for job in (*checks, *required.unchecked)}
+    known = {(check.name, check.origin) for check in checks} | {(job.name, job.origin) for job in required.unchecked}
     unchecked = [*required.unchecked, *(job for job in wanted.unchecked if (job.name, job.origin) not in known)]
     return settings, Plan(tuple(checks), tuple(unchecked), (*required.notes, *ignored))
 
