@@ -1,17 +1,85 @@
+from collections import Counter
+
 import pytest
+import re2
 
 from ci_resolver.diagnosis import diagnose
-from ci_resolver.diagnosis.rules import matching, rules
+from ci_resolver.diagnosis.rules.catalogue import RULES
+from ci_resolver.diagnosis.rules.model import Kind
+from ci_resolver.domain.diagnosis import FailureClass
+
+HARMLESS = (Kind.NOISE, Kind.SUCCESS)
+LATIN_1 = re2.Options()
+LATIN_1.encoding = re2.Options.Encoding.LATIN1
 
 
-@pytest.mark.parametrize("rule", rules(), ids=lambda rule: rule.id)
+def each(rules):
+    return pytest.mark.parametrize("rule", list(rules), ids=lambda rule: rule.id)
+
+
+@pytest.fixture(scope="module")
+def matching():
+    patterns = re2.Set.SearchSet(LATIN_1)
+    for rule in RULES:
+        patterns.Add(rule.pattern.encode())
+    patterns.Compile()
+    return lambda line: [RULES[index] for index in sorted(patterns.Match(line.encode()) or ())]
+
+
+@each(RULES)
 def test_rule_agrees_with_its_examples(rule):
+    pattern = re2.compile(rule.pattern.encode(), LATIN_1)
     assert rule.matches and rule.ignores
+    assert [line for line in rule.matches if not pattern.search(line.encode())] == []
+    assert [line for line in rule.ignores if pattern.search(line.encode())] == []
+
+
+def test_ids_are_unique():
+    assert [name for name, count in Counter(rule.id for rule in RULES).items() if count > 1] == []
+
+
+def test_every_class_that_a_log_can_show_has_a_rule():
+    shown = {rule.failure_class for rule in RULES if rule.kind not in HARMLESS}
+    assert set(FailureClass) - shown <= {FailureClass.FLAKY, FailureClass.UNKNOWN}
+
+
+def test_root_rules_give_advice():
+    assert [rule.id for rule in RULES if rule.kind is Kind.ROOT and not rule.advice] == []
+
+
+def test_groups_have_known_names_and_each_appears_once():
+    for rule in RULES:
+        names = re2.findall(r"\(\?P<(\w+)>", rule.pattern)
+        assert sorted(names) == sorted({"test", "path", "line", "code"}.intersection(names)), rule.id
+
+
+def test_no_harmless_rule_matches_the_example_of_another(matching):
+    clashes = [
+        (other.id, line)
+        for rule in RULES
+        for line in rule.matches
+        for other in matching(line)
+        if other.kind in HARMLESS and other is not rule
+    ]
+    assert not clashes, str(clashes)
+
+
+def test_no_rule_is_shadowed_by_one_that_says_otherwise(matching):
+    clashes = []
+    for rule in RULES:
+        for line in rule.matches:
+            first = next((other for other in matching(line) if other.kind is rule.kind), rule)
+            if (first.failure_class, first.retryable) != (rule.failure_class, rule.retryable):
+                clashes.append((first.id, line))
+    assert not clashes, str(clashes)
+
+
+@each(rule for rule in RULES if rule.kind is Kind.ROOT)
+def test_root_rule_explains_a_log_by_itself(rule):
     for line in rule.matches:
         (symptom,) = diagnose(f"starting\n{line}\n".encode(), exit_code=1).symptoms
         assert (symptom.rule, symptom.failure_class, symptom.error.line) == (rule.id, rule.failure_class, 2)
         assert symptom.retryable == rule.retryable
-    assert not list(matching("\n".join(rule.ignores)))
 
 
 def test_no_such_version_after_an_outage_is_the_outage():
