@@ -8,7 +8,7 @@ RULES = (
         "python-tool-missing",
         Class.MISSING_CAPABILITY,
         Kind.ROOT,
-        r"^(?:\S*/)?(?:python|pypy)[\d.]*(?:\.exe)?: No module named '?([\w.]+)|^error: Failed to spawn: `([^`]+)`|^pyenv: version `([^']+)' is not installed|InterpreterNotFound: (\S+)",
+        r"^(?:\S*/)?(?:python|pypy)[\d.]*(?:\.exe)?: No module named '?([\w.]+)|^error: Failed to spawn: `([^`]+)`|^pyenv: version `([^']+)' is not installed|^ERROR: +(?:\S+ )?InterpreterNotFound: (\S+)",
         matches=(
             "/usr/bin/python3: No module named pytest",
             "error: Failed to spawn: `ruff`",
@@ -85,9 +85,9 @@ RULES = (
         "pytest-heading",
         Class.TEST,
         Kind.SUBJECT,
-        r"^_{2,} (?:ERROR (?:at \w+ of|collecting) |\[doctest\] )?(?P<test>[^\s_].*?) _{2,}$",
+        r"^_+ (?:ERROR (?:at \w+ of|collecting) |\[doctest\] )?(?P<test>[^\s_].*?) _+$",
         matches=("_______ test_total _______",),
-        ignores=("_______________________",),
+        ignores=("_ _ _ _ _ _ _ _ _ _ _ _",),
     ),
     Rule(
         "pytest-failed",
