@@ -9,7 +9,8 @@ from ci_resolver.diagnosis.causes import refine
 from ci_resolver.diagnosis.lines import Lines, clean_lines
 from ci_resolver.diagnosis.reading import Sighting, total
 from ci_resolver.diagnosis.reports import Report
-from ci_resolver.diagnosis.reports.merge import merge, reported_failures
+from ci_resolver.diagnosis.reports.failures import passed_on_retry, reported_failures
+from ci_resolver.diagnosis.reports.merge import merge
 from ci_resolver.diagnosis.scan import Scan, scan_lines
 from ci_resolver.diagnosis.signature import signature
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Symptom
@@ -43,6 +44,8 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
         suspects = scan.after_tests if leftovers.unexplained(scan.after_tests) else scan.not_summed_up
         sightings = [leftovers.best_guess(suspects, exit_code)]
     symptoms = _symptoms(sightings)
+    # Whoever knows the exit code ran the check, and takes each symptom for a failure.
+    retried = passed_on_retry(reports, root) if exit_code is None and outcome is not Outcome.UNKNOWN else ()
 
     counts = total(report.counts for report in reports) or total(run.counts for run in scan.test_runs)
     unloaded = sum(sighting.unloaded is not None for sighting in reported)
@@ -54,7 +57,7 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
     stopped = was_killed or unloaded or by_rule or any(reading.cut_short for reading in scan.readings)
     return Diagnosis(
         outcome=outcome,
-        symptoms=symptoms,
+        symptoms=(*symptoms, *retried),
         counts=counts,
         no_test_ran=no_test_ran,
         cut_short=outcome is not Outcome.PASSED and bool(stopped),
@@ -85,7 +88,7 @@ def _outcome(exit_code: int | None, sightings: list[Sighting], scan: Scan, repor
         return Outcome.PASSED
     if any(run.counts and run.counts.failed for run in scan.test_runs) or leftovers.says_failed(scan.after_tests):
         return Outcome.FAILED
-    said_passed = [*(reading.passed for reading in scan.readings), *(report.counts.tests > 0 for report in reports)]
+    said_passed = [*(reading.passed for reading in scan.readings), *(report.passed for report in reports)]
     return Outcome.PASSED if said_passed and all(said_passed) else Outcome.UNKNOWN
 
 
