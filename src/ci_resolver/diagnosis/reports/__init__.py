@@ -1,32 +1,34 @@
-"""Test reports: reading them, and setting them beside the log."""
+"""Reports of tests and of analysis: reading them, and setting them beside the log."""
 
-import re
+from importlib import import_module
 
-from ci_resolver.diagnosis.reports.model import Report
+from ci_resolver.diagnosis.reports.formats import decoded, format_of
+from ci_resolver.diagnosis.reports.model import Report, Unreadable
+from ci_resolver.domain.errors import InputError
+from ci_resolver.redaction import printable, redact
 
 __all__ = ["Report", "is_report", "read_report"]
 
-_PROLOGUE = re.compile(r"(?:\s|<\?[^>]*>|<!--.*?-->)*+", re.DOTALL)
-_JUNIT_ROOT = re.compile(r"<(?:!DOCTYPE\s+)?testsuites?[\s>/\[]")
+_HEAD = 64 * 1024
 
 
 def is_report(head: bytes) -> bool:
     """Whether a file that starts with these bytes is a report rather than a log."""
-    text = _decoded(head)
-    prologue = _PROLOGUE.match(text)
-    return _JUNIT_ROOT.match(text, prologue.end() if prologue else 0) is not None
+    return format_of(decoded(head[:_HEAD]), could_be_log=True) is not None
 
 
 def read_report(data: bytes, name: str) -> Report:
     """Raises InputError for a report that cannot be read."""
-    # The XML parser is slow to import, and most runs have no report.
-    from ci_resolver.diagnosis.reports.junit import read_junit
+    try:
+        return _read(decoded(data))
+    except Unreadable as cause:
+        raise InputError("unreadable-report", redact(printable(f"Cannot read the report {name}: {cause}."))) from None
 
-    return read_junit(_decoded(data), name)
 
-
-def _decoded(data: bytes) -> str:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return data.decode("utf-16", errors="replace")
-    is_latin = re.match(rb"""(?i)<\?xml[^>]*encoding=["'](?:iso-8859-1|windows-1252)""", data[:200])
-    return data.decode("cp1252" if is_latin else "utf-8-sig", errors="replace")
+def _read(text: str) -> Report:
+    module = format_of(text, could_be_log=False)
+    if module is None:
+        raise Unreadable("it is empty, cut short or in no known format")
+    # Parsers are slow to import, and most runs have no report.
+    report: Report = import_module(f"{__name__}.{module}").read(text)
+    return report

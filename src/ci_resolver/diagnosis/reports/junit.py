@@ -3,105 +3,102 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
-from xml.etree.ElementTree import Element, TreeBuilder
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser, ParseError
+from ci_resolver.diagnosis.reports.model import Case, Problem, Report, Rows, Status, any_failed, place
+from ci_resolver.diagnosis.reports.xml_tree import Element, parse
+from ci_resolver.domain.diagnosis import LogLine
 
-from ci_resolver.diagnosis.reports.model import Case, Report, Status
-from ci_resolver.domain.errors import InputError
-from ci_resolver.redaction import printable, redact
-
-# XML forbids these even as references, and runners write them all the same.
-_ESCAPE_REFERENCE = re.compile(r"&#(?:27|x0*1[bB]);|#x1B")
-_CONTROL_REFERENCE = re.compile(
-    r"&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F])|0*(?:[0-8]|1[124-9]|2\d|3[01]));|[\ufffe\uffff]"
-)
 _SUITES = ("testsuites", "testsuite")
+_FAULTS = ("failure", "error")
+_EARLIER_TRIES = ("flakyFailure", "flakyError")
+# GoogleTest, CTest and others say it in an attribute.
+_NOT_RUN = {"disabled", "notrun", "skipped", "skip", "ignored", "pending", "untested", "suppressed"}
+_FAILED = {"fail", "failed", "failure", "error", "errored"}
+_SAYS_NOTHING = re.compile(r"(?i)(?:(?:test )?(?:fail(?:ed|ure)?|error)|exited with error code \d+)?\.?")
 
 
-class _LineNotingBuilder(TreeBuilder):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: dict[Element, int] = {}
-        self.expat: Any = None
-
-    def start(self, tag: Any, attrs: Any, /) -> Element:
-        element = super().start(tag, attrs)
-        self.lines[element] = self.expat.CurrentLineNumber
-        return element
-
-
-def read_junit(text: str, name: str) -> Report:
-    builder = _LineNotingBuilder()
-    parser = DefusedXMLParser(target=builder, forbid_dtd=True)
-    builder.expat = parser.parser
-    try:
-        parser.feed(printable(_CONTROL_REFERENCE.sub("", _ESCAPE_REFERENCE.sub("\x1b", text))).lstrip(" \t\n"))
-        root = parser.close()
-    except DefusedXmlException:
-        raise _unreadable(name, "it has a DTD, which is not allowed") from None
-    except ParseError as error:
-        raise _unreadable(name, f"it is cut short or not well-formed XML ({error})") from None
-    if root.tag not in _SUITES:
-        raise _unreadable(name, f"its root is <{root.tag[:40]}>, not <testsuites> or <testsuite>")
-    return Report(name, tuple(_without_repeats(list(_cases(root, builder.lines)))))
+def read(text: str) -> Report:
+    root = parse(text)
+    suites = list(_suites(root, ()))
+    cases = sorted((case for suite, names in suites for case in _cases(suite, names)), key=lambda case: case.line)
+    problems = [_broken_suite(suite) for suite, _ in suites if suite.named(*_FAULTS)]
+    states_failures = any(suite.number("failures") or suite.number("errors") for suite, _ in suites)
+    # Some runners count an earlier try or a failing to-do in their totals.
+    is_explained = any_failed(cases) or any(each.tag in _FAULTS + _EARLIER_TRIES for each in root.walk())
+    return Report(cases, problems, is_doubtful=states_failures and not is_explained)
 
 
-def _unreadable(name: str, cause: str) -> InputError:
-    return InputError("unreadable-report", redact(printable(f"Cannot read the test report {name}: {cause}.")))
+def _suites(suite: Element, outer: tuple[str, ...]) -> Iterator[tuple[Element, tuple[str, ...]]]:
+    names = (*outer, suite.get("name")) if suite.tag == "testsuite" else outer
+    yield suite, names
+    for inner in suite.named(*_SUITES):
+        yield from _suites(inner, names)
 
 
-def _cases(root: Element, lines: dict[Element, int]) -> Iterator[Case]:
-    pending: list[tuple[Element, tuple[str, ...]]] = [(root, ())]
-    while pending:
-        element, suites = pending.pop()
-        if element.tag == "testcase":
-            yield _case(element, suites, lines)
-        elif element.tag in _SUITES:
-            inner = (*suites[-20:], _safe(element.get("name"))) if element.tag == "testsuite" else suites
-            pending += [(child, inner) for child in reversed(element)]
-            # A suite that broke in its set-up may hold the error itself.
-            if any(child.tag in ("error", "failure") for child in element):
-                yield _case(element, suites, lines)
+def _cases(suite: Element, names: tuple[str, ...]) -> list[Case]:
+    elements = suite.named("testcase")
+    # Bazel wraps a whole program in one case, and gives its output to the suite.
+    cases = [_case(element, names, suite if len(elements) == 1 else element, suite) for element in elements]
+    if suite.get("name") != "pytest":
+        return cases
+    return _without_repeats(cases, has_reruns=len(cases) > (suite.number("tests") or 0))
 
 
-def _case(element: Element, suites: tuple[str, ...], lines: dict[Element, int]) -> Case:
-    tags = {child.tag for child in element}
-    faults = [child for child in element if child.tag in ("failure", "error")]
-    is_todo = any(child.tag == "skipped" and child.get("type") == "todo" for child in element)
-    if faults and not is_todo:
-        status = Status.FAILED
-    elif "skipped" in tags:
-        status = Status.SKIPPED
-    else:
-        status = Status.PASSED_ON_RETRY if tags & {"flakyFailure", "flakyError"} else Status.PASSED
+def _case(element: Element, suites: tuple[str, ...], speaker: Element, suite: Element) -> Case:
+    status = _status(element)
+    faults = element.named(*_FAULTS) or element.named(*_EARLIER_TRIES)[:1]
+    message = [row for fault in faults for row in fault.attribute_rows("message") or fault.attribute_rows("type")]
+    details = [row for fault in faults for row in fault.rows() or fault.rows("stackTrace")]
+    if status is Status.FAILED and all(_SAYS_NOTHING.fullmatch(row.text) for row in message):
+        details = details or list(_output(element) or _output(speaker))
+        message = [] if details else message
+    located = next((each for each in [*faults, element] if each.get("file")), suite)
     return Case(
         suites=suites,
-        classname=_safe(element.get("classname")),
-        name=_safe(element.get("name")),
+        classname=element.get("classname"),
+        name=element.get("name"),
         status=status,
-        file=_safe(element.get("file")) or None,
-        message=_safe("\n".join(fault.get("message") or fault.get("type") or "" for fault in faults)),
-        details=_safe("\n".join(fault.text or "" for fault in faults)),
-        line=lines[faults[0] if faults else element],
+        line=(faults[0] if faults else element).line,
+        location=place(located.get("file"), located.number("line")),
+        message=message,
+        details=details,
     )
 
 
-def _safe(text: str | None) -> str:
-    return redact(printable(text)) if text else ""
+def _status(case: Element) -> Status:
+    skips = case.named("skipped")
+    stated = {case.get("status").lower(), case.get("result").lower()}
+    if case.named(*_FAULTS):
+        return Status.SKIPPED if any(skip.get("type") == "todo" for skip in skips) else Status.FAILED
+    if skips or stated & _NOT_RUN:
+        return Status.SKIPPED
+    if stated & _FAILED:
+        return Status.FAILED
+    return Status.PASSED_ON_RETRY if case.named(*_EARLIER_TRIES) else Status.PASSED
 
 
-def _without_repeats(cases: list[Case]) -> list[Case]:
+def _output(element: Element) -> Rows:
+    return [*element.rows("system-out"), *element.rows("system-err")]
+
+
+def _broken_suite(suite: Element) -> Problem:
+    fault = suite.named(*_FAULTS)[0]
+    text = [*fault.attribute_rows("message"), *fault.rows()] or [LogLine(fault.line, "The suite failed")]
+    return Problem(rule="reported-suite-failure", text=text, subject=suite.get("name"))
+
+
+def _without_repeats(cases: list[Case], *, has_reruns: bool) -> list[Case]:
     """pytest writes a test again for an error in its teardown, and as an empty case for each try that it reran."""
-    kept: dict[object, Case] = {}
-    for index, case in enumerate(cases):
-        key = (case.classname, case.name) if case.suites[-1:] == ("pytest",) else index
-        earlier = kept.get(key)
-        if earlier and earlier.status is Status.FAILED:
-            case = replace(earlier, details=f"{earlier.details}\n{case.details}")
-        elif earlier and case.status is Status.PASSED:
-            case = replace(case, status=Status.PASSED_ON_RETRY)
-        kept[key] = case
-    return list(kept.values())
+    kept: list[Case] = []
+    latest: dict[tuple[str, str], int] = {}
+    for case in cases:
+        index = latest.get((case.classname, case.name))
+        if index is not None and kept[index].status is case.status is Status.FAILED:
+            first = kept[index]
+            kept[index] = replace(first, details=[*first.details, *case.details], results=first.results + 1)
+        elif index is not None and has_reruns and kept[index].status in (Status.PASSED, Status.PASSED_ON_RETRY):
+            kept[index] = replace(case, status=Status.PASSED_ON_RETRY) if case.status is Status.PASSED else case
+        else:
+            latest[case.classname, case.name] = len(kept)
+            kept.append(case)
+    return kept

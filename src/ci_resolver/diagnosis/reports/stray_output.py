@@ -1,0 +1,15 @@
+"""The lines in a stream of results that are not part of its format."""
+
+import re
+
+from ci_resolver.diagnosis.reports.model import Rows
+
+_FAILURE = re.compile(
+    r'(?:##\[error\]|FAIL\b|panic: |npm (?:error|ERR!)|g?make(?:\[\d+\])?: \*\*\*|Killed|Segmentation fault|\{"'
+    r"|.{0,80}\bexit(?:ed with)? (?:code|status) [1-9])"
+)
+
+
+def hints_at_failure(stray: Rows) -> bool:
+    """Whether the command went on to fail, or an event was too damaged to read."""
+    return any(_FAILURE.match(row.text) for row in stray)
