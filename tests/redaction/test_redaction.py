@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import time
 
 import pytest
@@ -10,7 +12,10 @@ seeded = settings(derandomize=True, deadline=None, database=None)
 RANDOM = "a1B2c3D4" * 5
 TOKENS = [
     "ghp_" + RANDOM[:36],
+    "ghs_" + "12345_" + "eyJ" + RANDOM + ".eyJ" + RANDOM + "." + RANDOM + "-_x",
     "github_pat_" + RANDOM,
+    "glrt-" + "t1_" + RANDOM + ".01." + RANDOM[:9],
+    "dckr_" + "pat_" + RANDOM[:27],
     "glpat-" + RANDOM[:20],
     "AKIA" + RANDOM[:16].upper(),
     "AIza" + RANDOM[:35],
@@ -45,6 +50,21 @@ def test_provider_tokens(token):
         "https://example.com/?access_token={}&page=2",
         "//example.com/:_authToken={}",
         "curl -u me:{} example.com",
+        "export PASSWORD={}",
+        "DB_PASS={}",
+        "  DB_PASS: {}",
+        "mvn -Dx.password={} deploy",
+        '{{\\"password\\": \\"{}\\"}}',
+        '{{"auths": {{"example.com": {{"auth": "{}"}}}}}}',
+        "aws_secret_access_key = {}",
+        "aws configure set aws_secret_access_key {}",
+        "AccountName=shop;AccountKey={};EndpointSuffix=example.com",
+        "Server=db;Uid=me;Pwd={};Encrypt=yes",
+        "docker login -u me -p {} example.com",
+        "mysql -u root -p{} shop",
+        "machine example.com login me password {}",
+        "<password>{}</password>",
+        "PRIVATE-TOKEN: {}",
     ],
 )
 def test_secrets_known_by_their_place(template):
@@ -54,8 +74,32 @@ def test_secrets_known_by_their_place(template):
 
 
 @pytest.mark.parametrize(
+    ("template", "secret"),
+    [
+        ("https://me:{}@example.com/a@b", "p@ss" + "#w0rd"),
+        ("https://me@example.com:{}@example.com", "hunter" + "2"),
+        ("https://{}@example.com/a.git", RANDOM),
+        ("password: {}", "sword" + "fish"),
+        ("PASSWORD={}", "a;b(" + "c&d<9"),
+        ("PASSWORD='{}'", "$2b$" + "12$abc"),
+        ('"password": "{}"', 'a\\"b' + " c"),
+        ("AWS_SECRET_ACCESS_KEY={}", RANDOM[:20] + "/+" + RANDOM[:18]),
+    ],
+)
+def test_awkward_secrets_go_whole(template, secret):
+    assert redact(template.format(secret)) == template.format("[REDACTED]")
+
+
+@pytest.mark.parametrize(
     "text",
     [
+        "    password: str",
+        "password: required",
+        "PASSWORD=os.getenv(NAME)",
+        "  id-token: write",
+        "test_should_pass: 12.5s",
+        "ssh://git@example.com/a.git https://example.com:8080?to=me@example.com",
+        "docker login -u me --password-stdin example.com && mkdir -p build",
         "token = get_token()",
         "assert token == None",
         "assert password == 'swordfish'",
@@ -89,7 +133,15 @@ def test_a_private_key_in_a_string_or_cut_off(text):
     assert RANDOM[:8] not in redact(text)
 
 
-PIECES = st.sampled_from([b"\n", b"password=", b'token: "', b'"', b"://a:", b"@", BEGIN.encode(), RANDOM.encode()])
+@pytest.mark.parametrize("row", ["2026-01-02T03:04:05.6789012Z {}\r", "#8 0.31 {}", '{{"msg": "{}", "level": "info"}}'])
+def test_a_private_key_in_a_log_that_others_write_to(row):
+    body = (RANDOM * 2)[:64]
+    shown = redact("\n".join(row.format(text) for text in [BEGIN, body, "step 2 done", body, END]))
+    assert shown.split("\n") == [row.format(text) for text in [BEGIN, "[REDACTED]", "step 2 done", "[REDACTED]", END]]
+
+
+WORDS = ["\n", " ", "password=", "PASSWORD=", 'token: "', '"', "'", "://a:", "@", "--secret ", ";", BEGIN, END, RANDOM]
+PIECES = st.sampled_from([word.encode() for word in WORDS])
 NOISE = st.lists(PIECES | st.binary(max_size=8), max_size=20).map(b"".join)
 
 
@@ -100,6 +152,35 @@ def test_a_token_goes_and_line_numbers_stay(before, token, after):
     redacted = redact_bytes(data)
     assert token.encode() not in redacted
     assert redacted.count(b"\n") == data.count(b"\n")
+
+
+@seeded
+@given(NOISE)
+def test_redacting_twice_changes_nothing(data):
+    once = redact_bytes(data)
+    assert redact_bytes(once) == once
+
+
+@seeded
+@given(NOISE, st.sampled_from(TOKENS))
+def test_a_long_text_is_masked_like_a_short_one(noise, token):
+    data, filler = b"%s %s" % (token.encode(), noise), b"step done\n" * 7000
+    assert redact_bytes(filler + data) == filler + redact_bytes(data)
+
+
+@seeded
+@given(
+    st.sampled_from(["export DB_PASSWORD='{}'", '"password": "{}"', "https://me:{}@example.com", "API_SECRET={}"]),
+    st.text("abcXYZ019!@#%^&*+=~.,;:-_", max_size=12),
+    st.text("abcXYZ019", min_size=1, max_size=4),
+)
+def test_no_part_of_a_password_stays(template, middle, end):
+    assert redact(template.format(f"q7!Zw{middle}{end}")) == template.format("[REDACTED]")
+
+
+def test_plain_text_loads_no_pattern_engine():
+    code = "import sys, ci_resolver.redaction as r; r.redact('3 tests failed'); sys.exit('re2' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 @seeded
@@ -114,7 +195,7 @@ def test_printable_removes_whole_sequences():
     assert printable("\x1b[31ma\x1b[0m\t\x1b]8;;https://example.com\x1b\\b\x1b]0;title\x07\r\n") == "a\tb\n"
 
 
-@pytest.mark.parametrize("piece", ["://a:", "token", "eyJa", "\x1b]", "curl ", "--a", BEGIN])
+@pytest.mark.parametrize("piece", ["://a:", "token", "eyJa", "\x1b]", "curl ", "--a", "mysql ", "password=\\", BEGIN])
 def test_repetitive_input_stays_fast(piece):
     started = time.process_time()
     printable(redact(piece * 100_000))

@@ -3,7 +3,7 @@
 import re
 
 # No branch crosses a line feed, so an unfinished sequence cannot swallow the lines after it.
-_CONTROLS = re.compile(
+_CONTROLS = (
     r"(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]"  # colours, cursor moves
     r"|(?:\x1b[\]PX^_]|[\x90\x98\x9d-\x9f])[^\x07\x1b\x90\x98\x9c-\x9f\n]*+(?:\x07|\x1b\\|\x9c)"  # titles, links
     r"|\x1b[ -/]{0,4}[0-~]"
@@ -13,4 +13,6 @@ _CONTROLS = re.compile(
 
 def printable(text: str) -> str:
     """The text without escape sequences, control characters and direction overrides. Line feeds and tabs stay."""
-    return _CONTROLS.sub("", text)
+    # Most text has none, and then the pattern need not be compiled.
+    is_plain = text.replace("\n", "").replace("\t", "").isprintable()
+    return text if is_plain else re.sub(_CONTROLS, "", text)
