@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 from ci_resolver.diagnosis.reports.json_tree import Node, events
-from ci_resolver.diagnosis.reports.model import Case, Report, Status, Unreadable, place
+from ci_resolver.diagnosis.reports.model import Case, Report, Status, Unreadable, any_failed, place
 from ci_resolver.domain.diagnosis import LogLine
 
 _Id = int | None
@@ -17,7 +17,8 @@ def read(text: str) -> Report:
     errors: defaultdict[_Id, list[LogLine]] = defaultdict(list)
     printed: defaultdict[_Id, list[LogLine]] = defaultdict(list)
     failed_late: set[_Id] = set()
-    done = None
+    totals: list[int] = []
+    suite_count = done = None
     for event in events(text):
         if isinstance(event, LogLine):
             continue
@@ -25,6 +26,10 @@ def read(text: str) -> Report:
         match event.text("type"):
             case "suite":
                 paths[event.child("suite").number("id")] = event.child("suite").text("path")
+            case "allSuites":
+                suite_count = event.number("count")
+            case "group" if event.child("group").number("parentID") is None:
+                totals.append(event.child("group").number("testCount") or 0)
             case "testStart":
                 started[event.child("test").number("id")] = _started(event.child("test"), paths)
             case "print":
@@ -36,8 +41,6 @@ def read(text: str) -> Report:
                 ended[test_id] = event
             case "done":
                 done = event
-    if done is None:
-        raise Unreadable('it is cut short: it has no "done" event')
     cases = []
     for test_id, case in started.items():
         ending, error = ended.get(test_id), errors[test_id]
@@ -47,7 +50,11 @@ def read(text: str) -> Report:
         # Loading a file and setUpAll are hidden tests, which count only if they fail.
         if status is Status.FAILED or not (ending and ending.flag("hidden")):
             cases.append(replace(case, status=status, details=(is_elsewhere and printed[test_id]) or error))
-    return Report(cases, is_doubtful=not done.flag("success"))
+    # Older Flutter ends a failed run without "done". Only the announced totals show that nothing is missing.
+    is_whole = len(totals) == suite_count and len(cases) >= sum(totals) and started.keys() == ended.keys()
+    if done is None and not (is_whole and any_failed(cases)):
+        raise Unreadable('it is cut short: it has no "done" event')
+    return Report(cases, is_doubtful=done is None or not done.flag("success"))
 
 
 def _started(test: Node, paths: dict[_Id, str]) -> Case:

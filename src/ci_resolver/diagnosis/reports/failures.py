@@ -31,7 +31,7 @@ class Reported(Sighting):
             self,
             test=self.test and re.sub(_FOLDER, "", self.test),
             unloaded=self.unloaded and re.sub(_FOLDER, "", self.unloaded),
-            location=location and Frame(re.sub(_FOLDER, "", location.path).replace("\\", "/")),
+            location=location and Frame(re.sub(r"^(?:[A-Za-z]:)?/(?:.*/)?", "", location.path.replace("\\", "/"))),
             identity=[re.sub(_VOLATILE, "", re.sub(_FOLDER, "", normalise(part))) for part in self.identity],
         )
         return Sighting.signature(portable)
@@ -65,15 +65,15 @@ def passed_on_retry(reports: Sequence[Report], root: str | None) -> tuple[Sympto
 
 
 def _failed_test(case: Case, root: str | None) -> Reported:
-    is_pytest = case.suites[-1:] == ("pytest",) or any(row.text.startswith("E   ") for row in case.details)
+    is_pytest = case.suites[-1:] == ("pytest",) or _has_pytest_error(case)
     classname, name = _name(case.classname, root), _name(case.name, root)
-    rows = _account(case, is_pytest)
+    rows = _account(case)
     block = _cleaned(rows, root)
     trace = pytest_trace(block) if is_pytest else _trace(block)
     names = [f"{classname} {name}"]
-    if is_pytest and not classname:
+    if not classname and _has_pytest_error(case):
         seen = trace.sighting("pytest", "pytest-collection", block, unloaded=name.replace(".", "/") + ".py")
-    elif is_pytest:
+    elif is_pytest and classname:
         seen = trace.sighting("pytest", "pytest-failure", block, test=_node_id(classname, name))
     else:
         # node:test calls every class "test", and Jest repeats the name.
@@ -85,10 +85,15 @@ def _failed_test(case: Case, root: str | None) -> Reported:
     return _placed(replace(seen, location=seen.where() or _frame(case.location, root)), rows, names)
 
 
-def _account(case: Case, is_pytest: bool) -> Rows:
+def _has_pytest_error(case: Case) -> bool:
+    return any(row.text.startswith("E   ") for row in case.details)
+
+
+def _account(case: Case) -> Rows:
     """The details, after the message unless they repeat it."""
-    headline = next((row.text.strip() for row in case.message if row.text.strip()), "")
-    repeats = case.details and (is_pytest or any(headline in row.text for row in case.details))
+    # XML turns the line feeds in an attribute into spaces.
+    headline = next(("".join(row.text.split()) for row in case.message if row.text.strip()), "")
+    repeats = _has_pytest_error(case) or headline in "".join("".join(row.text.split()) for row in case.details)
     # Playwright heads each try with the test's place and name.
     details = [row for row in case.details if not (" › " in row.text and re.search(r":\d+:\d+ › ", row.text))]
     return [*([] if repeats else case.message), *details] or [LogLine(case.line, "failed without a message")]

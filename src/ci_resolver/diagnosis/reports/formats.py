@@ -16,8 +16,9 @@ _XML_ROOTS = {
 }
 _XML_START = r"(?s)(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:(!DOCTYPE)\s+|[\w.-]+:)?([\w.-]+)(?=[\s>/\[])"
 
-# Before its first event, go test may print downloads and compiler errors as plain text.
-_GO_PREAMBLE = r"(?:(?:go: .*|# \S.*|\S+\.go:\d+.*|\t.*|FAIL\t.*| *)\n)*+"
+# Before its first event, go test may print downloads, compiler errors and one stray line, but no echoed command.
+_GO_OUTPUT = r"(?:(?:go: .*|# \S.*|\S+\.go:\d+.*|\t.*|FAIL\t.*| *)\n)*+"
+_GO_PREAMBLE = rf"{_GO_OUTPUT}(?:(?![{{$+>#\[:\d]|Run|.*\b(?:go|gotestsum|make) ).*\n{_GO_OUTPUT})?"
 _ANY_PREAMBLE = r"(?:[^{\n].*\n|\n)*+"
 _GO_EVENT = r'\{ ?(?="(?:Time|Action|ImportPath|Package)").*"Action": ?"[a-z-]+"'
 _DART_EVENT = r'\{(?=.*"protocolVersion").*"type": ?"start"'
@@ -61,10 +62,9 @@ def format_of(text: str, *, could_be_log: bool) -> str | None:
     start = text[:_SNIFFED].lstrip()
     if start.startswith("<"):
         return _xml_format(text, could_be_log)
-    preamble = _GO_PREAMBLE if could_be_log else _ANY_PREAMBLE
-    if '"Action"' in start and re.match(preamble + _GO_EVENT, start):
+    if '"Action"' in start and re.match((_GO_PREAMBLE if could_be_log else _ANY_PREAMBLE) + _GO_EVENT, start):
         return "go_test"
-    if '"protocolVersion"' in start and re.match(preamble + _DART_EVENT, start):
+    if '"protocolVersion"' in start and re.match(("" if could_be_log else _ANY_PREAMBLE) + _DART_EVENT, start):
         return "dart"
     if start.startswith("{"):
         return None if could_be_log and _continues_after_json(start) else _json_format(text.lstrip())

@@ -89,7 +89,7 @@ def _objects(text: str) -> Iterator[tuple[int, list[int]]]:
     line, counted = 1, 0
     for token in _TOKEN.finditer(text):
         line += text.count("\n", counted, token.start())
-        counted = token.start()
+        previous, counted = text[counted], token.start()
         if token["key"]:
             opened[-1][1].append(line)
         elif text[counted] in "{[":
@@ -100,6 +100,8 @@ def _objects(text: str) -> Iterator[tuple[int, list[int]]]:
             yield opened.pop()
         elif text[counted] == "]":
             opened.pop()
+        elif previous == "[" and opened[-2][1]:
+            opened[-2][1][-1] = line  # a list of strings stands where its first one does
 
 
 def events(text: str) -> Iterator[Node | LogLine]:

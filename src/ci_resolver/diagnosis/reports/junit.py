@@ -47,8 +47,10 @@ def _cases(suite: Element, names: tuple[str, ...]) -> list[Case]:
 def _case(element: Element, suites: tuple[str, ...], speaker: Element, suite: Element) -> Case:
     status = _status(element)
     faults = element.named(*_FAULTS) or element.named(*_EARLIER_TRIES)[:1]
-    message = [row for fault in faults for row in fault.attribute_rows("message") or fault.attribute_rows("type")]
+    message = [row for fault in faults for row in fault.attribute_rows("message")]
     details = [row for fault in faults for row in fault.rows() or fault.rows("stackTrace")]
+    if not message and not details:
+        message = [row for fault in faults for row in fault.attribute_rows("type")]
     if status is Status.FAILED and all(_SAYS_NOTHING.fullmatch(row.text) for row in message):
         details = details or list(_output(element) or _output(speaker))
         message = [] if details else message

@@ -17,23 +17,26 @@ _JVM_LIBRARY = re.compile(
     r"(?:javax?|jdk|sun|com\.sun|kotlinx?|scala|groovy|junit|android|androidx"
     r"|org\.(?:junit|testng|opentest4j|assertj|hamcrest|mockito|gradle|scalatest|spockframework|apache\.maven))\."
 )
-# Lines that hold a place and nothing else: .NET in any language, Rust, then Go, Ruby, PHP and Dart.
+# Lines that hold a place and nothing else: .NET in any language, Rust, Minitest, then Go, Ruby, PHP and Dart.
 _FRAMES = (
     re.compile(r".*\) \w+ (?P<path>.+\.(?:cs|vb|fs|feature)):\w+ (?P<line>\d{1,9})\.?$"),
     re.compile(rf"thread .* panicked at {_PATH}:(?P<line>\d{{1,9}}):\d+:$"),
+    re.compile(rf"\S+ \[{_PATH}:(?P<line>\d{{1,9}})\]:$"),
     re.compile(rf"\s*(?:#\d* +|at )?{_PATH}[: (](?P<line>\d{{1,9}})(?:$|:in |:\d+(?:$|  )| \+0x|\): )"),
 )
 _MENTION = re.compile(rf"(?<![\w./\\@+~-]){_PATH}(?::|,? line |\()(?P<line>\d{{1,9}})")
-_BARE_FRAME = re.compile(r"\s+at \S.*\)$|\s*\.\.\. \d+ (?:more|common)|\s*--- End of |(?:package|dart):\S+ ")
+_BARE_FRAME = re.compile(r"\s*at \S+\(.*\)$|\s*\.\.\. \d+ (?:more|common)|\s*--- End of |(?:package|dart):\S+ ")
+# Headings and rulers: those of go test, then those of other runners.
 _NOISE = re.compile(
-    r"\s*(?:=== [A-Z]+ |--- (?:FAIL|PASS|SKIP): |FAIL(?:ED:)?$|FAIL\t|exit status \d|\[signal |note: run with|[=-]{9,}$)"
+    r"\s*(?:=== [A-Z]+ +\S+$|--- (?:FAIL|PASS|SKIP): |FAIL$|FAIL\t|exit status \d|\[signal "
+    r"|(?:FAILED|Failure|Error):$|[\w\\]+::\w+$|● Test suite failed to run|note: run with|[=-]{9,}$)"
 )
 _DUMP = re.compile(r"goroutine \d+ |stack backtrace:|\s*running tests:|(?:Read|Write) at 0x")
 _CRASH = re.compile(r"panic: |fatal error: |WARNING: DATA RACE")
 _GO_MESSAGE = re.compile(r"\s+\S+\.go:\d+:")
 _TELLING = re.compile(r"(?i)\b(?:want|expected|got|error|fail|mismatch)")
 _LIBRARY = re.compile(
-    r"/(?:gems|vendor)/|/src/(?:testing|runtime|time|reflect|sync)/|^_testmain|^package:(?:flutter|test)"
+    r"/(?:gems|vendor)/|(?:^|/)src/(?:testing|runtime|time|reflect|sync)/|^_testmain|^package:(?:flutter|test)"
 )
 
 
@@ -55,7 +58,7 @@ def trace_of(lines: Lines) -> Trace:
             said.append(line)
             if mention := _MENTION.search(line.text):
                 mentioned[line] = Frame(mention["path"], int(mention["line"]))
-    error = _error(said) if said else lines[0]
+    error = _error(said) if said else next((line for line in lines if "--- FAIL" in line.text), lines[0])
     places = [mentioned[error]] if error in mentioned else []
     own = [frame for frame in [*places, *frames, *mentioned.values()] if not _LIBRARY.search(frame.path)]
     words = [line.text.strip() for line in said]

@@ -15,7 +15,8 @@ NESTED = b"""<?xml version="1.0"?>
 
 def test_nested_suites_retries_and_illegal_characters():
     diagnosis = diagnose(b"", reports=[read_report(NESTED, "report.xml")])
-    (symptom,) = diagnosis.symptoms
+    symptom, retried = diagnosis.symptoms
+    assert retried.failure_class == "flaky"
     assert (symptom.test, symptom.error.line, symptom.error.text) == ("shop.CartTest > adds", 4, "expected 3 but got 4")
     assert diagnosis.counts == Counts(tests=3, failed=1, skipped=1)
 
@@ -34,6 +35,13 @@ def test_pytest_reruns_are_one_test():
     case = '<testcase classname="test_a" name="test_a">{}</testcase>'
     xml = f'<testsuite name="pytest">{case.format("") * 2}{case.format("<failure>E   no</failure>")}</testsuite>'
     assert read_report(xml.encode(), "report.xml").counts == Counts(tests=1, failed=1, skipped=0)
+
+
+def test_a_teardown_error_counts_as_pytest_counts_it_and_is_shown_once():
+    case = '<testcase classname="test_a" name="test_a"><{0}>E   {0}</{0}></testcase>'
+    xml = f'<testsuite name="pytest" tests="2">{case.format("failure")}{case.format("error")}</testsuite>'
+    diagnosis = diagnose(b"", reports=[read_report(xml.encode(), "report.xml")])
+    assert (diagnosis.counts, len(diagnosis.symptoms)) == (Counts(tests=2, failed=2, skipped=0), 1)
 
 
 def test_a_report_without_tests_is_no_pass():
