@@ -95,6 +95,7 @@ def test_awkward_secrets_go_whole(template, secret):
     [
         "    password: str",
         "password: required",
+        "Could not load 'Shop, Version=1.0.0.0, PublicKeyToken=0123456789abcdef'",
         "PASSWORD=os.getenv(NAME)",
         "  id-token: write",
         "test_should_pass: 12.5s",

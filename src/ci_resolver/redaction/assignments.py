@@ -6,7 +6,7 @@ from ci_resolver.redaction.masks import GAP, MASK, Mask, compiled
 
 _STEMS = "passw passphrase _pass .pass -pass pwd secret token credential _auth key"
 _NAME = (
-    r"(?:password|passwd|passphrase|[_.-]pass|[_;]pwd|secret|token|credentials?|_auth|secret_key_base"
+    r"(?:password|passwd|passphrase|[_.-]pass|[_;]pwd|secret|(?:publickey)?token|credentials?|_auth|secret_key_base"
     r"|(?:api|access|account|private|secret|signing|encryption|master|license|deploy|subscription)[_.-]?key"
     r"|client-key-data)(?:_?\d{1,2})?"
 )
@@ -47,7 +47,8 @@ def _is_quoted_secret(name: bytes, value: bytes) -> bool:
 def _is_bare_secret(name: bytes, sign: bytes, value: bytes, after: bytes | None) -> bool:
     """`after` is the bracket or comma that follows the value, blank at the end of a line, and otherwise None."""
     could_be_code = compiled(_IDENTIFIER).fullmatch(value) is not None
-    if after in (b"(", b"[", b"{"):
+    # Every .NET assembly's name ends in its PublicKeyToken.
+    if after in (b"(", b"[", b"{") or name == b"PublicKeyToken":
         return False
     is_argument = after in (b",", b")")
     ends_line = after is not None and not is_argument
