@@ -139,7 +139,7 @@ def test_a_report_adds_no_duplicates_and_can_stand_alone(folder, log, first):
     report = read_report((folder / "report.xml").read_bytes(), "report.xml")
     both = diagnose(log, exit_code=1, reports=[report], root=str(folder))
     assert both.symptoms == first.symptoms
-    assert both.counts == Counts(tests=10, failed=8, skipped=1)
+    assert both.counts == Counts(tests=11, failed=9, skipped=1)
     alone = diagnose(b"", reports=[report], root=str(folder))
     assert (alone.outcome, alone.complete, by_test(alone).keys()) == ("failed", True, FAILING)
     assert by_test(alone)[TOTAL].location == Frame("tests/test_cart.py", 17)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.end_to_end.kits import Python
 from tests.repos import owners, place, reasons, settings
-from tests.tools import need
+from tests.tools import NODE_MODULES, need
 
 KIT = Python()
 TESTS = KIT.prepare(None) | KIT.tests(add=("cart.add(1, 2)", 3), double=("cart.double(4)", 8))
@@ -125,3 +125,52 @@ def test_go(repo):
     repo.branch(base | {"cart/cart.go": product.format("a + b", 1)}, {"cart/cart.go": product.format("a - b", "2 - 1")})
     (failure,) = repo.resolve()["failures"]
     assert (place(failure), failure["first_error"]["path"]) == (("cart/cart.go", 3), "cart/cart_test.go")
+
+
+def test_a_pipe_does_not_hide_a_failed_test(repo):
+    repo.branch(TESTS | KIT.code() | {"ci-resolver.toml": settings("pytest | tee out")}, KIT.code(double="a * 3"))
+    assert owners(repo.resolve()) == ["code"]
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        pytest.param(
+            {"ci-resolver.toml": settings("for f in tests/*.py; do pytest $f || exit 1; done")}
+            | KIT.tests("a", old=(1, 2)),
+            id="a-loop",
+        ),
+        pytest.param(
+            {"tests/conftest.py": "import pytest\n@pytest.fixture(autouse=True)\ndef f():\n    raise OSError\n"},
+            id="a-fixture",
+        ),
+    ],
+)
+def test_what_an_old_failure_stopped_is_unproven(repo, base):
+    repo.branch(TESTS | KIT.code() | base, KIT.code(double="a * 3"))
+    result = repo.resolve()
+    assert (result["verdict"], "unproven" in reasons(result)) == ("BLOCKED", True)
+
+
+def test_a_file_that_never_loaded_does_not_hide_a_defect_in_another(repo):
+    repo.branch(TESTS | KIT.code() | {"tests/test_a.py": "from cart import gone\n"}, KIT.code(double="a * 3"))
+    assert owners(repo.resolve()) == ["code", "base"]
+
+
+def test_an_equal_finding_on_a_new_line_is_new_though_the_old_one_is_gone(repo):
+    base = {"ci-resolver.toml": settings("ruff check --select F821 ."), "a.py": "print(nope)\nX = 1\nY = 2\n"}
+    repo.branch(base, {"a.py": "print(1)\nX = 1\nY = nope\n"})
+    assert owners(repo.resolve()) == ["change"]
+
+
+def test_the_same_test_in_another_package_is_another_failure(repo):
+    need("jest")
+    (repo.root / "node_modules").symlink_to(NODE_MODULES)
+    base = {"package.json": '{"workspaces": ["a", "b"], "scripts": {"test": "npm test --workspaces"}}'}
+    for name, value in (("a", 2), ("b", 1)):
+        base[f"{name}/package.json"] = f'{{"name": "{name}", "scripts": {{"test": "jest"}}}}'
+        base[f"{name}/index.js"] = f"exports.x = {value};\n"
+        base[f"{name}/index.test.js"] = 'test("x", () => expect(require("./index").x).toBe(1));\n'
+    repo.branch(base, {"a/index.js": "exports.x = 1;\n", "b/index.js": "exports.x = 2;\n"})
+    (failure,) = repo.resolve()["failures"]
+    assert (failure["owner"], place(failure)) == ("code", ("b/index.js", 1))

@@ -1,12 +1,11 @@
 """The one place where anything that goes wrong becomes a line and an exit status."""
 
+import gc
 import io
 import json
 import os
 import signal
 import sys
-import tempfile
-import traceback
 from itertools import pairwise
 from typing import NoReturn
 
@@ -26,6 +25,7 @@ class _Interrupt(BaseException):
 
 
 def main() -> NoReturn:
+    gc.set_threshold(50_000)  # a log is many small objects and no cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -47,6 +47,9 @@ def main() -> NoReturn:
     except OSError as error:
         _fail(OutsideError.exit_code, "system", str(error))
     except Exception as error:
+        import tempfile
+        import traceback
+
         with tempfile.NamedTemporaryFile("w", prefix="ci-resolver-bug-", suffix=".txt", delete=False) as file:
             file.write(redact(traceback.format_exc()))
         _fail(_BUG, "bug", f"a bug in ci-resolver ({type(error).__name__}); please report it with {file.name}")

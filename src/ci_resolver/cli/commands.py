@@ -53,13 +53,18 @@ def resolve(base: str | None, config: Path | None, apply: bool, output: str) -> 
 
 @app.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@click.option("--baseline", metavar="LOG", help="The log of a run that passed. Its lines are not the cause.")
+@config_option
 @format_option
-def explain(sources: tuple[str, ...], output: str) -> None:
-    """Find the first real error in logs or test reports."""
+def explain(sources: tuple[str, ...], baseline: str | None, config: Path | None, output: str) -> None:
+    """Find the first real error in CI logs or test reports.
+
+    A SOURCE is a file, a folder, a gzip or zip file, or - for standard input.
+    """
     from ci_resolver.operations.explain import explain
     from ci_resolver.render.diagnosis_document import explain_document
 
-    diagnoses = explain(sources)
+    diagnoses = explain(sources, baseline=baseline, config=config)
     if output == "json":
         return _print_json(explain_document(diagnoses))
     from ci_resolver.render.terminal_diagnosis import print_diagnoses

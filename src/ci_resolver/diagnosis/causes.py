@@ -57,7 +57,8 @@ def refine(sighting: Sighting) -> Sighting:
 
 def _by_exception(sighting: Sighting, message: str) -> Sighting:
     if not sighting.test and (missing := _MISSING_MODULE.search(message)):
-        return replace(sighting, failure_class=FailureClass.BUILD, rule="module-not-found", code=missing[1])
+        failure_class = FailureClass.TEST if sighting.unloaded else FailureClass.BUILD
+        return replace(sighting, failure_class=failure_class, rule="module-not-found", code=missing[1])
     index, rule, name = next(rules.matching(message), (0, None, None))
     is_assertion = bool(sighting.expected or _ASSERTION.match(message))
     # What a test does with the network or with permissions is the test's own business; a full disk is not.

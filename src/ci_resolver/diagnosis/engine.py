@@ -36,7 +36,7 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
     by_rule = _by_rule(scan, bool(reported)) if exit_code != 0 else []
     logged = [sighting for reading in scan.readings for sighting in reading.sightings]
     logged = sorted([*logged, *by_rule], key=lambda sighting: sighting.error.line)
-    sightings = merge(reported, logged, keep_unreported=exit_code != 0)
+    sightings = merge(reported, logged, keep_unreported=exit_code != 0 or (not reports and _last_run_failed(scan)))
 
     outcome = _outcome(exit_code, sightings, scan, reports)
     complete = bool(sightings) and not by_rule and _lists_everything(scan, bool(reported))
@@ -66,6 +66,22 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
             [*sorted(each.signature or "" for each in symptoms), *leftovers.substance(scan.not_summed_up)]
         ),
     )
+
+
+def read_lines(lines: Lines) -> Diagnosis:
+    """Only what the readers of known tools see in a step of a job, whose outcome is for the caller to say."""
+    scan = scan_lines(lines)
+    sightings = sorted(
+        (each for reading in scan.readings for each in reading.sightings), key=lambda each: each.error.line
+    )
+    stated = [each for each in sightings if each.tool]
+    return Diagnosis(Outcome.UNKNOWN, _symptoms(stated), total(run.counts for run in scan.test_runs))
+
+
+def _last_run_failed(scan: Scan) -> bool:
+    """A pipe or a `;` can lose a runner's exit status. An earlier run may be one that a test started."""
+    last = max(scan.test_runs, key=lambda run: max(run.claimed), default=None)
+    return bool(last and last.counts and last.counts.failed)
 
 
 def _by_rule(scan: Scan, has_reported_failures: bool) -> list[Sighting]:

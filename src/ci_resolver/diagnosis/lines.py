@@ -10,15 +10,15 @@ from ci_resolver.redaction import printable, redact
 Lines = Sequence[LogLine]
 
 # Readers match single lines with `re`, which backtracks: the cap bounds what one line can cost.
-_MAX_LINE = 1000
-_MAX_NORMALISED_TAIL = 100_000
+MAX_LINE = 1000
+_MAX_NORMALISED = 100_000
 _EXCERPT_LINES = 40
 
 
 def clean_lines(text: str, root: str | None, first_line: int = 1) -> list[LogLine]:
     """Lines without control codes and secrets, in which paths under `root` are relative."""
     rows = clean(text, root).removesuffix("\n").split("\n") if text else []
-    return [LogLine(number, _capped(row.rstrip())) for number, row in enumerate(rows, first_line)]
+    return [LogLine(number, capped(row.rstrip())) for number, row in enumerate(rows, first_line)]
 
 
 def clean(text: str, root: str | None) -> str:
@@ -36,20 +36,22 @@ def _relative(text: str, root: str | None) -> str:
         text = text.replace(f"file://{quote(root)}/", "").replace(f"file://{root}/", "")
     if root not in text:
         return text
-    # macOS reports its temporary folders under /private.
-    under_root = re.compile(rf"(?<![\w./-])(?:/private)?{re.escape(root)}(?:(/)|(?![\w-]|\.\w))")
+    text = text.replace(f"/private{root}", root)  # as macOS reports its temporary folders
+    # With the literal first, the search can skip ahead to it.
+    under_root = re.compile(rf"{re.escape(root)}(?<![\w./-]{re.escape(root)})(?:(/)|(?![\w-]|\.\w))")
     return under_root.sub(lambda match: "" if match[1] else ".", text)
 
 
-def _capped(row: str) -> str:
-    if len(row) <= _MAX_LINE:
+def capped(row: str) -> str:
+    """Both ends of a long line: a compiler's command line ends with its error."""
+    if len(row) <= MAX_LINE:
         return row
+    head, tail = row[: MAX_LINE // 2], row[-(MAX_LINE // 2 - 20) :]
+    head, tail = head.rpartition(" ")[0] or head, tail.partition(" ")[2] or tail
     # The mark stands for what was cut, so two failures that differ only there still get different signatures.
-    cut = row.rfind(" ", _MAX_LINE // 2, _MAX_LINE - 20)
-    cut = cut if cut > 0 else _MAX_LINE - 20
-    tail = row[cut:]
-    mark = fingerprint([normalise(tail[:_MAX_NORMALISED_TAIL]), tail[_MAX_NORMALISED_TAIL:]])
-    return f"{row[:cut]} … [{mark[:8]}]"
+    cut = row[len(head) : -len(tail)]
+    mark = fingerprint([normalise(cut[:_MAX_NORMALISED]), cut[_MAX_NORMALISED:]])
+    return f"{head} … [{mark[:8]}] … {tail}"
 
 
 def joined(lines: Lines) -> str:

@@ -34,8 +34,13 @@ class Sighting:
     def signature(self) -> str | None:
         if not self.identity:
             return None
+        # Of the path only the name counts, since a log does not always tell where the repository's root is.
         location = self.where()
-        subject = [self.test or self.unloaded or "", location.path if location else "", self.code or ""]
+        subject = [
+            self.test or self.unloaded or "",
+            re.split(r"[/\\]", location.path)[-1] if location else "",
+            self.code or "",
+        ]
         return signature([self.rule, normalise("\n".join([*subject, *self.identity]))])
 
     def where(self) -> Frame | None:

@@ -29,6 +29,8 @@ _MASKS = (
     rf"\(\d+(?:\.\d+)?{_UNIT}\)|\b\d+\.\d{{3,}}{_UNIT}",
     r"(?:\blocalhost|\b127\.0\.0\.1|\b0\.0\.0\.0|\[::1?\]|::1)(?::|', )\d{4,5}\b|\bport(?:=|:? )\d{5}\b",
     r"\b(?i:pid|goroutine)(?:=|:? )\d+|\(node:\d+\)|\bgw\d+\b",
+    # The folders of a machine, up to a file's name.
+    rf"(?:\B/(?:home|Users|builds?|__w|workspace|github|root|opt|usr|var|mnt|srv|app|runner)|\b[A-Z]:)(?:[/\\]{_NAME}+)*[/\\]",
     # Line numbers: cart.py:12:3, cart.ts(12,3), "cart.py", line 12.
     r"\b\.(?:pyi?|[cm]?[jt]sx?|vue|go|rs|rb|java|kt|cs|php|[ch](?:pp)?|cc|sh|toml|ya?ml|json|md)"
     r"""(?::\d+(?::\d+)?|\(\d+,\d+\)|["']?[,:] line \d+)""",

@@ -15,6 +15,9 @@ from ci_resolver.discovery.steps import refusal
 from ci_resolver.domain.checks import Check, Plan, UncheckedJob
 from ci_resolver.domain.files import Files
 
+_NESTED_MANIFEST = re.compile(
+    r"(?!docs?/|examples?/|tests?/|vendor/|\.)([^/]+(?:/[^/]+)?)/(go\.mod|Cargo\.toml|package\.json|pyproject\.toml)"
+)
 _LANGUAGES = {
     "python": re.compile(r"pytest|py\.test|unittest|nose|trial|ruff|flake8|pylint|black|mypy|pyright|.*\.py$"),
     "go": re.compile(r"go\b|gotestsum|ginkgo"),
@@ -44,7 +47,19 @@ def discover(files: Files, installed: Callable[[str], bool] = lambda _: True) ->
     # A script that repeats part of CI comes last, when narrower ones may have covered the rest.
     for command in sorted(commands, key=draft.overlaps):
         draft.add_documented(command)
+    if not draft.has_jobs:  # else CI has said what is enforced
+        draft.unchecked += _projects_below(project, draft.checks)
     return Plan(tuple(draft.checks), tuple(draft.unchecked), tuple(dict.fromkeys(draft.notes)))
+
+
+def _projects_below(project: Project, checks: list[Check]) -> list[UncheckedJob]:
+    """Those of a kind that the root is not, and that no check names."""
+    scripts = " ".join(text for check in checks for step in check.steps for text in (step.run, *step.thorough))
+    return [
+        UncheckedJob(match[1], path, "a project of its own; name its check in ci-resolver.toml")
+        for path in sorted(project.paths)
+        if (match := _NESTED_MANIFEST.fullmatch(path)) and match[2] not in project.paths and match[1] not in scripts
+    ]
 
 
 def _candidate(command: Documented) -> Candidate:

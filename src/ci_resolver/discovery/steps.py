@@ -11,6 +11,7 @@ from ci_resolver.discovery.scope import Scope
 from ci_resolver.domain.checks import Step, StepKind
 from ci_resolver.domain.files import Files
 
+_LOOP = re.compile(r"\b(?:for|while) [^\n]*[;\n]\s*do\b|\bpnpm (?:-r|--recursive)\b|\b(?:turbo|lerna) run\b")
 # These read what the checker before them wrote.
 _FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
 
@@ -39,7 +40,13 @@ def _as_written(leaf: Reading) -> Role | None:
 
 def to_step(reading: Reading) -> Step:
     commands = tuple(leaf.text for leaf in reading.having(KINDS))
-    return Step(reading.text.strip(), reading.kind, commands=commands, thorough=_thorough(reading))
+    return Step(
+        reading.text.strip(), reading.kind, commands=commands, thorough=_thorough(reading), loops=_loops(reading)
+    )
+
+
+def _loops(reading: Reading) -> bool:
+    return bool(reading.having(JUDGES)) and bool(_LOOP.search(reading.text) or any(map(_loops, reading.parts)))
 
 
 def without_refused(reading: Reading) -> Reading | None:

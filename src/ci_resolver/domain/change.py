@@ -19,6 +19,7 @@ class Hunk:
     removed: tuple[str, ...] = ()
     heading: str = ""  # the enclosing definition, as git finds it
     whole_file: bool = False
+    part_of: int | None = None  # one line of that hunk, which can be taken back alone
 
     def holds(self, frame: Frame) -> bool:
         return (
@@ -37,6 +38,7 @@ class Change:
     base_ref: str
     paths: tuple[str, ...] = ()
     added_paths: tuple[str, ...] = ()
+    renames: tuple[tuple[str, str], ...] = ()  # from, to
     hunks: tuple[Hunk, ...] = ()
     uncommitted: bool = False
     mentioned_in: tuple[str, ...] = ()  # files that name a changed module

@@ -32,6 +32,7 @@ class Step:
     # `run` reworded so that no failure hides another: chains taken apart, fail-fast flags dropped.
     # Each script stands alone and starts in `directory`. Empty where there is nothing to reword, or no safe way.
     thorough: tuple[str, ...] = ()
+    loops: bool = False  # it runs its commands over several packages, and may stop at the first that fails
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Check:
     reports: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
     added: bool = False  # the Change brings it in; the base does not ask for it
+    edited: bool = False  # the Change words it otherwise; this is the base's wording
     refusal: str | None = None  # why it must not run on this Change
 
     @property

@@ -85,3 +85,11 @@ class Diagnosis:
     complete: bool = False
     # The same for two outputs that differ only in times, addresses, line numbers, order and passing tests.
     digest: str = ""
+    reproduce: str | None = None  # a command that shows the first error, where the log tells one
+
+
+@dataclass(frozen=True)
+class Explanation:
+    source: str
+    job: str | None  # where a source holds several
+    diagnosis: Diagnosis

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.evidence import Evidence, Observation, Pending, Run, Unavailable
@@ -16,6 +17,7 @@ class Subject:
     change: Change
     plan: Plan
     inputs: str  # a digest of all that would make earlier work on this Change out of date
+    rules: tuple[Rule, ...] = ()  # the base's own, for diagnosis
 
 
 class Forge(Protocol):

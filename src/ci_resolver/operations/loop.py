@@ -70,7 +70,7 @@ class Loop:
                 return answer
             answer = Unavailable(f"{run.check} did not report within {self.longest_wait:g} s")
         if isinstance(answer, Observation):
-            evidence, log = examine(new_id(), run, resolution.plan.check(run.check), answer)
+            evidence, log = examine(new_id(), run, resolution.plan.check(run.check), answer, self.forge.subject().rules)
         else:
             evidence, log = Evidence(new_id(), run, run.commit, Outcome.UNKNOWN, problem=redact(answer.reason)), b""
         self.ledger.record_evidence(resolution.id, evidence, log, self._not_erased_by(evidence, resolution))

@@ -1,36 +1,42 @@
 """Turning what a forge observed into evidence: diagnosed, redacted, and with paths from the repository's root."""
 
-import posixpath
-from collections.abc import Collection
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ci_resolver.diagnosis import Report, diagnose, read_report
+from ci_resolver.diagnosis.jobs.condense import pieces_of
+from ci_resolver.diagnosis.jobs.job import diagnose_job
+from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.checks import Check, StepKind
-from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Frame, LogLine, Outcome, Symptom
+from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, LogLine, Outcome, Symptom
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import Evidence, Observation, Run, StepOutput, StepResult
+from ci_resolver.operations.locating import Locator
 from ci_resolver.redaction import redact, redact_bytes
 
 
-def examine(evidence_id: str, run: Run, check: Check, observation: Observation) -> tuple[Evidence, bytes]:
+def examine(
+    evidence_id: str, run: Run, check: Check, observation: Observation, own_rules: Sequence[Rule]
+) -> tuple[Evidence, bytes]:
     """The evidence, and the log that its line numbers refer to."""
     reports, unreadable = _read_reports(observation)
     reporting = _reporting_step(check, observation)
-    locator = _Locator(observation.files)
     log, results = b"", []
     for output in observation.steps:
         command = redact(output.command.strip())
         log += "".join(f"$ {line}\n" for line in command.split("\n")).encode(errors="replace")
         lines_before = log.count(b"\n")
         log += redact_bytes(output.log) + (b"\n" if output.log and not output.log.endswith(b"\n") else b"")
-        directory = check.all_steps[output.index].directory
+        locator = Locator(observation.files, check.all_steps[output.index], output.log, observation.root)
         own_reports = reports if output is reporting else []
         diagnosis = diagnose(output.log, exit_code=output.exit_code, reports=own_reports, root=observation.root)
         if output.exit_code is None:
             diagnosis = _hung(diagnosis, output, check, run.timeout or check.timeout)
         elif output is reporting and unreadable and all(step.exit_code == 0 for step in observation.steps):
             diagnosis = _unreported(diagnosis, unreadable)
-        placed = tuple(locator.place(symptom, directory, lines_before) for symptom in diagnosis.symptoms)
+        elif output.exit_code:
+            diagnosis = _second_opinion(diagnosis, output.log, own_rules)
+        placed = tuple(_shifted(locator.place(symptom), lines_before) for symptom in diagnosis.symptoms)
         results.append(StepResult(output.index, command, replace(diagnosis, symptoms=placed), output.exit_code is None))
     evidence = Evidence(
         id=evidence_id,
@@ -66,6 +72,21 @@ def _reporting_step(check: Check, observation: Observation) -> StepOutput:
     )
 
 
+def _second_opinion(diagnosis: Diagnosis, log: bytes, own_rules: Sequence[Rule]) -> Diagnosis:
+    """For a tool that no reader knows, the line and class that `explain` finds. What identifies the failure stays."""
+    first = diagnosis.symptoms[0]
+    is_guess = first.rule == "generic-error"
+    found = diagnose_job(pieces_of([log]), own_rules=own_rules).symptoms[:1] if is_guess or own_rules else ()
+    for symptom in found:
+        if symptom.rule in {rule.id for rule in own_rules} and not diagnosis.complete:
+            return replace(diagnosis, symptoms=(symptom, *diagnosis.symptoms[is_guess:]))
+        if is_guess and symptom.failure_class in (FailureClass.TEST, FailureClass.BUILD, FailureClass.LINT):
+            return replace(
+                diagnosis, symptoms=(replace(symptom, signature=first.signature, test=None, retryable=False),)
+            )
+    return diagnosis
+
+
 def _hung(diagnosis: Diagnosis, output: StepOutput, check: Check, limit: float) -> Diagnosis:
     is_test = check.all_steps[output.index].kind is StepKind.TEST
     symptom = Symptom(
@@ -84,35 +105,9 @@ def _unreported(diagnosis: Diagnosis, problem: str) -> Diagnosis:
     return replace(diagnosis, outcome=Outcome.FAILED, symptoms=(*diagnosis.symptoms, symptom))
 
 
-class _Locator:
-    """Tools print paths from wherever they ran, and some only a file's name."""
-
-    def __init__(self, files: Collection[str]) -> None:
-        self._files = files
-        self._found: dict[tuple[str, str], str | None] = {}
-
-    def place(self, symptom: Symptom, directory: str, lines_before: int) -> Symptom:
-        located = symptom.location and (self._frame(symptom.location, directory) or symptom.location)
-        return replace(
-            symptom,
-            error=replace(symptom.error, line=symptom.error.line + lines_before),
-            excerpt=tuple(replace(line, line=line.line + lines_before) for line in symptom.excerpt),
-            location=located,
-            frames=tuple(filter(None, (self._frame(frame, directory) for frame in symptom.frames))),
-        )
-
-    def _frame(self, frame: Frame, directory: str) -> Frame | None:
-        if not self._files:
-            return frame
-        if (frame.path, directory) not in self._found:
-            self._found[frame.path, directory] = self._path(frame.path, directory)
-        path = self._found[frame.path, directory]
-        return Frame(path, frame.line) if path else None
-
-    def _path(self, printed: str, directory: str) -> str | None:
-        printed = posixpath.normpath(printed)
-        for candidate in (posixpath.normpath(posixpath.join(directory, printed)), printed):
-            if candidate in self._files:
-                return candidate
-        endings = [path for path in self._files if path.endswith(f"/{printed}")]
-        return endings[0] if len(endings) == 1 else None
+def _shifted(symptom: Symptom, lines: int) -> Symptom:
+    return replace(
+        symptom,
+        error=replace(symptom.error, line=symptom.error.line + lines),
+        excerpt=tuple(replace(line, line=line.line + lines) for line in symptom.excerpt),
+    )

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from math import comb
 
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.resolution import Owner
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Tally, could_not_connect
 from ci_resolver.policy.readings import is_on_changed_line
 
+_NOTHING_TO_RUN = ("no-tests", "pytest-path-missing", "npm-script-missing", "make-target-missing")
 _BY_CHANCE = 0.05
 _OWN_DEPENDENCIES = "Give the check a `setup` command in ci-resolver.toml, so that each side installs its own."
 
@@ -45,7 +47,14 @@ def _from_outside(case: Case) -> Attribution:
         reason, advice = "It passed when it was repeated.", "Run `ci-resolver resolve` again."
     else:
         reason, advice = f"It {_record(case)}.", symptom.advice
-    return Attribution(Owner.ENVIRONMENT, symptom.failure_class, f"The cause lies outside the code. {reason}", advice)
+        naming = (hunk for hunk in change.hunks if symptom.code and any(symptom.code in line for line in hunk.added))
+        if only_at_head and (hunk := next(naming, None)):
+            advice = (
+                f"Install {symptom.code}, or correct its name: the Change brings it in at {hunk.path}:{hunk.start}."
+            )
+    return Attribution(
+        Owner.ENVIRONMENT, symptom.failure_class, f"The check could not do its work on this machine. {reason}", advice
+    )
 
 
 def _intermittent(case: Case) -> Attribution:
@@ -84,7 +93,11 @@ def _on_both_sides(case: Case) -> Attribution:
             f"and the Change edits {', '.join(change.dependency_edits)}."
         )
         return _unknown(case, reason, _OWN_DEPENDENCIES)
-    if diagnosis.no_test_ran:
+    furthest = next(
+        (run.results[case.key] for run in case.trials.on(Side.HEAD, thorough=True) if case.key in run.results),
+        case.result,
+    )
+    if furthest.diagnosis.no_test_ran:
         advice = "Make the command run its tests in a fresh clone: install the project, or add its build step."
         return _unknown(case, "No test ran, here or on the base, so nothing is known about the Change.", advice)
     if symptom.signature is None:
@@ -133,6 +146,10 @@ def _the_changes(case: Case, reason: str) -> Attribution:
         lagging = stale[0] if stale else f"{case.symptom.code} is not installed"
         advice = "Install the Change's dependencies, then run `ci-resolver resolve` again."
         return _unknown(case, f"{reason} The installed packages may be the cause: {lagging}.", advice)
+    if case.trials.check.edited and case.symptom.rule in _NOTHING_TO_RUN:
+        reason = "The Change edits this check, and the base's wording of it no longer finds what it ran."
+        advice = "If that is meant, a maintainer has to accept it. To check the new wording alone, pass --config."
+        return _unknown(case, reason, advice)
     is_setup = case.key.step == 0 and case.trials.check.setup is not None
     return Attribution(Owner.CHANGE if is_setup else Owner.CODE, failure_class, reason)
 

@@ -1,6 +1,6 @@
 """Finding the hunk behind a failure, by taking hunks back within a budget of runs."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -9,7 +9,7 @@ from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.evidence import Run, Side
 from ci_resolver.policy.cases import Case
 from ci_resolver.policy.experiments import hang_limit
-from ci_resolver.policy.readings import Reading, Seen, is_on_changed_line
+from ci_resolver.policy.readings import Reading, Seen
 from ci_resolver.policy.suspects import rank, trace
 
 MOST_PROBES = 12  # for one check
@@ -21,7 +21,6 @@ Hunks = tuple[int, ...]
 
 class Basis(Enum):
     REVERTED = auto()
-    ONLY_EDIT = auto()
     TRACE = auto()
     NEAREST = auto()
 
@@ -41,42 +40,48 @@ class _Effect(Enum):
 def blame(case: Case) -> Blame | Run:
     """The hunk to blame, or the run that is needed to find it."""
     change, symptom = case.trials.change, case.symptom
-    if symptom.failure_class is not FailureClass.TEST and is_on_changed_line(symptom, change):
-        on_the_line = next((hunk for hunk in change.hunks if symptom.location and hunk.holds(symptom.location)), None)
-        if on_the_line and (symptom.failure_class is FailureClass.LINT or symptom.tool != "pytest"):
-            return Blame(on_the_line, Basis.TRACE)
+    on_the_line = next((hunk for hunk in change.hunks if symptom.location and hunk.holds(symptom.location)), None)
+    if on_the_line and symptom.failure_class is not FailureClass.TEST and symptom.tool != "pytest":
+        return Blame(on_the_line, Basis.TRACE)
     product, tests = rank(symptom, change)
-    if len(product) + len(tests) <= 1:
-        return Blame(next((change.hunks[n] for n in (*product, *tests)), None), Basis.ONLY_EDIT)
+    if not product and not tests:
+        return Blame(None, Basis.NEAREST)
     probes = case.trials.on(Side.REVERTED, thorough=case.thorough)
     effects = {probe.evidence.run.reverted: _effect(case, probe) for probe in probes}
     if case.at_base.passed:
-        effects[tuple(range(len(change.hunks)))] = _Effect.CURED
-    suspects = next(((n,) for n in product if effects.get((n,)) is _Effect.CURED), None)
-    search = _search(tuple(product), tuple(tests))
+        effects[tuple(sorted((*product, *tests)))] = _Effect.CURED
+    # A run made for another failure of this check may have cured this one too.
+    product.sort(key=lambda n: effects.get((n,)) is not _Effect.CURED)
+    search = _to_the_line(_search(tuple(product), tuple(tests)), change.hunks)
     try:
         asked = next(search)
-        while suspects is None:
-            reverted = tuple(sorted(asked))
-            if reverted not in effects and _may_probe(case):
-                reason = "with some edits taken back, to find the cause"
-                name, limit = case.trials.check.name, hang_limit(case)
-                return Run(
-                    name,
-                    Side.REVERTED,
-                    change.head,
-                    thorough=case.thorough,
-                    reverted=reverted,
-                    timeout=limit,
-                    reason=reason,
-                )
+        while (reverted := tuple(sorted(asked))) in effects or not _may_probe(case):
             asked = search.send(effects.get(reverted, _Effect.UNCLEAR))
     except StopIteration as end:
-        suspects = end.value
-    hunk = change.hunks[suspects[0]]
-    if effects.get(suspects[:1]) is _Effect.CURED:
-        return Blame(hunk, Basis.REVERTED)
-    return Blame(hunk, Basis.TRACE if any(map(hunk.holds, trace(symptom))) else Basis.NEAREST)
+        hunk = change.hunks[end.value]
+        if effects.get((end.value,)) is _Effect.CURED:
+            return Blame(hunk, Basis.REVERTED)
+        return Blame(hunk, Basis.TRACE if any(map(hunk.holds, trace(symptom))) else Basis.NEAREST)
+    reason = "with some edits taken back, to find the cause"
+    return Run(
+        case.trials.check.name,
+        Side.REVERTED,
+        change.head,
+        thorough=case.thorough,
+        reverted=reverted,
+        timeout=hang_limit(case),
+        reason=reason,
+    )
+
+
+def _to_the_line(search: Generator[Hunks, _Effect, Hunks], hunks: Sequence[Hunk]) -> Generator[Hunks, _Effect, int]:
+    suspect = (yield from search)[0]
+    lines = tuple(n for n, hunk in enumerate(hunks) if hunk.part_of == suspect)
+    if lines:
+        line = (yield from _halve(lines))[0]
+        if (yield (line,)) is _Effect.CURED:
+            return line
+    return suspect
 
 
 def _search(product: Hunks, tests: Hunks) -> Generator[Hunks, _Effect, Hunks]:
@@ -84,10 +89,12 @@ def _search(product: Hunks, tests: Hunks) -> Generator[Hunks, _Effect, Hunks]:
     for guess in product[:_FIRST_GUESSES]:
         if (yield (guess,)) is _Effect.CURED:
             return (guess,)
-    suspects = product
     # Taking back a test always silences it, so the tests are suspects only once the product is cleared.
-    if not product or (tests and (yield product) is _Effect.UNCHANGED):
-        suspects = tests
+    is_cleared = not product or (tests and (yield product) is _Effect.UNCHANGED)
+    return (yield from _halve(tests if is_cleared else product))
+
+
+def _halve(suspects: Hunks) -> Generator[Hunks, _Effect, Hunks]:
     while len(suspects) > 1:
         middle = len(suspects) // 2
         for half in (suspects[:middle], suspects[middle:]):

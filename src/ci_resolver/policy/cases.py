@@ -131,7 +131,19 @@ class Case:
     @cached_property
     def same_on_base(self) -> list[Reading]:
         wanted = self.first.signatures(self.key)
-        return [reading for reading in self.base if wanted <= reading.signatures(self.key)]
+        return [reading for reading in self.base if wanted <= reading.signatures(self.key) and self._was_there(reading)]
+
+    def _was_there(self, base: Reading) -> bool:
+        """A finding on a line that the Change wrote is old only if that line had it before, or was moved."""
+        place, hunks = self.symptom.location, self.trials.change.hunks
+        hunk = next((hunk for hunk in hunks if place and hunk.added and hunk.holds(place)), None)
+        if self.key.is_test or not self.symptom.code or not hunk or not place or not place.line:
+            return True
+        alike = (found[0].location for key, found in base.symptoms.items() if key.name == self.key.name)
+        replaced = range(hunk.base_start, hunk.base_start + hunk.base_length)
+        text = "".join(hunk.added[place.line - hunk.start :][:1]).strip()
+        moved = any(text == old.strip() for other in hunks for old in other.removed)
+        return moved or any(old and old.line in replaced for old in alike)
 
     @property
     def wording_varies(self) -> bool:

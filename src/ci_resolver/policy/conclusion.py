@@ -37,11 +37,12 @@ def conclude(resolution: Resolution, checks: Sequence[Trials]) -> Conclusion:
     gaps: dict[str, list[str]] = {}
     for trials in checks:
         check = trials.check
+        is_partial = sum(max(1, len(step.commands)) for step in check.steps) > 1
         found = list(_never_reported(trials))
         for case in trials.cases:
             if cannot_run_here(case, checks):
                 unchecked[check.name] = UncheckedJob(
-                    check.name, check.origin, _SHELL_PREFIX.sub("", case.symptom.error.text)
+                    check.name + " (in part)" * is_partial, check.origin, _SHELL_PREFIX.sub("", case.symptom.error.text)
                 )
             else:
                 found.append(_failure(case, fixed=(check.name, case.key) in fixed))

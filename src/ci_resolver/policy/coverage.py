@@ -25,12 +25,14 @@ def unproven(trials: Trials) -> list[str]:
     runs = [*trials.on(Side.HEAD)[:1], *trials.on(Side.HEAD, thorough=True)[:1]]
     furthest = [run for run in runs if not run.is_missing][-1].evidence
     steps = trials.check.all_steps
-    gaps = []
+    gaps: list[str] = []
     for result in furthest.steps:
         if result.passed:
             continue
         step = steps[result.index]
-        if result.diagnosis.cut_short:
+        in_fixtures = [symptom.test for symptom in result.diagnosis.symptoms if symptom.rule == "pytest-setup-error"]
+        gaps += filter(None, in_fixtures[:3])
+        if result.diagnosis.cut_short or step.loops:
             gaps.append(f"the rest of `{_first_line(result.command)}`")
         if len(step.commands) > 1 and not (furthest.run.thorough and step.thorough):
             gaps += [f"`{_first_line(command)}`" for command in _after_the_failure(step.commands, result)]

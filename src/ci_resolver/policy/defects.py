@@ -13,7 +13,6 @@ from ci_resolver.policy.suspects import line_to_blame, trace
 _SHOWN_LINES = 4
 _BASES = {
     Basis.REVERTED: "Taking back the edit at {place} makes this failure go away.",
-    Basis.ONLY_EDIT: "The edit at {place} is the only one that the Change makes to code.",
     Basis.TRACE: "The error points at {place}, which the Change edited.",
     Basis.NEAREST: "The edit at {place} is the nearest to this failure; no run confirmed it.",
 }
@@ -27,19 +26,23 @@ def write_defect(case: Case, blame: Blame | None) -> Defect:
     hunk = blame and blame.hunk
     in_product = next((frame for frame in trace(symptom) if not is_test(frame.path)), None)
     place: Frame | None
-    if blame and hunk and not (is_test(hunk.path) and in_product):
+    is_deletion = bool(hunk and hunk.whole_file and hunk.base_length and not hunk.length)
+    if hunk and is_deletion:
+        place, explanation, hunk = symptom.location or Frame(hunk.path), f"The Change deletes {hunk.path}.", None
+    elif blame and hunk and not (is_test(hunk.path) and in_product):
         place = Frame(hunk.path, line_to_blame(hunk, symptom))
-        explanation = _BASES[blame.basis].format(place=f"{place.path}:{place.line}")
+        is_range = hunk.length > 1 and blame.basis is not Basis.TRACE
+        lines = f"{hunk.start}-{hunk.start + hunk.length - 1}" if is_range else place.line
+        explanation = _BASES[blame.basis].format(place=f"{place.path}:{lines}")
     else:
         place, hunk, explanation = in_product or symptom.location, None, ""
-    is_test_failure = symptom.failure_class is FailureClass.TEST and not case.result.timed_out
     return Defect(
         path=place.path if place else None,
         line=place.line if place else None,
         cause=f"{symptom.error.text.strip().rstrip('.')}. {explanation}".strip(),
         expected=symptom.expected or _expected(case),
         reproduce=reproduce(case),
-        remedy=_BOTH_REMEDIES if is_test_failure else symptom.advice or "Fix the error, then run the check again.",
+        remedy="Restore the deleted file, or stop using it." if is_deletion else _remedy(case, place),
         diff=_diff(hunk, place.line) if hunk and place and place.line else (),
     )
 
@@ -52,6 +55,15 @@ def reproduce(case: Case) -> str:
     if variables:
         preamble.append("export " + " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()))
     return " && ".join([*preamble, case.result.command.strip()])
+
+
+def _remedy(case: Case, place: Frame | None) -> str:
+    symptom = case.symptom
+    if symptom.failure_class is FailureClass.TEST and not case.result.timed_out:
+        return _BOTH_REMEDIES
+    if symptom.location and place != symptom.location:
+        return f"Mend this edit, or what it breaks in {symptom.location.path}."
+    return symptom.advice or "Fix the error, then run the check again."
 
 
 def _expected(case: Case) -> str:

@@ -16,9 +16,8 @@ _PREAMBLE = re.compile(r"\s*(import|from|use|package)\b|.*\brequire\(")
 def rank(symptom: Symptom, change: Change) -> tuple[list[int], list[int]]:
     """Positions of the product's hunks and of the tests', the likeliest first."""
     words = _words(symptom)
-    order = sorted(range(len(change.hunks)), key=lambda n: -_closeness(change.hunks[n], symptom, words))
-    traced = {frame.path for frame in trace(symptom)}
-    order = [n for n in order if not is_prose(path := change.hunks[n].path) or path in traced] or order
+    whole = [n for n, hunk in enumerate(change.hunks) if hunk.part_of is None]
+    order = sorted(whole, key=lambda n: -_closeness(change.hunks[n], symptom, words))
     tests = [n for n in order if is_test(change.hunks[n].path)]
     return [n for n in order if not is_test(change.hunks[n].path)], tests
 
@@ -52,7 +51,7 @@ def _closeness(hunk: Hunk, symptom: Symptom, words: set[str]) -> float:
             score = max(score, 15)
     defined, used, is_code = _vocabulary(hunk)
     score += 20 * bool(defined & words) + min(len(used & words), 5)
-    return score if is_code else score - 60
+    return score if is_code and (score >= 20 or not is_prose(hunk.path)) else score - 60
 
 
 @lru_cache(maxsize=4096)

@@ -13,6 +13,6 @@ _CONTROLS = (
 
 def printable(text: str) -> str:
     """The text without escape sequences, control characters and direction overrides. Line feeds and tabs stay."""
-    # Most text has none, and then the pattern need not be compiled.
-    is_plain = text.replace("\n", "").replace("\t", "").isprintable()
-    return text if is_plain else re.sub(_CONTROLS, "", text)
+    # Most lines have none, and then the pattern need not be compiled or tried.
+    lines = text.split("\n")
+    return "\n".join([line if line.replace("\t", "").isprintable() else re.sub(_CONTROLS, "", line) for line in lines])

@@ -5,27 +5,42 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Symptom
+from ci_resolver.domain.diagnosis import Explanation, FailureClass, Outcome, Symptom
 
 if TYPE_CHECKING:
     from ci_resolver.render import shapes
 
 
-def explain_document(diagnoses: Sequence[tuple[str, Diagnosis]]) -> shapes.ExplainDocument:
-    return {"schema": 1, "diagnoses": [_diagnosis(source, diagnosis) for source, diagnosis in diagnoses]}
+def explain_document(explanations: Sequence[Explanation]) -> shapes.ExplainDocument:
+    return {"schema": 1, "diagnoses": list(map(_diagnosis, explanations, earlier_twins(explanations)))}
 
 
-def _diagnosis(source: str, diagnosis: Diagnosis) -> shapes.Diagnosis:
+def earlier_twins(explanations: Sequence[Explanation]) -> list[int | None]:
+    """For each, the position of the first one that failed in the same way, as matrix legs do."""
+    first: dict[frozenset[str | None], int] = {}
+    twins: list[int | None] = []
+    for position, explanation in enumerate(explanations):
+        signatures = frozenset(symptom.signature for symptom in explanation.diagnosis.symptoms)
+        twin = first.setdefault(signatures, position)
+        twins.append(twin if twin != position and signatures and None not in signatures else None)
+    return twins
+
+
+def _diagnosis(explanation: Explanation, twin: int | None) -> shapes.Diagnosis:
+    diagnosis = explanation.diagnosis
     first, counts = next(iter(diagnosis.symptoms), None), diagnosis.counts
     unexplained = None if diagnosis.outcome is Outcome.PASSED else FailureClass.UNKNOWN
     return {
-        "source": source,
+        "source": explanation.source,
+        "job": explanation.job,
+        "same_as": twin,
         "outcome": diagnosis.outcome,
         "class": first.failure_class if first else unexplained,
-        "retryable": bool(first) and all(symptom.retryable for symptom in diagnosis.symptoms),
+        "retryable": first is not None and first.retryable,
         "rule": first.rule if first else None,
         "signature": first.signature if first else None,
         "advice": first.advice if first else None,
+        "reproduce": diagnosis.reproduce,
         "first_error": first_error(first) if first else None,
         "excerpt": [{"line": line.line, "text": line.text} for line in (first.excerpt if first else ())],
         "further": [

@@ -44,11 +44,14 @@ class FurtherError(FirstError, Classified):
 
 class Diagnosis(MaybeClassified):
     source: str
+    job: str | None
+    same_as: int | None  # the position of an earlier diagnosis with this signature
     outcome: Outcome
     retryable: bool
     rule: str | None
     signature: str | None
     advice: str | None
+    reproduce: str | None
     first_error: FirstError | None
     excerpt: list[Line]
     further: list[FurtherError]

@@ -2,27 +2,41 @@
 
 from collections.abc import Sequence
 
-from ci_resolver.domain.diagnosis import Diagnosis, Outcome, Symptom
+from ci_resolver.domain.diagnosis import Explanation, Outcome, Symptom
+from ci_resolver.render.diagnosis_document import earlier_twins
 from ci_resolver.render.screen import Screen, plural, shortened
 
 _FURTHER_SHOWN = 8
 _COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red", Outcome.UNKNOWN: "yellow"}
 
 
-def print_diagnoses(screen: Screen, diagnoses: Sequence[tuple[str, Diagnosis]]) -> None:
-    for number, (source, diagnosis) in enumerate(diagnoses):
-        if number:
+def print_diagnoses(screen: Screen, explanations: Sequence[Explanation]) -> None:
+    twins = earlier_twins(explanations)
+    needs_room = False
+    for position, explanation in enumerate(explanations):
+        diagnosis = explanation.diagnosis
+        if twins[position] is not None:
+            continue
+        if needs_room or (position and diagnosis.symptoms):
             screen.line()
+        needs_room = bool(diagnosis.symptoms)
         counts = diagnosis.counts
         tally = f"  {plural(counts.tests, 'test')}, {counts.failed} failed, {counts.skipped} skipped" if counts else ""
-        screen.line((diagnosis.outcome.upper(), f"bold {_COLOURS[diagnosis.outcome]}"), f"  {source}", (tally, "dim"))
+        outcome = (diagnosis.outcome.upper(), f"bold {_COLOURS[diagnosis.outcome]}")
+        screen.line(outcome, f"  {_name(explanation)}", (tally, "dim"))
+        if alike := [_name(other) for other, twin in zip(explanations, twins, strict=True) if twin == position]:
+            screen.field("Likewise", ", ".join(alike))
         if diagnosis.symptoms:
-            _symptoms(screen, diagnosis.symptoms)
+            _symptoms(screen, diagnosis.symptoms, diagnosis.reproduce)
         elif diagnosis.outcome is not Outcome.PASSED:
-            screen.line("It shows no error that would explain a failure.")
+            screen.line("It shows neither an error nor that it passed. It may be cut off.")
 
 
-def _symptoms(screen: Screen, symptoms: Sequence[Symptom]) -> None:
+def _name(explanation: Explanation) -> str:
+    return explanation.job or explanation.source
+
+
+def _symptoms(screen: Screen, symptoms: Sequence[Symptom], reproduce: str | None) -> None:
     first, further = symptoms[0], symptoms[1:]
     screen.field("Error", (shortened(first.error.text, 400), "red"), (f"  line {first.error.line}", "dim"))
     screen.field(
@@ -33,6 +47,8 @@ def _symptoms(screen: Screen, symptoms: Sequence[Symptom]) -> None:
     for label, text in (("Test", first.test), ("Expected", first.expected), ("Advice", first.advice)):
         if text:
             screen.field(label, shortened(text, 300))
+    if reproduce:
+        screen.field("Reproduce", shortened(reproduce, 300), wrap=False)
     if first.excerpt:
         screen.line()
     for line in first.excerpt:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.resolution import Conclusion, Failure, Owner, Resolution, Verdict
@@ -109,25 +110,28 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
     plan, end = resolution.plan, resolution.conclusion
     lacking_a_tool = end.unchecked if end else ()
     unchecked = (*lacking_a_tool, *plan.unchecked)
-    side = Side.FIX if resolution.fix and resolution.fix.applied else Side.HEAD
+    applied = bool(resolution.fix and resolution.fix.applied)
+    failing = {each.check for each in (end.failures if end else ()) if not (each.fixed and applied)}
     outcomes: dict[str, Outcome] = {}
     for item in resolution.evidence:
-        counts = item.run.side is side and (
-            not resolution.fix or side is Side.HEAD or item.commit == resolution.fix.verified_as
-        )
-        if counts and (item.run.check not in outcomes or item.outcome is Outcome.FAILED):
-            outcomes[item.run.check] = item.outcome
+        is_judged = end and item.outcome is not Outcome.UNKNOWN
+        judged = Outcome.FAILED if item.run.check in failing else Outcome.PASSED
+        outcomes.setdefault(item.run.check, judged if is_judged else item.outcome)
     ran = [check for check in plan.checks if check.name not in {job.name for job in lacking_a_tool}]
     checked = sum(outcomes.get(check.name) in (Outcome.PASSED, Outcome.FAILED) for check in ran)
     screen.field("Checks", f"{checked} of {len(ran) + len(unchecked)} checked")
     width = min(24, max([len(job.name) for job in unchecked] + [len(check.name) for check in ran], default=0))
     for check in ran:
-        commands = shortened("; ".join(shortened(step.run, 60) for step in check.steps), 60)
+        commands = shortened("; ".join(map(_gist, check.steps)), 60)
         screen.field(
             "", MARKS[outcomes.get(check.name)], f"{check.name:{width}}  {commands}", (f"  {check.origin}", "dim")
         )
     for job in unchecked:
         screen.field("", MARKS[None], f"{job.name:{width}}  cannot run here: {job.reason}", (f"  {job.origin}", "dim"))
+
+
+def _gist(step: Step) -> str:
+    return "; ".join(step.commands) if "\n" in step.run and step.commands else shortened(step.run, 60)
 
 
 def _done(resolution: Resolution) -> Iterator[str]:

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, StepKind
+from ci_resolver.domain.diagnosis import FailureClass
 
 
 def _inside_repository(path: str) -> str:
@@ -65,6 +66,19 @@ class CheckSettings(Table):
         return self
 
 
+class RuleSettings(Table):
+    id: Text
+    failure_class: Annotated[FailureClass, Field(alias="class", strict=False)]
+    pattern: Annotated[Text, Field(max_length=2000)]
+    """RE2, searched in each line. Groups named `test`, `path` and `line` say what failed, and where."""
+    retryable: bool = False
+    advice: str = ""
+    matches: list[str] = []
+    """Lines that it must match. They are tried whenever the settings are read."""
+    ignores: list[str] = []
+    """Near misses that it must not match."""
+
+
 class SandboxSettings(Table):
     enabled: bool = True
     """False runs the checks of your own checkout without bubblewrap."""
@@ -76,6 +90,7 @@ class SandboxSettings(Table):
 
 class Settings(Table):
     checks: list[CheckSettings] = []
+    rules: Annotated[list[RuleSettings], Field(max_length=200)] = []
     sandbox: SandboxSettings = SandboxSettings()
 
     @model_validator(mode="after")

@@ -4,7 +4,7 @@ import io
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from ci_resolver.workspace.tree import Tree
 
 _KEPT_LINES = 400
 _KEPT_WIDTH = 200
+_MOST_SINGLE_LINES = 12
 _BLOBS = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
 _HEADER = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)\n", re.MULTILINE)
 
@@ -36,7 +37,7 @@ def file_edits(git: Git, base: str, head: str) -> list[FileEdit]:
         base_path = next(fields)
         path = next(fields) if status.startswith("R") else base_path
         in_place = base_mode.startswith("100") and mode.startswith("100")
-        edits.append(FileEdit(path, base_path, (base_blob, blob), in_place, status[0] in "AR"))
+        edits.append(FileEdit(path, base_path, (base_blob, blob), in_place, status == "A"))
     return edits
 
 
@@ -52,6 +53,25 @@ def read_hunks(git: Git, base: str, head: str, edits: Sequence[FileEdit]) -> lis
         found = list(_hunks_of(edit, sections.get(edit.blobs, "")))
         hunks += found or [Hunk(edit.path, 1, 0, edit.base_path, 1, 0, whole_file=True)]
     return hunks
+
+
+def single_lines(hunks: Sequence[Hunk]) -> list[Hunk]:
+    """The lines of each short hunk that was edited line for line."""
+    return [
+        replace(
+            hunk,
+            start=hunk.start + n,
+            base_start=hunk.base_start + n,
+            length=1,
+            base_length=1,
+            added=(new,),
+            removed=(old,),
+            part_of=position,
+        )
+        for position, hunk in enumerate(hunks)
+        if 1 < hunk.length == hunk.base_length <= _MOST_SINGLE_LINES and not hunk.whole_file
+        for n, (old, new) in enumerate(zip(hunk.removed, hunk.added, strict=False))
+    ]
 
 
 def _hunks_of(edit: FileEdit, section: str) -> Iterator[Hunk]:

@@ -72,7 +72,7 @@ class Workshop:
         self.sandbox = find_sandbox() if settings.enabled or not own else NoSandbox("the settings turn it off")
         self._settings = settings
         self._caches = caches
-        self._generated = generated_sources(checkout, tracked, changed)
+        self.generated = generated_sources(checkout, tracked, changed)
         self._copies: dict[str, DependencyCopy] = {}
         self._toolchain_compared = False
 
@@ -90,7 +90,7 @@ class Workshop:
         return digest(
             {language: runtime.version for language, runtime in self.toolchain.runtimes.items()},
             installed_packages(self.checkout, self.toolchain),
-            [(path, (root / path).lstat().st_mtime_ns) for path in self._generated],
+            [(path, (root / path).lstat().st_mtime_ns) for path in self.generated],
             self._settings.model_dump(),
             isinstance(self.sandbox, Bubblewrap),
         )
@@ -112,7 +112,7 @@ class Workshop:
                 borrowed = populate(self.checkout, commit, folder, sandboxed=bool(sandbox))
             except MissingCommitError as error:
                 raise WorkspaceError(str(error)) from error
-            for path in self._generated:
+            for path in self.generated:
                 if _is_free(folder, path):
                     copy(self.checkout.root / path, folder / path)
             mounts = self._provide_dependencies(folder, sandbox, installs, cleanup)
@@ -120,11 +120,14 @@ class Workshop:
                 mounts += [Mount(objects.source, objects.target) for objects in borrowed]
                 mounts = self._surroundings(place, folder, mounts) + mounts
             seen_temporary = Path("/tmp") if sandbox else temporary
+            env = self._variables(root, sandboxed=bool(sandbox)) | {"TMPDIR": str(seen_temporary)}
+            if (python := self.toolchain.runtimes.get("python")) and python.command[0] != "python":
+                env["PATH"] += os.pathsep + str(seen_temporary / _python_alias(temporary))
             workspace = Workspace(
                 folder=folder,
                 root=root,
                 temporary=(temporary, seen_temporary),
-                env=self._variables(root, sandboxed=bool(sandbox)) | {"TMPDIR": str(seen_temporary)},
+                env=env,
                 sandbox=sandbox,
                 mounts=mounts,
                 network=self.own if network is None else network,
@@ -227,6 +230,15 @@ class Workshop:
                     f"{answer[0]!r}; add the folder that it needs to `readable` under [sandbox]"
                 )
         self._toolchain_compared = True
+
+
+def _python_alias(folder: Path) -> str:
+    """CI always has `python`; many machines have only `python3`."""
+    alias = folder / ".aliases" / "python"
+    alias.parent.mkdir()
+    alias.write_text('#!/bin/sh\nexec python3 "$@"\n')
+    alias.chmod(0o755)
+    return alias.parent.name
 
 
 def _is_free(folder: Path, path: str) -> bool:

@@ -181,4 +181,5 @@ def _sightings(failures: list[_Failure]) -> Iterator[Sighting]:
             sighting = trace.sighting("pytest", "pytest-collection", failure.block, unloaded=node)
             yield replace(sighting, location=sighting.where() or Frame(node))
         elif not re.fullmatch(r"contains \d+ failed subtests?", "".join(trace.message[:1])):
-            yield trace.sighting("pytest", "pytest-failure", failure.block, test=node)
+            rule = "pytest-setup-error" if "ERROR at setup of " in failure.block[0].text else "pytest-failure"
+            yield trace.sighting("pytest", rule, failure.block, test=node)

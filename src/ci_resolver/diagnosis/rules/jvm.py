@@ -53,7 +53,7 @@ RULES = (
         "surefire-result",
         Class.TEST,
         Kind.CAUSE,
-        r"^(?:\[ERROR\])? {2,}(?:Run \d+: )?(?P<test>[A-Z][\w$]*(?:>[\w$]+)?\.\w+)\S*:\d+\S* \S",
+        r"^(?:\[ERROR\])? {2,}(?:Run \d+: )?(?P<test>[A-Z][\w$]*(?:>[\w$]+)?\.\w{4,})\S*:\d+\S* [^\s(]",
         matches=("[ERROR]   CartTest.total:12 expected: <4> but was: <3>",),
         ignores=("\tat shop.CartTest.total(CartTest.java:12)",),
     ),

@@ -8,8 +8,12 @@ RULES = (
         "jvm-unresolved",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"^\[(?:ERROR|FATAL)\] .*(?:Could not (?:resolve dependencies|find artifact|transfer artifact)|Non-resolvable (?:parent|import) POM|could not be resolved|Failed to read artifact descriptor)|^\s*> Could not (?:resolve all |(?:find|resolve) \S+:\S+|download |(?:GET|HEAD) ')|^Plugin \[id: .* was not found|^\[error\] .*(?:unresolved dependency|Error downloading )",
-        matches=("[ERROR] Failed to execute goal on project cart: Could not resolve dependencies for project",),
+        r"^\[(?:ERROR|FATAL)\] .*(?:Could not (?:resolve dependencies|find artifact|transfer artifact)|Non-resolvable (?:parent|import) POM|could not be resolved|Failed to read artifact descriptor)|^\s*> Could not (?:resolve all |(?:find|resolve) \S+:\S+|download |(?:GET|HEAD) ')|^Plugin \[id: .* was not found|^\[error\] .*(?:unresolved dependency|Error downloading )"
+        r"|(?:Resolution|ArtifactNotFound|ArtifactTransfer)Exception: ",
+        matches=(
+            "org.eclipse.aether.resolution.ArtifactResolutionException: Could not find artifact a:b:jar:1",
+            "[ERROR] Failed to execute goal on project cart: Could not resolve dependencies for project",
+        ),
         ignores=("[WARNING] Could not transfer metadata",),
     ),
     Rule(

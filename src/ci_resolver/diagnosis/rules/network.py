@@ -22,8 +22,10 @@ RULES = (
         "connection-lost",
         Class.DEPENDENCY,
         Kind.ROOT,
-        r"(?i:connection reset by peer|network is unreachable|TLS handshake timeout|read timed out|socket hang up)|(?:read|connect|code) (?:ECONNRESET|ETIMEDOUT|ENETUNREACH)|dial tcp \S+ i/o timeout|^curl: \((?:28|52|56)\)|^curl: \((?:18|92)\)|^error: RPC failed; (?:curl|result)|^fatal: early EOF|Failed to connect to \S+ port \d+.*(?:[Tt]imed out|Timeout)|[Cc]onnect(?:ion)? to \S+ .*timed out|ConnectTimeoutError|Connection broken: IncompleteRead|\bESOCKETTIMEDOUT\b|Client\.Timeout exceeded while awaiting|Could not transfer .*(?:Connection reset|timed out|Premature end)|Could not connect to .*connection timed out|Remote end closed connection without|Gem::RemoteFetcher::FetchError.*timed out|gnutls_handshake\(\) failed|keyserver receive failed|stream ID \d+; INTERNAL_ERROR",
+        r"(?i:connection reset by peer|network is unreachable|TLS handshake timeout|read timed out|socket hang up)|(?:read|connect|code) (?:ECONNRESET|ETIMEDOUT|ENETUNREACH)|dial tcp \S+ i/o timeout|^curl: \((?:28|52|56)\)|^curl: \((?:18|92)\)|^error: RPC failed; (?:curl|result)|^fatal: early EOF|Failed to connect to \S+ port \d+.*(?:[Tt]imed out|Timeout)|[Cc]onnect(?:ion)? to \S+ .*timed out|ConnectTimeoutError|Connection broken: IncompleteRead|\bESOCKETTIMEDOUT\b|Client\.Timeout exceeded while awaiting|Could not transfer .*(?:Connection reset|timed out|Premature end)|Could not connect to .*connection timed out|Remote end closed connection without|Gem::RemoteFetcher::FetchError.*timed out|gnutls_handshake\(\) failed|keyserver receive failed|stream ID \d+; INTERNAL_ERROR"
+        r"|canceled due to the configured HttpClient\.Timeout|(?:ssh: connect to host|Failed to connect to) .*Connection timed out|^fatal: [Tt]he remote end hung up|kex_exchange_identification|spurious network error|\[28\] Timeout was reached|error sending request for url|context deadline exceeded \(Client|(?:Get|Head) .https://\S+ +(?:net/http: |read tcp|dial tcp|unexpected EOF|EOF)|wsarecv: |RemoteDisconnected\(",
         matches=(
+            "fatal: the remote end hung up unexpectedly",
             "npm error code ECONNRESET",
             "fatal: unable to access 'https://example.com/x.git/': Recv failure: Connection reset by peer",
             "error: RPC failed; curl 56 GnuTLS recv error (-9)",
@@ -63,8 +65,12 @@ RULES = (
         "not-authorised",
         Class.PERMISSION,
         Kind.ROOT,
-        r"(?i)\b40[13]:? (?:Client Error: )?(?:Unauthorized|Forbidden)|returned error: 40[13]\b|code (?:E40[13]|ENEEDAUTH)\b|^fatal: (?:Authentication failed|could not read Username)|\bBad credentials\b|Resource not accessible by integration|Permission to \S+ denied to|refusing to allow an? .* to create or update workflow|HTTP Basic: Access denied|unauthorized: (?:authentication required|incorrect username)|denied: (?:requested access to the resource|permission_denied|installation not allowed)|no basic auth credentials|Received status code 40[13]\b|An error occurred \((?:AccessDenied|ExpiredToken|InvalidClientTokenId|InvalidAccessKeyId)|Not authorized to perform sts:|You must be logged in to the server|Host key verification failed|Protected branch update failed|You are not allowed to (?:push|upload) code|Trusted publishing exchange failure|\bAADSTS\d+",
+        r"(?i)\b40[13]:? (?:Client Error: )?(?:Unauthorized|Forbidden)|returned error: 40[13]\b|code (?:E40[13]|ENEEDAUTH)\b|^fatal: (?:Authentication failed|could not read Username)|\bBad credentials\b|Resource not accessible by integration|Permission to \S+ denied to|refusing to allow an? .* to create or update workflow|HTTP Basic: Access denied|unauthorized: (?:authentication required|incorrect username)|denied: (?:requested access to the resource|permission_denied|installation not allowed)|no basic auth credentials|Received status code 40[13]\b|An error occurred \((?:AccessDenied|ExpiredToken|InvalidClientTokenId|InvalidAccessKeyId)|Not authorized to perform sts:|You must be logged in to the server|Host key verification failed|Protected branch update failed|You are not allowed to (?:push|upload) code|Trusted publishing exchange failure|\bAADSTS\d+"
+        r"|protected by organization SAML|token (?:has |is )?(?:expired|been revoked)|Resource not accessible by personal"
+        r"|^batch response: (?:Auth|.*not authorized)|[Aa]uthentication required|Authorization (?:error|failed)|password authentication failed|Access denied for user",
         matches=(
+            "batch response: Authentication required: Authorization error",
+            "Error: the token has expired",
             "npm error code E401",
             "fatal: could not read Username for 'https://example.com': terminal prompts disabled",
             "remote: Permission to example/cart.git denied to bot.",
@@ -84,8 +90,12 @@ RULES = (
         "download-not-found",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"returned error: 404|ERROR 404: Not Found|HTTP [Ee]rror 404|404 Client Error|Unexpected HTTP response: 404|^fatal: repository '.*' not found|^gzip: stdin: not in gzip format|^curl: \((?:7|35)\) .*\.[a-z]+[ :]",
-        matches=("curl: (22) The requested URL returned error: 404",),
+        r"returned error: 404|ERROR 404: Not Found|HTTP [Ee]rror 404|404 Client Error|Unexpected HTTP response: 404|^fatal: repository '.*' not found|^gzip: stdin: not in gzip format|^curl: \((?:7|35)\) .*\.[a-z]+[ :]"
+        r"|FileNotFoundException: https?://|Unable to download artifact",
+        matches=(
+            "java.io.FileNotFoundException: https://example.com/tool.zip",
+            "curl: (22) The requested URL returned error: 404",
+        ),
         ignores=("404 passed in 3.01s",),
     ),
     Rule(

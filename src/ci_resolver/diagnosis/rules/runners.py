@@ -27,8 +27,12 @@ RULES = (
         "runner-never-started",
         Class.INFRASTRUCTURE,
         Kind.ROOT,
-        r"timed out waiting for pod to start|The job was not acquired by Runner|GitHub Actions has encountered an internal error|An error occurred while (?:generating the build script|provisioning resources)",
-        matches=("ERROR: Job failed (system failure): prepare environment: timed out waiting for pod to start",),
+        r"timed out waiting for pod to start|The job was not acquired by Runner|GitHub Actions has encountered an internal error|An error occurred while (?:generating the build script|provisioning resources)"
+        r"|[Pp]od failed to come online|waiting for pod running: (?:timed out|pod status)",
+        matches=(
+            "Error: pod failed to come online with error: backoff timeout",
+            "ERROR: Job failed (system failure): prepare environment: timed out waiting for pod to start",
+        ),
         ignores=("Waiting for pod ci/runner-1 to be running, status is Pending",),
         advice="The service did not start the job: run it again.",
         retryable=True,
@@ -88,16 +92,24 @@ RULES = (
         "job-cancelled",
         Class.STALE,
         Kind.SUMMARY,
-        r"The operation was canceled\.|The run was canceled by|Canceling since a higher priority waiting request|The (?:strategy configuration|job) was canceled because|Job failed: canceled|^Finished: ABORTED|^Aborted by \S|^Superseded by |^Build was (?:aborted|canceled)",
-        matches=("The operation was canceled.",),
+        r"The operation was canceled\.|The run was canceled by|Canceling since a higher priority waiting request|The (?:strategy configuration|job) was canceled because|Job failed: canceled|^Finished: ABORTED|^Aborted by \S|^Superseded by |^Build was (?:aborted|canceled)"
+        r"|^received SIGINT$|\b(?:[Ss]tep|[Jj]ob|[Bb]uild) (?:was )?cancell?ed by ",
+        matches=(
+            "Step cancelled by the workflow",
+            "The operation was canceled.",
+        ),
         ignores=("cancel-in-progress: true",),
     ),
     Rule(
         "commit-gone",
         Class.STALE,
         Kind.CAUSE,
-        r"^fatal: (?:[Cc]ouldn't find remote ref refs/(?:pull|merge-requests)/|reference is not a tree)",
-        matches=("fatal: couldn't find remote ref refs/pull/7/merge",),
+        r"^fatal: (?:[Cc]ouldn't find remote ref refs/(?:pull|merge-requests)/|reference is not a tree)"
+        r"|^fatal: [Cc]ouldn't find remote ref ",
+        matches=(
+            "fatal: couldn't find remote ref refs/heads/topic",
+            "fatal: couldn't find remote ref refs/pull/7/merge",
+        ),
         ignores=("HEAD is now at 1a2b3c4",),
     ),
     Rule(
@@ -128,8 +140,12 @@ RULES = (
         "secret-missing",
         Class.PERMISSION,
         Kind.ROOT,
-        r"Input required and not supplied: (\S*(?i:token|key|password|secret)\S*)|\b([A-Z_]*(?:TOKEN|API_KEY|SECRET|PASSWORD))`?(?: environment variable)? (?:is )?(?:not set|required|missing|empty|must be set)|Unable to locate credentials|Could not load credentials from any providers|Username and password required|Could not find credentials entry with ID|Unable to get ACTIONS_ID_TOKEN_REQUEST|Token required because|set the GH_TOKEN environment variable",
-        matches=("Input required and not supplied: token",),
+        r"Input required and not supplied: (\S*(?i:token|key|password|secret)\S*)|\b([A-Z_]*(?:TOKEN|API_KEY|SECRET|PASSWORD))`?(?: environment variable)? (?:is )?(?:not set|required|missing|empty|must be set)|Unable to locate credentials|Could not load credentials from any providers|Username and password required|Could not find credentials entry with ID|Unable to get ACTIONS_ID_TOKEN_REQUEST|Token required because|set the GH_TOKEN environment variable"
+        r"|Input required and not supplied: (\S*(?i:webhook|credential|login|user)\S*)",
+        matches=(
+            "Input required and not supplied: slack_webhook",
+            "Input required and not supplied: token",
+        ),
         ignores=("GITHUB_TOKEN Permissions",),
         advice="Give the job the secret; pull requests from forks get none.",
     ),

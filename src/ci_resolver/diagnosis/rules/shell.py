@@ -64,8 +64,12 @@ RULES = (
         "git-fetch-failed",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"^fatal: (?:clone of '.*' into submodule path|remote error: upload-pack: not our ref|Fetched in submodule path|unable to access '|Remote branch \S+ not found|unable to connect to )|The unauthenticated git protocol",
-        matches=("fatal: Remote branch v9 not found in upstream origin",),
+        r"^fatal: (?:clone of '.*' into submodule path|remote error: upload-pack: not our ref|Fetched in submodule path|unable to access '|Remote branch \S+ not found|unable to connect to )|The unauthenticated git protocol"
+        r"|^ERROR: Error (?:fetching|cloning) remote repo|GitException: Failed to fetch",
+        matches=(
+            "ERROR: Error fetching remote repo 'origin'",
+            "fatal: Remote branch v9 not found in upstream origin",
+        ),
         ignores=("Cloning into 'cart'...",),
     ),
     Rule(

@@ -17,8 +17,10 @@ RULES = (
         "out-of-memory",
         Class.INFRASTRUCTURE,
         Kind.ROOT,
-        r"JavaScript heap out of memory|[Cc]annot allocate memory|^MemoryError\b|^fatal error: (?:runtime: )?out of memory|\bOOMKilled\b|^Killed$|: line \d+: +\d+ Killed\b|java\.lang\.OutOfMemoryError|Killed signal terminated program|internal compiler error: Killed|virtual memory exhausted|LLVM ERROR: out of memory|Out of memory: Kill|insufficient memory for the Java Runtime|Allowed memory size of \d+ bytes exhausted",
+        r"JavaScript heap out of memory|[Cc]annot allocate memory|^MemoryError\b|^fatal error: (?:runtime: )?out of memory|\bOOMKilled\b|^Killed$|: line \d+: +\d+ Killed\b|java\.lang\.OutOfMemoryError|Killed signal terminated program|internal compiler error: Killed|virtual memory exhausted|LLVM ERROR: out of memory|Out of memory: Kill|insufficient memory for the Java Runtime|Allowed memory size of \d+ bytes exhausted"
+        r"|\[ERROR\] (?:Java heap space|GC overhead limit)",
         matches=(
+            "[ERROR] Java heap space -> [Help 1]",
             "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
             "Killed",
             "run.sh: line 3:  412 Killed   pytest",

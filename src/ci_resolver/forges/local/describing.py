@@ -1,12 +1,12 @@
 """A checkout's branch as a Change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.paths import is_prose, module_name
 from ci_resolver.workspace.checkout import Base, Checkout
 from ci_resolver.workspace.git import GitError
-from ci_resolver.workspace.hunks import file_edits, read_hunks
+from ci_resolver.workspace.hunks import file_edits, read_hunks, single_lines
 
 _MOST_MODULES = 200
 _SOURCES = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts")
@@ -16,6 +16,7 @@ def describe(checkout: Checkout, base: Base, head: str, files: Collection[str]) 
     git = checkout.git
     edits = file_edits(git, base.commit, head)
     paths = sorted({path for edit in edits for path in (edit.path, edit.base_path)})
+    hunks = read_hunks(git, base.commit, head, edits)
     sources = [path for path in (*files, *paths) if path.endswith(_SOURCES)]
     return Change(
         repository=str(checkout.root),
@@ -25,11 +26,21 @@ def describe(checkout: Checkout, base: Base, head: str, files: Collection[str]) 
         base_ref=base.ref,
         paths=tuple(paths),
         added_paths=tuple(edit.path for edit in edits if edit.is_new),
-        hunks=tuple(read_hunks(git, base.commit, head, edits)),
+        renames=tuple((edit.base_path, edit.path) for edit in edits if edit.path != edit.base_path),
+        hunks=(*hunks, *single_lines(hunks)),
         uncommitted=head != checkout.tip,
         mentioned_in=tuple(_mentioning(checkout, head, paths, files)),
-        own_modules=tuple(sorted({part.split(".")[0] for path in sources for part in path.split("/")})),
+        own_modules=tuple(sorted({name for path in sources for name in _importable_as(path, files)})),
     )
+
+
+def _importable_as(path: str, files: Collection[str]) -> Iterator[str]:
+    """`app/celery.py` in a package is no module `celery`."""
+    parts = path.split("/")
+    for depth, part in enumerate(parts):
+        yield part.split(".")[0]
+        if "/".join([*parts[: depth + 1], "__init__.py"]) in files:
+            return
 
 
 def _mentioning(checkout: Checkout, head: str, changed: Collection[str], files: Collection[str]) -> list[str]:

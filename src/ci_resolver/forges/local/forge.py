@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from ci_resolver.diagnosis.rules.own import own_rules
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Evidence, Observation, Run, Unavailable
 from ci_resolver.domain.fixes import AttemptOutcome, Fix, Proposal
@@ -86,11 +87,13 @@ def open_local_forge(
             for path in after.submodules
             if checkout.submodule(path) is None
         ]
+        if carried := [path for path in workshop.generated if not path.endswith(".egg-info")]:
+            notes.append(f"The checks saw ignored files that a fresh clone lacks: {', '.join(carried[:5])}.")
         if isinstance(workshop.sandbox, NoSandbox) and plan.checks:
             notes.append(f"The checks were not sandboxed: {workshop.sandbox.reason}.")
         plan = replace(plan, notes=(*plan.notes, *notes))
-        inputs = digest(change.head, change.base, plan, workshop.fingerprint, length=32)
-        yield LocalForge(Subject(change, plan, inputs), workshop, ledger)
+        inputs = digest(change.head, change.base, plan, settings.rules, workshop.fingerprint, length=32)
+        yield LocalForge(Subject(change, plan, inputs, own_rules(settings)), workshop, ledger)
 
 
 def installed_in(checkout: Checkout) -> Installed:

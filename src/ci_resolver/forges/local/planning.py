@@ -17,14 +17,17 @@ Installed = Callable[[str], bool]
 def governing_plan(base: Files, head: Files, config: Path | None, installed: Installed) -> tuple[Settings, Plan]:
     if config is None:
         proposed = _settings_in(head, FILE_NAME)
-        settings = _settings_in(base, f"{FILE_NAME} on the base")
+        settings = _settings_in(base, f"{FILE_NAME} on the base (pass --config to use another)")
     else:
         proposed = settings = read_settings(config)
     origin = config.name if config else FILE_NAME
     required, wanted = _plan(settings, base, origin, installed), _plan(proposed, head, origin, installed)
     ignored = list(_ignored_edits(required, wanted))
-    if proposed.sandbox != settings.sandbox:
-        ignored.append(f"The Change's edit to [sandbox] in {FILE_NAME} was ignored: settings come from the base.")
+    ignored += [
+        f"The Change's edit to [{table}] in {FILE_NAME} was ignored: settings come from the base."
+        for table in ("rules", "sandbox")
+        if getattr(proposed, table) != getattr(settings, table)
+    ]
     if ignored and proposed != settings:
         ignored.append(f"To try the Change's settings now, pass `--config {FILE_NAME}`.")
     at_head = {check.name: check for check in wanted.checks}
@@ -34,6 +37,13 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
         replace(check, added=True)
         for check in wanted.checks
         if check.name not in names and _scripts(check) not in scripts
+    ]
+    # CI will run the Change's own wording of a job, so that has to pass as well.
+    checks += [
+        replace(reworded, name=f"{check.name} (as changed)", added=True)
+        for check in required.checks
+        if (reworded := at_head.get(check.name)) and not check.configured and not reworded.configured
+        if any(script not in _scripts(check) for script in _scripts(reworded))
     ]
     known = {(check.name, check.origin) for check in checks} | {(job.name, job.origin) for job in required.unchecked}
     unchecked = [*required.unchecked, *(job for job in wanted.unchecked if (job.name, job.origin) not in known)]
@@ -55,12 +65,12 @@ def _on_the_head(check: Check, at_head: Check | None, head: Files) -> Check:
     """The base words the commands, but the scripts and make targets behind them are the head's."""
     if at_head and _scripts(at_head) == _scripts(check):
         opened = (
-            replace(ours, commands=theirs.commands, thorough=theirs.thorough)
+            replace(ours, commands=theirs.commands, loops=theirs.loops, thorough=theirs.thorough)
             for ours, theirs in zip(check.steps, at_head.steps, strict=True)
         )
         return replace(check, steps=tuple(opened))
     harm = None if check.configured else next(filter(None, (harm_in(step, head) for step in check.steps)), None)
-    return replace(check, refusal=harm and f"It was not run: with this Change it comes down to {harm}")
+    return replace(check, edited=True, refusal=harm and f"It was not run: with this Change it comes down to {harm}")
 
 
 def _ignored_edits(base: Plan, head: Plan) -> Iterator[str]:
@@ -71,7 +81,7 @@ def _ignored_edits(base: Plan, head: Plan) -> Iterator[str]:
                 continue
             yield f"The Change drops the check {check.name}; it still counts, as the base defines it."
         elif _definition(at_head[check.name]) != _definition(check):
-            yield f"The Change's edit to the check {check.name} was ignored: checks come from the base."
+            yield f"The Change's edit to the check {check.name} was ignored: the base's wording still has to pass."
 
 
 def _scripts(check: Check) -> list[object]:

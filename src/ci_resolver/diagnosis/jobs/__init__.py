@@ -1,0 +1,1 @@
+"""Finding the first real error in the log of a whole CI job."""

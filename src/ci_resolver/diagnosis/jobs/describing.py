@@ -1,0 +1,116 @@
+"""A failure at a given line as a sighting: its test, its place in the source, and what identifies it."""
+
+import re
+from contextlib import suppress
+
+from ci_resolver.diagnosis.jobs.classifying import classify
+from ci_resolver.diagnosis.jobs.marks import FAINT
+from ci_resolver.diagnosis.jobs.study import Study
+from ci_resolver.diagnosis.patterns import compiled
+from ci_resolver.diagnosis.reading import Sighting
+from ci_resolver.diagnosis.rules.model import Kind
+from ci_resolver.domain.diagnosis import FailureClass, Frame
+
+_EXCERPT_BEFORE, _EXCERPT_AFTER = 8, 24
+_HEADING_WITHIN = 40
+_DETAIL_LINES = 6
+_PLACE = re.compile(
+    r"""File "(?P<quoted>[^"]+)", line (?P<after>\d+)"""
+    r"|(?<![\w./\\:-])(?P<path>(?:[A-Z]:)?[\w./\\@+-]*\w\.[A-Za-z]{1,6})(?::\[?|\(|,? (?:on )?line )(?P<line>\d+)\b"
+)
+_NOT_SOURCE = re.compile(r"node_modules|site-packages|/usr/|/gems/|\.(?:com|org|net|io|dev)$|^//")
+_LIBRARY_FRAME = re.compile(
+    r"\s*at (?:\S*/)?(?:java|jdk|sun|kotlin|scala|junit|org\.(?:junit|assertj|hamcrest|opentest4j|testng))\."
+)
+_EXPECTATION = re.compile(
+    r"(?i)\W*(?:expected|actual|received|got|but|left|right|want|which is|caused by)\b|\s*[-+][^-+]"
+)
+# Numbering, progress and totals, which differ between shards and runs.
+_COUNTING = re.compile(
+    r"^\W*(?:\d+\)|(?:not ok|Test +#) *\d+)|\[ *\d+(?:%|/\d+)\]|\[gw\d+\]"
+    r"|Tests run:.*?<<<|\b\d+(?:\.\d+)? ?(?:ms|s|secs?)\b"
+    r"|\bline \d+:(?: +\d+)?|^\s*\d+:\d+ |\b[0-9a-f]{12,64}\b|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b"
+)
+
+
+def sighting_at(study: Study, n: int) -> Sighting:
+    transcript, span = study.transcript, study.span_around(n)
+    failure_class, rule, retryable = classify(study, n)
+    fields = fields_of(study, n)
+    test = _test_of(study, n) if failure_class is FailureClass.TEST else None
+    location = _place_in(fields) or _place_near(study, n, span.end)
+    is_bare = study.has_cue(n, n, "exit") and not study.marks[n].rule and len(transcript.texts[n]) < 60
+    is_anonymous = is_bare or failure_class is FailureClass.STALE
+    return Sighting(
+        failure_class=FailureClass.UNKNOWN if is_bare else failure_class,
+        rule="exit-code"
+        if is_bare
+        else rule.id
+        if rule
+        else own.id
+        if (own := study.marks[n].rule) and own.kind is not Kind.ROOT
+        else "generic-error",
+        error=transcript.line(n),
+        block=transcript.lines(max(span.start, n - _EXCERPT_BEFORE), max(n, min(span.end, n + _EXCERPT_AFTER)) + 1),
+        identity=[] if is_anonymous else [_identifying(transcript.texts[m]) for m in _details(study, n, span.end)],
+        location=location,
+        test=test,
+        code=fields.get("code"),
+        retryable=retryable,
+        advice=rule.advice if rule else "",
+    )
+
+
+def fields_of(study: Study, n: int) -> dict[str, str]:
+    """What the named groups of the line's rule hold."""
+    rule = study.marks[n].rule
+    match = rule and "(?P<" in rule.pattern and compiled(rule.pattern).search(study.transcript.texts[n].encode())
+    groups = match.groupdict().items() if match else ()
+    return {name.decode(): value.decode(errors="replace").strip() for name, value in groups if value}
+
+
+def _test_of(study: Study, n: int) -> str | None:
+    first = max(study.span_around(n).start, n - _HEADING_WITHIN)
+    around = [
+        *reversed(list(study.ruled(first, n, Kind.SUBJECT, Kind.CAUSE))),
+        *study.ruled(n + 1, n + 2, Kind.SUBJECT),
+    ]
+    return next(filter(None, (fields_of(study, m).get("test") for m, _ in around)), None)
+
+
+def _place_in(fields: dict[str, str]) -> Frame | None:
+    with suppress(KeyError):
+        line = fields.get("line", "")
+        return Frame(fields["path"].removeprefix("./"), int(line) if line.isdecimal() and len(line) < 10 else None)
+    return None
+
+
+def _place_near(study: Study, n: int, end: int) -> Frame | None:
+    texts = study.transcript.texts
+    # A Python traceback has its innermost frame above the error; most others have it below.
+    above = [m for m in range(n - 1, max(-1, n - 5), -1) if texts[m].lstrip().startswith('File "')]
+    for m in (n, *above, *range(n + 1, min(end, n + _DETAIL_LINES, len(texts) - 1) + 1)):
+        if place := _PLACE.search(texts[m]):
+            path, line = place["quoted"] or place["path"], place["after"] or place["line"]
+            if not _NOT_SOURCE.search(path) and not _LIBRARY_FRAME.match(texts[m]) and len(line) < 10:
+                return Frame(path.removeprefix("./"), int(line))
+    return None
+
+
+def _details(study: Study, n: int, end: int) -> list[int]:
+    """The line, and those below it without which it would be like any other."""
+    texts, marks = study.transcript.texts, study.marks
+    is_heading = marks[n].kind in (Kind.SUBJECT, Kind.SUMMARY) or texts[n].endswith(":")
+    details = [n]
+    for m in range(n + 1, min(end, n + _DETAIL_LINES + 1, len(texts))):
+        if marks[m].kind in (Kind.SUBJECT, Kind.SUMMARY) or study.has_cue(m, m, "passing", "progress", "exit"):
+            break
+        is_first_below = is_heading and len(details) == 1 and any(map(str.isalpha, texts[m]))
+        if _EXPECTATION.match(texts[m]) or is_first_below or (is_heading and marks[m].strength >= FAINT):
+            details.append(m)
+    return details
+
+
+def _identifying(text: str) -> str:
+    without_places = _PLACE.sub(lambda place: re.split(r"[/\\]", place["quoted"] or place["path"])[-1], text)
+    return " ".join(re.sub(r"(\.\w+)[,:]\d+[\])]?", r"\1", _COUNTING.sub("", without_places)).split())

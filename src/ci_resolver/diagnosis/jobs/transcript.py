@@ -1,0 +1,96 @@
+"""A job's log as its tools printed it: without what the CI system put around each line."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ci_resolver.diagnosis.jobs.condense import Piece
+from ci_resolver.diagnosis.lines import MAX_LINE, capped, clean
+from ci_resolver.domain.diagnosis import LogLine
+
+_JENKINS_NOTE = re.compile(r"\x1b\[8mha:[^\x1b\n]*\x1b\[0m")
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_GITLAB_STAMP = re.compile(r"\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z ([0-9a-f]{2}[OE])([ +]|$)")
+_FOLD = re.compile(r"(?:section_(?:start|end):\d+:[\w.-]+(?:\[[^\]]*\])?|travis_(?:fold|time):[\w:.,=-]+)\r?")
+_PREFIX = re.compile(
+    r"(?:\d{4}-\d\d-\d\dT[\d:.]+Z(?: |$))?"  # GitHub, Azure
+    r"(?:\[\d{4}-\d\d-\d\d[T ][\d:.]+Z?\](?: |$)(?:\[(?:build-std\w+|autobuild)\](?: |$))?"  # Jenkins, CodeQL
+    r"|\d\d:\d\d:\d\d(?:  | (?=\S)))*"
+    r"(?:\[[^\]/]+/[^\]]+\] +(?:\|(?: |$)|(?=[⭐❌✅🏁🚀🐳])))?"  # act
+    r"(?:#\d+ \d+\.\d+(?: |$)|[\w.-]+[_-]\d +\| | *\[(?:junit|javac|java|exec)\] )?"  # Docker's build and compose, Ant
+    r"(?P<annotation>##\[error\]|::error(?: [^:]*)?::)?"
+)
+_WORKSPACE = re.compile(
+    r"/(?:home|Users)/runner/work/([\w.-]+)/\1\b|/__w/([\w.-]+)/\2\b|/(?:home|Users)/travis/build/[\w.-]+/[\w.-]*\w"
+    r"|/home/vsts/work/\d+/s\b|/home/circleci/(?:project|repo)\b|/github/workspace\b"
+)
+_NAMED_WORKSPACE = re.compile(
+    r"(?:Git repository in|rootdir:|Running on \S+ in|in workspace) (/[^\s,]+?)(?:/\.git/)?[\s,]"
+)
+_WORKSPACE_WITHIN = 200_000
+
+
+@dataclass(frozen=True)
+class Transcript:
+    texts: Sequence[str]  # redacted, and free of control codes
+    numbers: Sequence[int]
+    annotated: frozenset[int] = frozenset()  # positions that the CI system was told to show as errors
+
+    def line(self, position: int) -> LogLine:
+        return LogLine(self.numbers[position], self.texts[position])
+
+    def lines(self, start: int, stop: int) -> list[LogLine]:
+        start = max(0, start)
+        return list(map(LogLine, self.numbers[start:stop], self.texts[start:stop]))
+
+
+def transcribe(pieces: Sequence[Piece]) -> Transcript:
+    numbers = [n for first, data in pieces for n in range(first, first + data.count(b"\n"))]
+    text = b"".join(piece.data for piece in pieces).decode("utf-8", errors="replace")
+    rows = _COLOUR.sub("", _JENKINS_NOTE.sub("", text.replace("\r\n", "\n"))).split("\n")[:-1]
+    if any(map(_GITLAB_STAMP.match, rows[:50])):
+        rows, numbers = _rejoined(rows, numbers)
+    text = "\n".join(
+        [_last_shown(row) if "\r" in row or row.startswith(("section_", "travis_")) else row for row in rows]
+    )
+    rows = clean(text, _workspace(text[:_WORKSPACE_WITHIN])).split("\n") if rows else []
+    annotated = []
+    for position, prefix in enumerate(map(_PREFIX.match, rows)):
+        assert prefix is not None
+        if prefix.lastindex:
+            annotated.append(position)
+        row = prefix.string[prefix.end() :].rstrip()
+        rows[position] = row if len(row) <= MAX_LINE else capped(row)
+    return Transcript(rows, numbers, frozenset(annotated))
+
+
+def _last_shown(row: str) -> str:
+    """A carriage return lets a progress bar overwrite itself."""
+    return _FOLD.sub("", row).rstrip("\r").rpartition("\r")[2]
+
+
+def _rejoined(rows: list[str], numbers: list[int]) -> tuple[list[str], list[int]]:
+    """GitLab splits a line that arrives in parts, and other streams' lines may come between them."""
+    parts: list[list[str]] = []
+    starts: list[int] = []
+    open_lines: dict[str, list[str]] = {}
+    for row, number in zip(rows, numbers, strict=True):
+        stamp = _GITLAB_STAMP.match(row)
+        text = row[stamp.end() :] if stamp else row
+        if stamp and stamp[2] == "+" and (line := open_lines.get(stamp[1])):
+            line[-1] = line[-1].removesuffix("\r") + "\r" * bool(_FOLD.search(line[-1]))
+            line.append(text)
+            continue
+        parts.append([text])
+        starts.append(number)
+        if stamp:
+            open_lines[stamp[1]] = parts[-1]
+    return ["".join(line) for line in parts], starts
+
+
+def _workspace(head: str) -> str | None:
+    """The folder that the job ran in, so that paths can be given from the repository's root."""
+    if known := _WORKSPACE.search(head):
+        return known[0]
+    named = _NAMED_WORKSPACE.search(head)
+    return named[1] if named else None
