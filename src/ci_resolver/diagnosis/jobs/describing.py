@@ -39,7 +39,8 @@ def sighting_at(study: Study, n: int) -> Sighting:
     fields = fields_of(study, n)
     test = _test_of(study, n) if failure_class is FailureClass.TEST else None
     location = _place_in(fields) or _place_near(study, n, span.end)
-    is_bare = study.has_cue(n, n, "exit") and not study.marks[n].rule and len(transcript.texts[n]) < 60
+    says_only_that = study.has_cue(n, n, "exit") and not study.marks[n].rule and len(transcript.texts[n]) < 60
+    is_bare = says_only_that or n in study.layout.own_lines
     is_anonymous = is_bare or failure_class is FailureClass.STALE
     return Sighting(
         failure_class=FailureClass.UNKNOWN if is_bare else failure_class,

@@ -11,7 +11,7 @@ from ci_resolver.diagnosis.jobs.layout import Layout, Span
 from ci_resolver.diagnosis.jobs.marks import CLEAR, FAINT, LIKELY, Mark
 from ci_resolver.diagnosis.jobs.transcript import Transcript
 from ci_resolver.diagnosis.rules.model import Kind
-from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.diagnosis import FailureClass, Outcome
 
 _FAR = 1000
 _LAST_WORDS = 12
@@ -83,7 +83,10 @@ class Candidates:
         for span in spans:
             backwards = range(min(span.end, len(texts) - 1), span.start - 1, -1)
             chosen.update(islice((n for n in backwards if texts[n] and n not in self._skipped), _LAST_WORDS))
-        return sorted(chosen)
+        # Earlier steps passed. The clean-up fails a job only where nothing else did.
+        is_known = layout.outcome is Outcome.FAILED
+        first, last = layout.failed[0].start if is_known else 0, max(layout.cleanup_from, layout.failed[-1].end + 1)
+        return sorted(n for n in chosen if first <= n < last or n in self._transcript.annotated)
 
     def describe(self, n: int) -> list[float]:
         layout, mark, text = self._layout, self._marks[n], self._transcript.texts[n]

@@ -63,6 +63,7 @@ def lay_out(transcript: Transcript) -> Layout:
         elif mark.lastgroup == "job_failed" and job_end is None:
             job_end = position
             layout.own_lines.discard(position)  # it may be all that says why
+    layout.own_lines.discard(len(texts))  # an echo that the log's end cut off
     layout.is_delimited = bool(failures)
     annotated = sorted(transcript.annotated - layout.own_lines)
     if failures or annotated or job_end is not None:
