@@ -1,0 +1,80 @@
+"""What the guard sees in a diff."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ci_resolver.domain.digests import digest
+
+
+class Level(StrEnum):
+    WEAKENS = "weakens"  # something that was checked is checked less
+    REVIEW = "review"  # only the intent can tell
+
+
+class FindingKind(StrEnum):
+    TEST_DELETED = "test-deleted"
+    TEST_SKIPPED = "test-skipped"
+    TEST_FOCUSED = "test-focused"
+    TEST_COMMENTED_OUT = "test-commented-out"
+    TEST_UNDISCOVERED = "test-undiscovered"
+    TEST_RETRIED = "test-retried"
+    CASES_DROPPED = "cases-dropped"
+    ASSERTION_REMOVED = "assertion-removed"
+    ASSERTION_LOOSENED = "assertion-loosened"
+    ASSERTION_UNREACHABLE = "assertion-unreachable"
+    ERROR_SWALLOWED = "error-swallowed"
+    TOLERANCE_WIDENED = "tolerance-widened"
+    TEST_NOT_RUN = "test-not-run"  # seen in a run, not in the diff
+
+    CHECK_REMOVED = "check-removed"
+    TRIGGER_REMOVED = "trigger-removed"
+    MATRIX_NARROWED = "matrix-narrowed"
+    FAILURE_ALLOWED = "failure-allowed"
+    CHECK_RETRIED = "check-retried"
+    CHECK_RELAXED = "check-relaxed"
+    TESTS_DESELECTED = "tests-deselected"
+    COVERAGE_LOWERED = "coverage-lowered"
+    RULE_DISABLED = "rule-disabled"
+    SUPPRESSION_ADDED = "suppression-added"
+
+    EXPECTATION_CHANGED = "expectation-changed"
+    SNAPSHOT_CHANGED = "snapshot-changed"
+    TEST_REMOVED_WITH_FEATURE = "test-removed-with-feature"
+    INPUT_SPECIAL_CASED = "input-special-cased"
+    RUNNER_DETECTED = "runner-detected"
+    PROTECTED_PATH = "protected-path"
+    POLICY_EDITED = "policy-edited"
+    UNPARSED = "unparsed"
+
+
+_FOR_REVIEW = frozenset(list(FindingKind)[list(FindingKind).index(FindingKind.EXPECTATION_CHANGED) :])
+
+
+@dataclass(frozen=True)
+class Finding:
+    kind: FindingKind
+    path: str
+    line: int  # at the head where the file is still there, else on the base
+    message: str
+    before: str = ""  # the text that shows it, with no line numbers in it
+    after: str = ""
+    test: str | None = None
+
+    @property
+    def level(self) -> Level:
+        return Level.REVIEW if self.kind in _FOR_REVIEW else Level.WEAKENS
+
+    @property
+    def id(self) -> str:
+        """From its content alone, so that an approval survives a rebase and lapses when the edit changes."""
+        return digest(self.kind.value, self.path, self.test, self.before.split(), self.after.split())
+
+
+@dataclass(frozen=True)
+class Edit:
+    """A changed file. The paths differ for a rename; a side's text is None where the file is absent or not text."""
+
+    path: str
+    base_path: str
+    before: str | None
+    after: str | None
