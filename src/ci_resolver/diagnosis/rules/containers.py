@@ -8,8 +8,12 @@ RULES = (
         "image-missing",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"manifest (?:for \S+ not found|unknown)|pull access denied for|failed to resolve source metadata for .*not found|\b(?:ErrImagePull|ImagePullBackOff)\b|^Error response from daemon: (?:Get|Head) ",
-        matches=("Error response from daemon: manifest for example.com/cart:9 not found",),
+        r"manifest (?:for \S+ not found|unknown)|pull access denied for|failed to resolve source metadata for .*not found|\b(?:ErrImagePull|ImagePullBackOff)\b|^Error response from daemon: (?:Get|Head) "
+        r"|(?:failed to (?:resolve reference|copy: httpReadSeeker)|error pulling image configuration)",
+        matches=(
+            "Error response from daemon: manifest for example.com/cart:9 not found",
+            "error pulling image configuration: download failed after attempts=6",
+        ),
         ignores=("Status: Downloaded newer image for cart:1",),
     ),
     Rule(

@@ -37,8 +37,18 @@ RULES = (
         "package-source-broken",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"^E: (?:Failed to fetch|The repository |Unable to fetch some archives|There were unauthenticated|Sub-process \S+ returned an error)|^The following packages have unmet dependencies|Failed to download metadata for repo|Cannot find a valid baseurl for repo|^Error: (?:Failed to download resource|SHA256 mismatch|The `brew link` step|\S+ has been disabled because)|^dpkg: error processing",
-        matches=("E: Failed to fetch http://example.com/a.deb  404  Not Found",),
+        r"^E: (?:Failed to fetch|The repository |Unable to fetch some archives|There were unauthenticated|Sub-process \S+ returned an error)|^The following packages have unmet dependencies|Failed to download metadata for repo|Cannot find a valid baseurl for repo|^Error: (?:Failed to download resource|SHA256 mismatch|The `brew link` step|\S+ has been disabled because)|^dpkg: error processing"
+        r"|^E: (?:GPG error|Repository '.*' changed its|Release file for |Some index files failed|Unmet dependencies|Clearsigned file)"
+        r'|^The command "sudo (?:-E )?apt-(?:get|add-repository) .*failed and exited|^apt-get install failed'
+        r"|^Error: (?:GPG check FAILED|Failed to download packages|Download failed)|^error: failed (?:retrieving file|to synchronize)"
+        r"|not installed\. (?:The package was not found|An error occurred during)|^Error: Failed to find package ",
+        matches=(
+            "E: Failed to fetch http://example.com/a.deb  404  Not Found",
+            "E: Release file for http://example.com/InRelease is expired",
+            'The command "sudo -E apt-get -yq install cart" failed and exited with 100 during .',
+            "Error: GPG check FAILED",
+            "cart not installed. The package was not found with the source(s) listed.",
+        ),
         ignores=("Fetched 12 MB in 1s",),
     ),
     Rule(

@@ -17,8 +17,18 @@ RULES = (
         "runner-lost",
         Class.INFRASTRUCTURE,
         Kind.ROOT,
-        r"lost communication with the server|The (?:runner|agent) has received a shutdown signal|Operating system is shutting down for computer|We stopped hearing from agent|Job failed(?: \(system failure\))?: aborted: |Agent was removed|hudson\.remoting\.ChannelClosedException|Agent went offline during the build|[Ee]xited with status -1 \(agent lost\)",
-        matches=("The hosted runner lost communication with the server.",),
+        r"lost communication with the server|The (?:runner|agent) has received a shutdown signal|Operating system is shutting down for computer|We stopped hearing from agent|Job failed(?: \(system failure\))?: aborted: |Agent was removed|hudson\.remoting\.ChannelClosedException|Agent went offline during the build|[Ee]xited with status -1 \(agent lost\)"
+        r'|^ERROR: Job failed.*(?:pods? "\S+" not found|error dialing backend|[Pp]od .*(?:was deleted|disrupted|evicted))'
+        r"|^ERROR: Job failed \(system failure\): .*(?:Cannot connect to the Docker|unexpected EOF|No such container)"
+        r"|terminated in response to imminent node shutdown"
+        r"|hudson\.remoting\.RequestAbortedException|\bAgentOfflineException",
+        matches=(
+            "The hosted runner lost communication with the server.",
+            'ERROR: Job failed (system failure): pods "runner-1" not found',
+            "ERROR: Job failed (system failure): Error: No such container: 1a2b",
+            "Pod was terminated in response to imminent node shutdown.",
+            "hudson.remoting.RequestAbortedException: channel closed",
+        ),
         ignores=("Listening for Jobs",),
         advice="The runner went away: run the job again.",
         retryable=True,
@@ -28,10 +38,14 @@ RULES = (
         Class.INFRASTRUCTURE,
         Kind.ROOT,
         r"timed out waiting for pod to start|The job was not acquired by Runner|GitHub Actions has encountered an internal error|An error occurred while (?:generating the build script|provisioning resources)"
-        r"|[Pp]od failed to come online|waiting for pod running: (?:timed out|pod status)",
+        r"|[Pp]od failed to come online|waiting for pod running: (?:timed out|pod status)"
+        r"|etcdserver: (?:request timed out|leader changed)"
+        r"|An error occurred while booting|failed to be acquired \(\d+ attempts",
         matches=(
             "Error: pod failed to come online with error: backoff timeout",
             "ERROR: Job failed (system failure): prepare environment: timed out waiting for pod to start",
+            "ERROR: Job failed (system failure): etcdserver: request timed out",
+            "The job repeatedly failed to be acquired (5 attempts).",
         ),
         ignores=("Waiting for pod ci/runner-1 to be running, status is Pending",),
         advice="The service did not start the job: run it again.",
@@ -67,8 +81,13 @@ RULES = (
         "runner-quota",
         Class.INFRASTRUCTURE,
         Kind.ROOT,
-        r"The job was not started because|Artifact storage quota has been hit|No more (?:CI|compute) minutes available|No hosted parallelism has been purchased|account is locked due to a billing issue",
-        matches=("Failed to CreateArtifact: Artifact storage quota has been hit.",),
+        r"The job was not started because|Artifact storage quota has been hit|No more (?:CI|compute) minutes available|No hosted parallelism has been purchased|account is locked due to a billing issue"
+        r"|(?:is over its data quota|exceeded its LFS budget)|is forbidden: exceeded quota",
+        matches=(
+            "Failed to CreateArtifact: Artifact storage quota has been hit.",
+            "batch response: This repository is over its data quota.",
+            'pods "runner-1" is forbidden: exceeded quota: compute',
+        ),
         ignores=("Artifact has been successfully uploaded",),
         advice="Ask the account's owner to settle its billing or raise its quota.",
     ),
@@ -76,8 +95,24 @@ RULES = (
         "runner-system-failure",
         Class.INFRASTRUCTURE,
         Kind.CAUSE,
-        r"Job failed \(system failure\)|^ERROR: (?:Preparation failed|Job failed: .*(?:failed to pull image|image pull failed))|One or more containers failed to start|Failed to initialize container|The node was low on resource",
-        matches=("ERROR: Job failed (system failure): prepare environment: exit status 1",),
+        r"Job failed \(system failure\)|^ERROR: (?:Preparation failed|Job failed: .*(?:failed to pull image|image pull failed))|One or more containers failed to start|Failed to initialize container|The node was low on resource"
+        r"|^ERROR: (?:Failed to (?:create|start) container|Uploading artifacts .*(?:too large|Too Large))"
+        r"|\d+/\d+ nodes are available: \d+ Insufficient|Executing the custom container implementation failed"
+        r"|^(?:docker: )?Error response from daemon: (?:failed to (?:create|register layer)|driver failed|error creating overlay)"
+        r"|^sccache: error: (?:Server startup failed|Timed out waiting|failed to execute compile)"
+        r"|Gradle build daemon disappeared unexpectedly|^> Timeout waiting to lock "
+        r"|Timeout waiting for emulator to boot|^fatal: Unable to create '\S+\.lock': File exists",
+        matches=(
+            "ERROR: Job failed (system failure): prepare environment: exit status 1",
+            'ERROR: Uploading artifacts as "archive" to coordinator... too large archive',
+            'Unschedulable: "0/9 nodes are available: 9 Insufficient cpu."',
+            "Executing the custom container implementation failed.",
+            "docker: Error response from daemon: driver failed programming external connectivity",
+            "sccache: error: Server startup failed: cache storage failed to read",
+            "Gradle build daemon disappeared unexpectedly (it may have been killed)",
+            "Error: Timeout waiting for emulator to boot.",
+            "fatal: Unable to create '.git/index.lock': File exists.",
+        ),
         ignores=("ERROR: Job failed: exit code 1",),
     ),
     Rule(
@@ -124,16 +159,32 @@ RULES = (
         "action-download",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"Failed to resolve action download info|Docker pull failed with exit code \d+$|Failed to download archive '",
-        matches=("Failed to resolve action download info.",),
+        r"Failed to resolve action download info|Docker pull failed with exit code \d+$|Failed to download archive '"
+        r"|An action could not be found at the URI"
+        r"|Artifact not found for name|Unable to find (?:an|any) artifacts? (?:with|for) |^(?:Error: )?no (?:valid )?artifacts found"
+        r"|^ERROR: Downloading artifacts from coordinator|could not retrieve the needed artifacts"
+        r"|Failed to restore cache entry\. Exiting as fail-on-cache-miss",
+        matches=(
+            "Failed to resolve action download info.",
+            "An action could not be found at the URI 'https://example.com/a.tar.gz'",
+            "Artifact not found for name: dist",
+            "ERROR: Downloading artifacts from coordinator... not found",
+            "Failed to restore cache entry. Exiting as fail-on-cache-miss is set.",
+        ),
         ignores=("Getting action download info",),
     ),
     Rule(
         "runtime-unavailable",
-        Class.COMPATIBILITY,
+        Class.DEPENDENCY,
         Kind.CAUSE,
-        r"[Vv]ersion '?\S+ with arch(?:itecture)? \S+ (?:was )?not found|Unable to find (?:Node|Go) version|Could not find satisfied version for|^Unable to download \S+ archive",
-        matches=("The version '3.6' with architecture 'x64' was not found for Ubuntu 24.04.",),
+        r"[Vv]ersion '?\S+ with arch(?:itecture)? \S+ (?:was )?not found|Unable to find (?:Node|Go) version|Could not find satisfied version for|^Unable to download \S+ archive"
+        r"|Unable to find (?:\w+ )?version '?\S+ for platform|^(?:Error: )?Unknown version \S+ for \w+ on "
+        r"|^Version '\S+' not found - try `nvm|^Requested binary installation but no rubies",
+        matches=(
+            "The version '3.6' with architecture 'x64' was not found for Ubuntu 24.04.",
+            "Error: Unknown version 9.9 for ruby on ubuntu-24.04",
+            "Version '99' not found - try `nvm ls-remote` to browse available versions.",
+        ),
         ignores=("Successfully set up CPython (3.12.1)",),
     ),
     Rule(
@@ -141,10 +192,24 @@ RULES = (
         Class.PERMISSION,
         Kind.ROOT,
         r"Input required and not supplied: (\S*(?i:token|key|password|secret)\S*)|\b([A-Z_]*(?:TOKEN|API_KEY|SECRET|PASSWORD))`?(?: environment variable)? (?:is )?(?:not set|required|missing|empty|must be set)|Unable to locate credentials|Could not load credentials from any providers|Username and password required|Could not find credentials entry with ID|Unable to get ACTIONS_ID_TOKEN_REQUEST|Token required because|set the GH_TOKEN environment variable"
-        r"|Input required and not supplied: (\S*(?i:webhook|credential|login|user)\S*)",
+        r"|Input required and not supplied: (\S*(?i:webhook|credential|login|user)\S*)"
+        r"|Parameter token or opts\.auth is required"
+        r'|The ssh-private-key argument is empty|^Error loading key "\S+": '
+        r"|^gpg: (?:signing failed: No secret key|no default secret key)"
+        r"|^error: no (?:upload )?token found|^(?:Error: )?(?:Password|Username) required$"
+        r'|must specify exactly one of "workload_identity_provider'
+        r"|'(?:private[-_]key|app[-_]id)' input must be set|\b(?:appId|privateKey) option is required"
+        r"|^iv undefined$|:bad decrypt:",
         matches=(
             "Input required and not supplied: slack_webhook",
             "Input required and not supplied: token",
+            "Error: Parameter token or opts.auth is required",
+            'Error loading key "(stdin)": error in libcrypto',
+            "gpg: signing failed: No secret key",
+            "error: no token found, please run `cargo login`",
+            'the workflow must specify exactly one of "workload_identity_provider" or "credentials_json"',
+            "Error: appId option is required",
+            "iv undefined",
         ),
         ignores=("GITHUB_TOKEN Permissions",),
         advice="Give the job the secret; pull requests from forks get none.",

@@ -8,8 +8,15 @@ RULES = (
         "cargo-command-missing",
         Class.MISSING_CAPABILITY,
         Kind.ROOT,
-        r"^error: no such (?:sub)?command: `([^`]+)`|^error: '([\w-]+)' is not installed for the toolchain|^error: linker `([^`]+)` not found",
-        matches=("error: no such command: `nextest`", "error: linker `cc` not found"),
+        r"^error: no such (?:sub)?command: `([^`]+)`|^error: '([\w-]+)' is not installed for the toolchain|^error: linker `([^`]+)` not found"
+        r"|^error: toolchain '([^']+)' is not installed|^error: rustup could not choose a version|= note: the `(\S+)` target may not be installed"
+        r"|Unable to find libclang|Could not find `(protoc)`|The system library `(\S+)` required by crate|Could not find directory of OpenSSL installation",
+        matches=(
+            "error: no such command: `nextest`",
+            "error: linker `cc` not found",
+            "error: toolchain 'nightly' is not installed",
+            "The system library `cart` required by crate `cart-sys` was not found.",
+        ),
         ignores=("error: no such field: `total`",),
         advice="Install the missing part of the toolchain.",
     ),
@@ -17,8 +24,12 @@ RULES = (
         "rust-version",
         Class.COMPATIBILITY,
         Kind.ROOT,
-        r"^error: rustc [\d.]+ is not supported by|cannot be built because it requires rustc|feature `edition\d+` is required|lock file version \S+ (?:requires|was found)|^error\[E0554\]",
-        matches=("error: rustc 1.70.0 is not supported by the following package:",),
+        r"^error: rustc [\d.]+ is not supported by|cannot be built because it requires rustc|feature `edition\d+` is required|lock file version \S+ (?:requires|was found)|^error\[E0554\]"
+        r"|^error\[E0658\]: use of unstable library feature|only accepted on the nightly (?:compiler|channel)",
+        matches=(
+            "error: rustc 1.70.0 is not supported by the following package:",
+            "error: the option `Z` is only accepted on the nightly compiler",
+        ),
         ignores=("rustc 1.70.0 (90c541806 2023-05-31)",),
         advice="Run the check with a newer Rust toolchain.",
     ),
@@ -36,8 +47,12 @@ RULES = (
         "cargo-fetch-failed",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"^error: failed to (?:download|get `|fetch|load source for dependency)",
-        matches=("error: failed to get `cart` as a dependency of package `shop`",),
+        r"^error: failed to (?:download|get `|fetch|load source for dependency)"
+        r"|^error: (?:failed to (?:sync|update registry|query replaced source|verify the checksum)|could not find `\S+` in registry|[Uu]nable to update registry)",
+        matches=(
+            "error: failed to get `cart` as a dependency of package `shop`",
+            "error: could not find `cart` in registry `crates-io` with version `*`",
+        ),
         ignores=("  Downloaded cart v1.0.0",),
     ),
     Rule(
@@ -52,8 +67,16 @@ RULES = (
         "rustc-error",
         Class.BUILD,
         Kind.CAUSE,
-        r"^error\[(?P<code>E\d+)\]: |^error: (?:linking with `|cannot find (?:macro|attribute)|expected .*, found |failed to (?:parse manifest|run custom build command)|unresolved link to)",
-        matches=("error[E0308]: mismatched types",),
+        r"^error\[(?P<code>E\d+)\]: |^error: (?:linking with `|cannot find (?:macro|attribute)|expected .*, found |failed to (?:parse manifest|run custom build command)|unresolved link to)"
+        r"|^thread '(?:rustc|<unnamed>)'(?: \(\d+\))? panicked at (?:.*[ /])?compiler/|^thread 'rustc'|^error: (?:internal compiler error|the compiler unexpectedly panicked)"
+        r"|^\s*thread 'main'(?: \(\d+\))? panicked at .*\bbuild\.rs:\d"
+        r"|^error: (?:couldn't read |failed to (?:load manifest|verify package tarball)|public documentation for|unexpected closing delimiter|this file contains an unclosed|none of the selected packages|package ID specification)",
+        matches=(
+            "error[E0308]: mismatched types",
+            "thread 'rustc' panicked at compiler/rustc_middle/src/ty.rs:9:5:",
+            "  thread 'main' panicked at build.rs:9:5:",
+            "error: couldn't read src/cart.rs: No such file or directory",
+        ),
         ignores=("For more information, try `rustc --explain E0308`.",),
     ),
     Rule(
@@ -85,17 +108,34 @@ RULES = (
         "rust-test-failed",
         Class.TEST,
         Kind.SUBJECT,
-        r"^(?:test|----) (?P<test>\S+(?: - .*\(line \d+\))?)(?: - should panic)?(?: \.\.\. FAILED| stdout ----)$",
+        r"^(?:test|----) (?P<test>(?:[^\se]\S*|e[^\sn]\S*|en[^\sd]\S*|end\S+)(?: - .*\(line \d+\))?)(?: - should panic)?(?: \.\.\. FAILED| stdout ----)$",
         matches=("test cart::total ... FAILED", "---- cart::total stdout ----"),
-        ignores=("test passed",),
+        ignores=(
+            "test passed",
+            "---- end stdout ----",
+        ),
     ),
     Rule(
         "nextest-failed",
         Class.TEST,
         Kind.SUBJECT,
-        r"^\s+(?:FAIL|SIGSEGV|SIGABRT|TIMEOUT) \[ *[\d.]+s\](?: \(.*\))? \S+ (?P<test>\S+)$",
+        r"^\s*(?:TRY \d+ )?(?:FAIL|SIGSEGV|SIGABRT|SIGILL|SIGBUS|ABORT|TIMEOUT) \[ *[\d.]+s\](?: \(.*\))? \S+ (?P<test>\S+)$",
         matches=("        FAIL [   0.004s] shop cart::total",),
         ignores=("        PASS [   0.004s] shop cart::total",),
+    ),
+    Rule(
+        "rust-test-died",
+        Class.TEST,
+        Kind.CAUSE,
+        r"process didn't exit successfully: `\S+[/\\]deps[/\\].*(?:SIGSEGV|SIGABRT|SIGILL|SIGBUS|STATUS_)"
+        r"|Failed to (?:get test coverage|run tests: )|Test failed during run|Coverage is below the failure threshold"
+        r"|^error: Undefined Behavior: |^Test executable failed \(",
+        matches=(
+            "  process didn't exit successfully: `target/debug/deps/cart-1a` (signal: 11, SIGSEGV: invalid memory reference)",
+            'Error: "Failed to get test coverage! Error: Failed to run tests: Error: Timed out waiting for test response"',
+            "error: Undefined Behavior: dangling reference",
+        ),
+        ignores=("91.00% coverage, 91/100 lines covered",),
     ),
     Rule(
         "rust-panic",
@@ -109,8 +149,12 @@ RULES = (
         "rust-tests-failed",
         Class.TEST,
         Kind.SUMMARY,
-        r"^test result: FAILED|^error: (?:test|doctest|test run) failed|^\s+Summary \[.* \d+ failed",
-        matches=("test result: FAILED. 2 passed; 1 failed",),
+        r"^test result: FAILED|^error: (?:test|doctest|test run) failed|^\s+Summary \[.* [1-9]\d* (?:failed|timed out)"
+        r"|^error: \d+ targets? failed:",
+        matches=(
+            "test result: FAILED. 2 passed; 1 failed",
+            "error: 2 targets failed:",
+        ),
         ignores=("test result: ok. 3 passed; 0 failed",),
     ),
     Rule(

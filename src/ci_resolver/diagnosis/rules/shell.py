@@ -65,10 +65,16 @@ RULES = (
         Class.DEPENDENCY,
         Kind.CAUSE,
         r"^fatal: (?:clone of '.*' into submodule path|remote error: upload-pack: not our ref|Fetched in submodule path|unable to access '|Remote branch \S+ not found|unable to connect to )|The unauthenticated git protocol"
-        r"|^ERROR: Error (?:fetching|cloning) remote repo|GitException: Failed to fetch",
+        r"|^ERROR: Error (?:fetching|cloning) remote repo|GitException: Failed to fetch"
+        r"|smudge filter lfs failed|^error: failed to fetch some objects from|^Error downloading object: |^batch response: "
+        r"|^fatal: (?:Could not read from remote repository|Unable to (?:checkout|fetch in) .*submodule)|^Failed to clone '.*' a second time"
+        r"|^error: Server does not allow request for unadvertised object",
         matches=(
             "ERROR: Error fetching remote repo 'origin'",
             "fatal: Remote branch v9 not found in upstream origin",
+            "fatal: logo.png: smudge filter lfs failed",
+            "fatal: Could not read from remote repository.",
+            "error: Server does not allow request for unadvertised object 1a2b3c4",
         ),
         ignores=("Cloning into 'cart'...",),
     ),

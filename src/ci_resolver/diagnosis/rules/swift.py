@@ -41,12 +41,28 @@ RULES = (
         ignores=("Cart.swift:12:3: error: cannot find 'total' in scope",),
     ),
     Rule(
+        "xcpretty-failure",
+        Class.TEST,
+        Kind.CAUSE,
+        r"^  (?P<test>test\w+|\w+__\w+), \S",
+        matches=("  testTotal, failed - the total is 3",),
+        ignores=("    ✗ testTotal, failed - the total is 3",),
+    ),
+    Rule(
         "xctest-failed",
         Class.TEST,
         Kind.SUBJECT,
         r"^Test [Cc]ase '(?P<test>.+?)' failed",
         matches=("Test Case '-[CartTests testTotal]' failed (0.01 seconds).",),
         ignores=("Test Case '-[CartTests testError]' passed (0.01 seconds).",),
+    ),
+    Rule(
+        "xcpretty-crossed",
+        Class.TEST,
+        Kind.SUBJECT,
+        r"^\s+(?:✗|✖) (?P<test>\w+), \S",
+        matches=("    ✗ testTotal, failed - the total is 3",),
+        ignores=("    ✓ testTotal (0.001 seconds)",),
     ),
     Rule(
         "xcode-tests-failed",
@@ -60,9 +76,23 @@ RULES = (
         "swiftlint",
         Class.LINT,
         Kind.CAUSE,
-        r"(?P<path>[^\s:]+):(?P<line>\d+):(?:\d+:)? error: .* Violation: .*\((?P<code>\w+)\)$|^Done linting! Found \d+ violations?, [1-9]\d* serious",
-        matches=("Cart.swift:7:1: error: Line Length Violation: Line should be 120 characters or less (line_length)",),
+        r"(?P<path>[^\s:]+):(?P<line>\d+):(?:\d+:)? error: .* Violation: .*\((?P<code>\w+)\)$|^Done linting! Found \d+ violations?, [1-9]\d* serious"
+        r"|\.swift:\d+:\d+: error: (?:\(\w+\) [A-Z]|\[[A-Z]\w+\] [a-z])|^Source input did not pass lint check",
+        matches=(
+            "Cart.swift:7:1: error: Line Length Violation: Line should be 120 characters or less (line_length)",
+            "Cart.swift:7:1: error: (indent) Indent code in accordance with the scope level.",
+        ),
         ignores=("Done linting! Found 2 violations, 0 serious in 9 files.",),
+    ),
+    Rule(
+        "swift-style-warning",
+        Class.LINT,
+        Kind.HINT,
+        r":\d+:(?:\d+:)? warning: (?:.* Violation: .*\(\w+\)$|\(\w+\) [A-Z]|\[[A-Z]\w+\] [a-z])",
+        matches=(
+            "Cart.swift:7:1: warning: Trailing Whitespace Violation: Lines should not have it (trailing_whitespace)",
+        ),
+        ignores=("Cart.swift:7:1: warning: variable 'total' was never used",),
     ),
     Rule(
         "xcode-error",

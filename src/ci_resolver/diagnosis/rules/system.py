@@ -18,13 +18,21 @@ RULES = (
         Class.INFRASTRUCTURE,
         Kind.ROOT,
         r"JavaScript heap out of memory|[Cc]annot allocate memory|^MemoryError\b|^fatal error: (?:runtime: )?out of memory|\bOOMKilled\b|^Killed$|: line \d+: +\d+ Killed\b|java\.lang\.OutOfMemoryError|Killed signal terminated program|internal compiler error: Killed|virtual memory exhausted|LLVM ERROR: out of memory|Out of memory: Kill|insufficient memory for the Java Runtime|Allowed memory size of \d+ bytes exhausted"
-        r"|\[ERROR\] (?:Java heap space|GC overhead limit)",
+        r"|\[ERROR\] (?:Java heap space|GC overhead limit)"
+        r"|\(signal: 9, SIGKILL: kill\)|\bld terminated with signal 9|unable to execute command: Killed"
+        r"|^error: linking with `\S+` failed: signal: 9|/(?:compile|link): signal: killed"
+        r"|^g?make(?:\[\d+\])?: \*\*\* .*\] Killed$|^cc1\w*: out of memory"
+        r"|The paging file is too small|fatal error C1060:",
         matches=(
             "[ERROR] Java heap space -> [Help 1]",
             "FATAL ERROR: Reached heap limit Allocation failed - JavaScript heap out of memory",
             "Killed",
             "run.sh: line 3:  412 Killed   pytest",
             "c++: fatal error: Killed signal terminated program cc1plus",
+            "collect2: fatal error: ld terminated with signal 9 [Killed]",
+            "error: linking with `cc` failed: signal: 9 (SIGKILL)",
+            "make[2]: *** [cart.o] Killed",
+            "The paging file is too small for this operation to complete.",
         ),
         ignores=("Killed 3 mutants", "except MemoryError:"),
         advice="Give the check more memory, or find what made it need more.",
@@ -82,9 +90,11 @@ RULES = (
         "shared-library-missing",
         Class.MISSING_CAPABILITY,
         Kind.ROOT,
-        r"([\w.+-]+\.so[\d.]*): cannot open shared object file",
+        r"([\w.+-]+\.so[\d.]*): cannot open shared object file"
+        r"|^dyld(?:\[\d+\])?: Library not loaded: (\S+)",
         matches=(
             "chrome: error while loading shared libraries: libnss3.so: cannot open shared object file: No such file or directory",
+            "dyld[12]: Library not loaded: libcart.dylib",
         ),
         ignores=("linking libnss3.so",),
         advice="Install the system package that provides the library.",
@@ -93,8 +103,12 @@ RULES = (
         "docker-unavailable",
         Class.MISSING_CAPABILITY,
         Kind.ROOT,
-        r"^(?:docker: |ERROR: )?Cannot connect to the Docker daemon",
-        matches=("docker: Cannot connect to the Docker daemon. Is the docker daemon running?",),
+        r"^(?:docker: |ERROR: )?Cannot connect to the Docker daemon"
+        r"|Could not find a valid Docker environment",
+        matches=(
+            "docker: Cannot connect to the Docker daemon. Is the docker daemon running?",
+            "Could not find a valid Docker environment. Please see logs",
+        ),
         ignores=("Connected to the Docker daemon",),
         advice="Run the check where a Docker daemon is available.",
     ),
@@ -111,8 +125,12 @@ RULES = (
         "system-limit",
         Class.INFRASTRUCTURE,
         Kind.CAUSE,
-        r"[Tt]oo many open files|fork: (?:retry: )?Resource temporarily unavailable|System limit for number of file watchers|: Input/output error",
-        matches=("bash: fork: Resource temporarily unavailable",),
+        r"[Tt]oo many open files|fork: (?:retry: )?Resource temporarily unavailable|System limit for number of file watchers|: Input/output error"
+        r"|: Stale file handle|failed to create new OS thread|^runtime/cgo: pthread_create failed",
+        matches=(
+            "bash: fork: Resource temporarily unavailable",
+            "cp: cannot open 'cart': Stale file handle",
+        ),
         ignores=("open files (-n) 65536",),
     ),
     Rule(
