@@ -44,8 +44,12 @@ RULES = (
         "go-module-failed",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r'no required module provides package|cannot find package "|unrecognized import path|^verifying \S+ checksum mismatch|^go: .*reading \S+ (?:404|410) ',
-        matches=('package example.com/x: unrecognized import path "example.com/x"',),
+        r'no required module provides package|cannot find package "|unrecognized import path|^verifying \S+ checksum mismatch|^go: .*reading \S+ (?:404|410) '
+        r"|^go: \S+@\S+: (?:invalid version|parsing go\.mod|verifying (?:module|go\.mod)|git (?:fetch|ls-remote))|module declares its path as|^go: download go\S+ .*toolchain not available",
+        matches=(
+            'package example.com/x: unrecognized import path "example.com/x"',
+            "go: example.com/cart@v1.0.0: invalid version: git ls-remote failed",
+        ),
         ignores=("go: finding module for package example.com/x",),
     ),
     Rule(
@@ -60,8 +64,12 @@ RULES = (
         "go-lint",
         Class.LINT,
         Kind.CAUSE,
-        r"^(?P<path>\S+\.go):(?P<line>\d+)(?::\d+)?:.* \((?P<code>[a-z][a-zA-Z0-9]{2,}|[A-Z]{1,2}\d{4})\)$|^\S+\.go:\d+:\d+: (?:exported .* should have comment|comment on exported )",
-        matches=("cart.go:7:2: Error return value is not checked (errcheck)",),
+        r"^(?P<path>\S+\.go):(?P<line>\d+)(?::\d+)?:.* \((?P<code>[a-z][a-zA-Z0-9]{2,}|[A-Z]{1,2}\d{4})\)$|^\S+\.go:\d+:\d+: (?:exported .* should have comment|comment on exported )"
+        r"|^\S+\.go:\d+(?::\d+)?: (?:File is not (?:properly formatted|`?\w+`?-ed)|.* should not use (?:dot imports|ALL_CAPS)|don't use (?:underscores|ALL_CAPS))",
+        matches=(
+            "cart.go:7:2: Error return value is not checked (errcheck)",
+            "cart.go:7:1: don't use underscores in Go names",
+        ),
         ignores=("cart.go:7:2: undefined: total",),
     ),
     Rule(
@@ -84,8 +92,12 @@ RULES = (
         "go-test-cause",
         Class.TEST,
         Kind.CAUSE,
-        r"^\s+Error Trace:\s|^\s+Error: +\t|^panic: test timed out after|^WARNING: DATA RACE|^fatal error: (?:all goroutines are asleep|concurrent map)|^\s*(?:• )?\[(?:FAILED|Fail|PANICKED)\] ",
-        matches=("panic: test timed out after 10m0s",),
+        r"^\s+Error Trace:\s|^\s+Error: +\t|^panic: test timed out after|^WARNING: DATA RACE|^fatal error: (?:all goroutines are asleep|concurrent map)|^\s*(?:• )?\[(?:FAILED|Fail|PANICKED)\] "
+        r"|^\*\*\* Test killed(?::| with )|^(?:goleak: )?(?:Errors on successful test run: )?found unexpected goroutines",
+        matches=(
+            "panic: test timed out after 10m0s",
+            "*** Test killed with quit: ran too long (11m0s).",
+        ),
         ignores=("go test -timeout 10m",),
     ),
     Rule(
@@ -116,7 +128,7 @@ RULES = (
         "go-tests-failed",
         Class.TEST,
         Kind.SUMMARY,
-        r"^FAIL(?:\s+\S+\s+[\d.]+s)?$|^DONE \d+ tests.* \d+ failures?|^FAIL! -- \d+ Passed",
+        r"^FAIL(?:\s+\S+\s+[\d.]+s)?$|^DONE \d+ tests.* [1-9]\d* failures?|^FAIL! -- \d+ Passed",
         matches=("FAIL\texample.com/cart\t0.01s",),
         ignores=("FAILOVER enabled",),
     ),

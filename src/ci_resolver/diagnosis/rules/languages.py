@@ -5,11 +5,29 @@ from ci_resolver.domain.diagnosis import FailureClass as Class
 
 RULES = (
     Rule(
+        "language-version",
+        Class.COMPATIBILITY,
+        Kind.CAUSE,
+        r"but it has declared in its mix\.exs file it supports only|^Perl v[\d.]+ required--this is only|^ERROR: this R is version \S+ package"
+        r"|^===> OTP release \S+ or later is required",
+        matches=(
+            "Perl v5.20.0 required--this is only v5.14.2, stopped",
+            "===> OTP release 25 or later is required. Version in use: 24",
+        ),
+        ignores=("This is perl 5, version 30",),
+    ),
+    Rule(
         "haskell-unresolved",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"^(?:Error: )?cabal(?:\.exe)?: Could not resolve dependencies|While constructing the build plan",
-        matches=("cabal: Could not resolve dependencies:",),
+        r"^(?:Error: )?cabal(?:\.exe)?: Could not resolve dependencies|While constructing the build plan"
+        r"|^(?:Error: )?\[Cabal-7107\]|^\[ERROR\] (?:No solution for|Package conflict!|No package named )|^\*\* \(Mix\) (?:Hex dependency resolution failed|Unknown package)|^===> (?:Failed to fetch|Package not found)"
+        r"|^Error: (?:No results matching query were found|Could not satisfy dependency|Failed installing dependency)|^ERROR: (?:LoadError: )?Unsatisfiable requirements detected",
+        matches=(
+            "cabal: Could not resolve dependencies:",
+            "===> Failed to fetch and copy dep: cart",
+            "ERROR: Unsatisfiable requirements detected for package Cart",
+        ),
         ignores=("Resolving dependencies...",),
     ),
     Rule(
@@ -24,7 +42,7 @@ RULES = (
         "haskell-tests-failed",
         Class.TEST,
         Kind.SUMMARY,
-        r"^\d+ out of \d+ tests failed|^Test suite \S+: FAIL|^\s*\*\*\* Failed! ",
+        r"^[1-9]\d* out of \d+ tests failed|^Test suite \S+: FAIL|^\s*\*\*\* Failed! ",
         matches=("1 out of 9 tests failed (0.01s)",),
         ignores=("Test suite cart: PASS",),
     ),
@@ -40,8 +58,12 @@ RULES = (
         "beam-format",
         Class.LINT,
         Kind.CAUSE,
-        r"mix format failed due to --check-formatted",
-        matches=("** (Mix) mix format failed due to --check-formatted.",),
+        r"mix format failed due to --check-formatted"
+        r"|^\*\* \(Mix\) .*(?:Unused dependencies in mix\.lock|mix\.lock is out of date)|^┃ \[[CDFRW]\] ",
+        matches=(
+            "** (Mix) mix format failed due to --check-formatted.",
+            "┃ [R] → Modules should have a @moduledoc tag.",
+        ),
         ignores=("mix format --check-formatted",),
     ),
     Rule(
@@ -80,8 +102,12 @@ RULES = (
         "perl-module-missing",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"Can't locate (\S+\.pm) in @INC|^! (?:Installing \S+ failed|Couldn't find module or a distribution)",
-        matches=("Can't locate Cart.pm in @INC (you may need to install the Cart module)",),
+        r"Can't locate (\S+\.pm) in @INC|^! (?:Installing \S+ failed|Couldn't find module or a distribution)"
+        r"|^! (?:Finding \S+ on \S+ failed|Download \S+ failed|Bailing out the installation)",
+        matches=(
+            "Can't locate Cart.pm in @INC (you may need to install the Cart module)",
+            "! Bailing out the installation for Cart-1.0.",
+        ),
         ignores=("Successfully installed Cart-1.0",),
     ),
     Rule(
@@ -141,6 +167,41 @@ RULES = (
         ignores=("Pending -> spec/cart_spec.lua @ 7",),
     ),
     Rule(
+        "other-test-failed",
+        Class.TEST,
+        Kind.SUBJECT,
+        r"^\s*\[-\] (?P<test>\S.*?) [\d.]+m?s(?: \(\S+\))?$|^Found errors in \S+:$"
+        r"|^%%% \w+ ==> \S+: FAILED|^\w+_SUITE:\w+ failed on line \d+|^\*\*\* FAILED (?:test case|\{)"
+        r"|^\[ +(?:FAILED|ERROR) +\] \S+\.lua(?::| @ )\d+|^(?:FAILED|ERROR) +\S+\.lua @ \d+"
+        r"|^\s*(?:>> |Test failed: .*Failed assertion|Failed assertion: )(?:Message|Actual|expected)|^Testing \S+ \.*F[.F]*$"
+        r"|^\s*\[FAIL\] +\S|^test \S+ +\.\.\. FAILED +\d+ ms|^not ok \d+ +[-+] \S+ +\d+ ms|^\S.* \| FAIL \|$|^\s*\[err\]: .* in \S+\.tcl",
+        matches=(
+            "  [-] adds up 12ms (10ms|2ms)",
+            "Found errors in Test_total():",
+            "%%% cart_SUITE ==> total: FAILED",
+            "[  FAILED  ] spec/cart_spec.lua @ 7: adds up",
+            ">> Message: the total is 4",
+            "Cart adds up      | FAIL |",
+        ),
+        ignores=("  [+] adds up 12ms (10ms|2ms)",),
+    ),
+    Rule(
+        "quality-regressed",
+        Class.TEST,
+        Kind.CAUSE,
+        r"""^[^$+"'#]*(?:[Pp]erformance|[Bb]enchmark|[Aa]ccuracy) regressions? (?:was |were )?(?:detected|found)(?:[:!]| in | for )"""
+        r"""|^[^$+"'#]*[Cc]overage .*(?:is (?:below|less than|lower than) (?:the )?(?:minimum|threshold|required|\d)|does not meet)"""
+        r"|^# :warning: \*\*Performance Alert|^\S+ +(?:FAIL|REGRESSED): +accuracy=|[1-9]\d* models? (?:have|has) (?:accuracy status )?regressed"
+        r"|^Snapshot test failed|^snapshot assertion for '.*' failed",
+        matches=(
+            "Performance regression detected: total is 20% slower",
+            "Line coverage 71% is below the threshold of 80%",
+            "cart_model    FAIL:     accuracy=fail_accuracy, expected=pass",
+            "snapshot assertion for 'total' failed in line 7",
+        ),
+        ignores=("No performance regressions detected.",),
+    ),
+    Rule(
         "dart-error",
         Class.BUILD,
         Kind.CAUSE,
@@ -192,8 +253,14 @@ RULES = (
         "other-tests-failed",
         Class.TEST,
         Kind.SUMMARY,
-        r"Some tests (?:failed\.|did not pass)|^\s*\[ FAIL [1-9]\d* \| WARN|^\d+ success(?:es)? / (?:[1-9]\d* failures?|0 failures / [1-9])",
-        matches=("[ FAIL 1 | WARN 0 | SKIP 0 | PASS 8 ]",),
+        r"Some tests (?:failed\.|did not pass)|^\s*\[ FAIL [1-9]\d* \| WARN|^\d+ success(?:es)? / (?:[1-9]\d* failures?|0 failures / [1-9])"
+        r"|^Tests Passed: \d+, Failed: [1-9]|^TEST FAILURE$|^Failed [1-9]\d* tests?\. Passed|TEST COMPLETE, \d+ ok, [1-9]\d* failed"
+        r"|^Warning: [1-9]\d*/\d+ assertions failed|^\d+ tests completed with [1-9]\d* failed|^Error: Test failures$|^ ?[1-9]\d* of \d+ tests failed",
+        matches=(
+            "[ FAIL 1 | WARN 0 | SKIP 0 | PASS 8 ]",
+            "Tests Passed: 8, Failed: 1, Skipped: 0",
+            "Warning: 1/9 assertions failed (12ms)",
+        ),
         ignores=("[ FAIL 0 | WARN 0 | SKIP 0 | PASS 9 ]",),
     ),
     Rule(

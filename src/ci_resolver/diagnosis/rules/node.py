@@ -38,8 +38,12 @@ RULES = (
         "node-version",
         Class.COMPATIBILITY,
         Kind.ROOT,
-        r'^npm (?:error|ERR!) code (?:EBADENGINE|EBADPLATFORM)|The engine "node" is incompatible|ERR_PNPM_UNSUPPORTED_ENGINE|was compiled against a different Node\.js version|ERR_OSSL_EVP_UNSUPPORTED|You are using Node\.js [\d.]+\. For .* is required',
-        matches=("npm error code EBADENGINE",),
+        r'^npm (?:error|ERR!) code (?:EBADENGINE|EBADPLATFORM)|The engine "node" is incompatible|ERR_PNPM_UNSUPPORTED_ENGINE|was compiled against a different Node\.js version|ERR_OSSL_EVP_UNSUPPORTED|You are using Node\.js [\d.]+\. For .* is required'
+        r"|ERR_PNPM_BAD_PM_VERSION|This version of \w+ requires at least Node\.js|requires a minimum Node\.js version of|Node\.js version \S+ is (?:not supported|no longer supported)",
+        matches=(
+            "npm error code EBADENGINE",
+            "ERROR: This version of pnpm requires at least Node.js v18.12",
+        ),
         ignores=("npm warn EBADENGINE Unsupported engine {",),
         advice="Run the check with a version of Node.js that the project supports.",
     ),
@@ -51,6 +55,20 @@ RULES = (
         matches=("error Your lockfile needs to be updated, but yarn was run with `--frozen-lockfile`.",),
         ignores=("Lockfile is up to date, resolution step is skipped",),
         advice="Regenerate the lock file and commit it.",
+    ),
+    Rule(
+        "node-fetch-failed",
+        Class.DEPENDENCY,
+        Kind.CAUSE,
+        r'^error (?:An unexpected error occurred: "|Error: )https?://|ERR_PNPM_(?:META_FETCH_FAIL|PEER_DEP_ISSUES|GIT_FETCH)|YN0035: '
+        r"|^npm (?:error|ERR!) (?:network |An unknown git error occurred|code ENOVERSIONS)|Failed to (?:download|set up) (?:Chrom|chrome|Firefox|WebKit)|^Failed to install browsers"
+        r"|^bower \S+ +(?:ENOTFOUND|ECMDERR|ECONFLICT|ENORESTARGET)|Error when performing the request to https?://",
+        matches=(
+            'error An unexpected error occurred: "https://example.com/cart.tgz: Request failed"',
+            "npm error network request to https://example.com/cart failed",
+            "bower cart#1.0  ENORESTARGET No tag found that was able to satisfy 1.0",
+        ),
+        ignores=("npm http fetch GET 200 https://example.com/cart 12ms",),
     ),
     Rule(
         "jest-heading",
@@ -112,15 +130,19 @@ RULES = (
         "js-test-timeout",
         Class.TEST,
         Kind.CAUSE,
-        r"Exceeded timeout of \d+ ?ms for a|[Tt]imeout of \d+ms exceeded|(?:Test|Hook) timed out in \d+ms|Async (?:callback|function) (?:was not invoked|did not complete) within|Timeout \d+ms exceeded|Disconnected.*because no message in",
-        matches=("Error: Test timed out in 5000ms.",),
+        r"Exceeded timeout of \d+ ?ms for a|[Tt]imeout of \d+ms exceeded|(?:Test|Hook) timed out in \d+ms|Async (?:callback|function) (?:was not invoked|did not complete) within|Timeout \d+ms exceeded|Disconnected.*because no message in"
+        r"|Test took longer than \d+ms|Jest worker encountered \d+ child process exceptions|^Error: Browser (?:timeout exceeded|failed to connect within)",
+        matches=(
+            "Error: Test timed out in 5000ms.",
+            "Test took longer than 3000ms; test timed out.",
+        ),
         ignores=("testTimeout: 5000",),
     ),
     Rule(
         "js-tests-failed",
         Class.TEST,
         Kind.SUMMARY,
-        r"^\s*(?:Tests|Test Suites|Test Files|Snapshots):? +[1-9]\d* failed|^\s+[1-9]\d* (?:failing|(?:tests? )?failed)$|^\d+ specs?, [1-9]\d* failure|^(?:#|ℹ) fail +[1-9]|^TOTAL: \d+ FAILED|^\s*(?:✖|×) +\d+ of \d+ failed|^npm ERR! Test failed",
+        r"^\s*(?:Tests|Test Suites|Test Files|Snapshots):? +[1-9]\d* failed|^\s+[1-9]\d* (?:failing|(?:tests? )?failed)$|^\d+ specs?, [1-9]\d* failure|^(?:#|ℹ) fail +[1-9]|^TOTAL: [1-9]\d* FAILED|^\s*(?:✖|×) +\d+ of \d+ failed|^npm ERR! Test failed",
         matches=("Tests:       1 failed, 2 passed, 3 total",),
         ignores=("# fail 0",),
     ),

@@ -24,7 +24,7 @@ RULES = (
         "bundler-failed",
         Class.BUILD,
         Kind.SUMMARY,
-        r"^Failed to compile\.|compiled with \d+ errors?|^error during build:|Build failed (?:with \d+ errors?|in \d|because of webpack)|^> Build error occurred",
+        r"^Failed to compile\.|compiled with [1-9]\d* errors?|^error during build:|Build failed (?:with \d+ errors?|in \d|because of webpack)|^> Build error occurred",
         matches=("Failed to compile.",),
         ignores=("compiled with 2 warnings",),
     ),

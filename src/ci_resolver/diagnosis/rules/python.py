@@ -43,8 +43,12 @@ RULES = (
         "python-version",
         Class.COMPATIBILITY,
         Kind.ROOT,
-        r"requires a different Python: |^ERROR: .*: .minversion. requires pytest|is not a supported wheel on this platform|[Pp]ython version \S+ is not supported by the project|requires Python '[^']+' but the running Python",
-        matches=("ERROR: Package 'cart' requires a different Python: 3.8.10 not in '>=3.11'",),
+        r"requires a different Python: |^ERROR: .*: .minversion. requires pytest|is not a supported wheel on this platform|[Pp]ython version \S+ is not supported by the project|requires Python '[^']+' but the running Python"
+        r"|^(?:ERROR: )?This script does not work on Python|is (?:not compatible|incompatible) with the project's Python requirement|compiled using NumPy 1\.x cannot be run|numpy\.dtype size changed",
+        matches=(
+            "ERROR: Package 'cart' requires a different Python: 3.8.10 not in '>=3.11'",
+            "ERROR: This script does not work on Python 3.6",
+        ),
         ignores=('requires-python = ">=3.11"',),
         advice="Run the check with a version that the project supports.",
     ),
@@ -117,7 +121,7 @@ RULES = (
         "python-tests-failed",
         Class.TEST,
         Kind.SUMMARY,
-        r"^(?:=+ )?\d+ (?:failed|errors?)\b.* in [\d.]+ ?s|^=+ .*\b[1-9]\d* errors? in [\d.]+|^=+ (?:FAILURES|ERRORS) =+$|^FAILED \((?:SKIP=\d+, )?(?:failures|errors)=|Interrupted: \d+ errors? during collection",
+        r"^(?:=+ )?[1-9]\d* (?:failed|errors?)\b.* in [\d.]+ ?s|^=+ .*\b[1-9]\d* errors? in [\d.]+|^=+ (?:FAILURES|ERRORS) =+$|^FAILED \((?:SKIP=\d+, )?(?:failures|errors)=|Interrupted: \d+ errors? during collection",
         matches=("=== 1 failed, 2 passed in 0.12s ===",),
         ignores=("=== 2 passed, 1 xfailed in 0.12s ===",),
     ),
@@ -141,8 +145,12 @@ RULES = (
         "python-test-aborted",
         Class.TEST,
         Kind.CAUSE,
-        r"^\++ Timeout \++$|Failed: Timeout [>(]|^Fatal Python error: |worker '\w+' crashed while running|^FAIL Required test coverage of|^Failed example:$",
-        matches=("Fatal Python error: Segmentation fault",),
+        r"^\++ Timeout \++$|Failed: Timeout [>(]|^Fatal Python error: |worker '\w+' crashed while running|^FAIL Required test coverage of|^Failed example:$"
+        r"|^Windows fatal exception: (?:access violation|stack overflow)|^\s*(?:Mismatched elements: [1-9]|Not equal to tolerance rtol=)",
+        matches=(
+            "Fatal Python error: Segmentation fault",
+            "Windows fatal exception: access violation",
+        ),
         ignores=("timeout: 300.0s",),
     ),
     Rule(
@@ -189,8 +197,12 @@ RULES = (
         "python-install-refused",
         Class.DEPENDENCY,
         Kind.CAUSE,
-        r"DO NOT MATCH THE HASHES|^ERROR: (?:Invalid requirement|Could not install packages)|^CondaHTTPError|^pkg_resources\.(?:VersionConflict|DistributionNotFound)|Unable to find installation candidates for",
-        matches=("ERROR: Invalid requirement: 'cart=1'",),
+        r"DO NOT MATCH THE HASHES|^ERROR: (?:Invalid requirement|Could not install packages)|^CondaHTTPError|^pkg_resources\.(?:VersionConflict|DistributionNotFound)|Unable to find installation candidates for"
+        r"|^(?:error: externally-managed-environment|ERROR: In --require-hashes mode)|Failed to (?:download|fetch):? `|^Conda(?:Verification|Multi)Error|^ChecksumMismatchError",
+        matches=(
+            "ERROR: Invalid requirement: 'cart=1'",
+            "error: Failed to fetch: `https://example.com/simple/cart/`",
+        ),
         ignores=("Collecting cart==1",),
     ),
     Rule(

@@ -24,8 +24,12 @@ RULES = (
         "advisory",
         Class.SECURITY,
         Kind.CAUSE,
-        r"^(?:Vulnerability #\d+:|ID:|Advisory:|CVE:|GHSA:) +(?P<code>(?:GO|RUSTSEC|CVE|GHSA)-[\w-]+)|^error\[(?:vulnerability|unsound|unmaintained|yanked)\]|(?:Warning As Error|error NU190[1-4]): .*has a known \w+ severity",
-        matches=("Vulnerability #1: GO-2024-1234",),
+        r"^(?:Vulnerability #\d+:|ID:|Advisory:|CVE:|GHSA:) +(?P<code>(?:GO|RUSTSEC|CVE|GHSA)-[\w-]+)|^error\[(?:vulnerability|unsound|unmaintained|yanked)\]|(?:Warning As Error|error NU190[1-4]): .*has a known \w+ severity"
+        r"|^error\[(?:A00\d|notice)\]|^\S+ \(pkg:\S+.*\) : CVE-\d|^\[ERROR\] \S+\.jar\b.*: CVE-\d",
+        matches=(
+            "Vulnerability #1: GO-2024-1234",
+            "[ERROR] cart-1.0.jar: CVE-2024-1234(9.8)",
+        ),
         ignores=("Fixes CVE-2024-1234",),
     ),
     Rule(
@@ -57,16 +61,24 @@ RULES = (
         "code-scan-finding",
         Class.SECURITY,
         Kind.CAUSE,
-        r"^>> Issue: \[(?P<code>B\d+)|^\[\S+:\d+\] - G\d+ \(CWE-|^Ran \d+ rules on \d+ files: [1-9]\d* findings?|^Security Warnings: [1-9]|[1-9]\d* new alerts? including .*security|^\s+FAILED for resource: ",
-        matches=(">> Issue: [B602:subprocess_popen_with_shell_equals_true] subprocess call with shell=True",),
+        r"^>> Issue: \[(?P<code>B\d+)|^\[\S+:\d+\] - G\d+ \(CWE-|^Ran \d+ rules on \d+ files: [1-9]\d* findings?|^Security Warnings: [1-9]|[1-9]\d* new alerts? including .*security|^\s+FAILED for resource: "
+        r"|^(?:error|warning)\[(?:template-injection|artipacked|excessive-permissions|dangerous-triggers|unpinned-uses|cache-poisoning)\]",
+        matches=(
+            ">> Issue: [B602:subprocess_popen_with_shell_equals_true] subprocess call with shell=True",
+            "error[template-injection]: code injection via template expansion",
+        ),
         ignores=("Ran 90 rules on 12 files: 0 findings.",),
     ),
     Rule(
         "scanner-failed",
         Class.SECURITY,
         Kind.SUMMARY,
-        r"One or more dependencies were identified with (?:known )?vulnerabilities|^error: \d+ vulnerabilit(?:y|ies) found|^Your code is affected by [1-9]|Dependency review detected vulnerable packages|Tested \d+ dependencies for known .*found [1-9]|^advisories FAILED",
-        matches=("error: 1 vulnerability found!",),
+        r"One or more dependencies were identified with (?:known )?vulnerabilities|^error: [1-9]\d* vulnerabilit(?:y|ies) found|^Your code is affected by [1-9]|Dependency review detected vulnerable packages|Tested \d+ dependencies for known .*found [1-9]|^advisories FAILED"
+        r"|^error: [1-9]\d* denied warnings? found|^Total [1-9]\d* packages? affected by [1-9]",
+        matches=(
+            "error: 1 vulnerability found!",
+            "Total 1 package affected by 2 known vulnerabilities",
+        ),
         ignores=("Your code is affected by 0 vulnerabilities.",),
     ),
     Rule(

@@ -78,10 +78,12 @@ RULES = (
         "binary-incompatible",
         Class.COMPATIBILITY,
         Kind.ROOT,
-        r"version `GLIBC(?:XX)?_[\d.]+' not found|(?i:: exec format error)",
+        r"version `GLIBC(?:XX)?_[\d.]+' not found|(?i:: exec format error)"
+        r"|: Bad CPU type in executable|version `CXXABI_[\d.]+' not found",
         matches=(
             "node: /lib/libc.so.6: version `GLIBC_2.28' not found",
             "bash: ./tool: cannot execute binary file: Exec format error",
+            "bash: ./tool: Bad CPU type in executable",
         ),
         ignores=("checking for GLIBC_2.28... yes",),
         advice="Use a build of the program that is made for this system.",
@@ -137,8 +139,12 @@ RULES = (
         "display-missing",
         Class.MISSING_CAPABILITY,
         Kind.CAUSE,
-        r"[Cc]annot open display|Missing X server or|could not connect to display|Executable doesn't exist at |No binary for \w+ browser|Found no NVIDIA driver",
-        matches=("Gtk-WARNING **: cannot open display: :99",),
+        r"[Cc]annot open display|Missing X server or|could not connect to display|Executable doesn't exist at |No binary for \w+ browser|Found no NVIDIA driver"
+        r"|x86(?:_64)? emulation currently requires hardware acceleration|Could not access KVM kernel module|no CUDA-capable device is detected|No CUDA GPUs are available|could not select device driver",
+        matches=(
+            "Gtk-WARNING **: cannot open display: :99",
+            "RuntimeError: No CUDA GPUs are available",
+        ),
         ignores=("export DISPLAY=:99",),
     ),
 )
