@@ -131,11 +131,13 @@ RULES = (
         Kind.SUMMARY,
         r"Tests run: \d+, (?:Failures: [1-9]|Failures: 0, Errors: [1-9])|There (?:are test failures|were failing tests)|^\d+ tests? completed, [1-9]\d* failed|\*\*\* \d+ TESTS? FAILED|^(?:\[error\] )?Failed tests:|sbt\.TestsFailedException|^[1-9]\d* failures, \d+ errors\.|Execution failed for task '\S*:\w*[tT]est'"
         r"|^\[ERROR\] Failed to execute goal \S*(?:surefire|failsafe|scalatest|jacoco)-"
-        r"|^Total tests run: \d+, (?:Passes: \d+, )?Failures: [1-9]|^\[ +[1-9]\d* tests failed +\]|^(?:\[ERROR\] )?Tests in error:",
+        r"|^Total tests run: \d+, (?:Passes: \d+, )?Failures: [1-9]|^\[ +[1-9]\d* tests failed +\]|^(?:\[ERROR\] )?Tests in error:"
+        r"|^\[ERROR\] Crashed tests:|Process 'Gradle Test Executor \d+' finished with non-zero",
         matches=(
             "[ERROR] Tests run: 3, Failures: 1, Errors: 0, Skipped: 0",
             "[ERROR] Failed to execute goal org.example:maven-failsafe-plugin:3.0:verify (default) on project cart",
             "Total tests run: 9, Passes: 8, Failures: 1, Skips: 0",
+            "Process 'Gradle Test Executor 3' finished with non-zero exit value 134",
         ),
         ignores=("Tests run: 3, Failures: 0, Errors: 0, Skipped: 0",),
     ),

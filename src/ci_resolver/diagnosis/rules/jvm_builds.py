@@ -28,13 +28,15 @@ RULES = (
         r"|Failed to execute goal \S*(?:apache-rat|sortpom|ktlint|detekt|scalastyle|scalafmt|modernizer|prettier|tidy|editorconfig|rewrite)\S*:"
         r"|Formatting violations found in|License violations were found|KtLint found code style violations|^\[error\] .*scalafmt: [1-9]"
         r"|(?:which is not part of|is part of) the dependency lock state|[Dd]ependency lock(?:s| state| file)? (?:is|are) out of date|Locks? (?:file )?(?:is|are) out of date|^\[ERROR\] .*Dependencies differ"
-        r"|^\[ERROR\] Failed to execute goal \S*(?:dependency-lock|lockfile)|Found dependencies that were not in the lock state",
+        r"|^\[ERROR\] Failed to execute goal \S*(?:dependency-lock|lockfile)|Found dependencies that were not in the lock state"
+        r"|^\s*> There were [1-9]\d* lint error",
         matches=(
             "> The following files had format violations:",
             "[ERROR] Failed to execute goal org.example:sortpom-maven-plugin:3.0:verify",
             "> Formatting violations found in the following files:",
             "> Resolved 'shop:cart:1.1' which is not part of the dependency lock state",
             "[ERROR] Failed to execute goal org.example:dependency-lock-maven-plugin:1.0:check",
+            "> There were 2 lint error(s), they must be fixed or suppressed.",
         ),
         ignores=(
             "[INFO] You have no Checkstyle violations",

@@ -255,13 +255,18 @@ RULES = (
         Kind.SUMMARY,
         r"Some tests (?:failed\.|did not pass)|^\s*\[ FAIL [1-9]\d* \| WARN|^\d+ success(?:es)? / (?:[1-9]\d* failures?|0 failures / [1-9])"
         r"|^Tests Passed: \d+, Failed: [1-9]|^TEST FAILURE$|^Failed [1-9]\d* tests?\. Passed|TEST COMPLETE, \d+ ok, [1-9]\d* failed"
-        r"|^Warning: [1-9]\d*/\d+ assertions failed|^\d+ tests completed with [1-9]\d* failed|^Error: Test failures$|^ ?[1-9]\d* of \d+ tests failed",
+        r"|^Warning: [1-9]\d*/\d+ assertions failed|^\d+ tests completed with [1-9]\d* failed|^Error: Test failures$|^ ?[1-9]\d* of \d+ tests failed"
+        r"|^(?:Error: |ERROR: )?(?:Unit |Integration )?[Tt]ests failed(?:[.!]?$|: [1-9])|^The following tests failed",
         matches=(
             "[ FAIL 1 | WARN 0 | SKIP 0 | PASS 8 ]",
             "Tests Passed: 8, Failed: 1, Skipped: 0",
             "Warning: 1/9 assertions failed (12ms)",
+            "Error: Tests failed",
         ),
-        ignores=("[ FAIL 0 | WARN 0 | SKIP 0 | PASS 9 ]",),
+        ignores=(
+            "[ FAIL 0 | WARN 0 | SKIP 0 | PASS 9 ]",
+            "Tests failed: 0",
+        ),
     ),
     Rule(
         "other-tests-passed",

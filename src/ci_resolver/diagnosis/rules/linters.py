@@ -30,11 +30,25 @@ RULES = (
         ignores=("check for errors.........Failed",),
     ),
     Rule(
+        "nothing-wrong",
+        Class.UNKNOWN,
+        Kind.NOISE,
+        r"^\s*(?:No|0) files? (?:needs?|requires?|with missing|are not)"
+        r"|^No (?:performance|benchmark|accuracy) regressions?"
+        r"|^Check(?:ing)? (?:if|whether|that) .*(?:out of date|licen[cs]e headers?|formatted)\.*$|^If this (?:\w+ )?fails,",
+        matches=(
+            "0 files need formatting",
+            "No performance regression detected in this run",
+            "Check whether README.md is out of date",
+        ),
+        ignores=("10 files need formatting",),
+    ),
+    Rule(
         "spelling",
         Class.LINT,
         Kind.CAUSE,
         r'^(?P<path>[^\s:]+):(?P<line>\d+)(?:: \S+ ==> \S|:\d+ - Unknown word |:\d+: ".*" is a misspelling of)|^(?:error|warning): `[^`]+` should be `|^Misspelled words:'
-        r'|^(?:\S+:\d+:\d+: )?(?:(?:error|warning): )?(?:`[^`]+`|"[^"]+") (?:should be [`"][^`"]+[`"](?:(?:,| or) [`"][^`"]+[`"])*\.?$|is disallowed$|-> `)'
+        r'|^(?:\S+:\d+:\d+: )?(?:(?:[Ee]rror|[Ww]arning): |##\[(?:error|warning)\])?(?:`[^`]+`|"[^"]+") (?:should be [`"][^`"]+[`"](?:(?:,| or) [`"][^`"]+[`"])*\.?$|is disallowed$|-> `)'
         r"|^CSpell: Files checked: \d+, Issues found: [1-9]|^!!!Spelling check failed|^(?:Unknown|Forbidden|Misspelled) word \("
         r"|is not a recognized word|^\S+:\d+: ?:? Spell check: |[1-9]\d* spelling errors? found",
         matches=(

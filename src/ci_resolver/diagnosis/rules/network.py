@@ -99,7 +99,9 @@ RULES = (
         r"|^ERROR: The key you are authenticating with has been marked as read only"
         r'|denied: access forbidden|denied: Permission "|insufficient_scope: authorization|Invalid or non-existent authentication'
         r"|failed to authenticate when downloading repository|Unexpected HTTP response: 401|HTTP response code: 401"
-        r"|You're not authorized to (?:run|analyze)|Not authorized\. Please check|\binvalid_grant:",
+        r"|You're not authorized to (?:run|analyze)|Not authorized\. Please check|\binvalid_grant:"
+        r"|HttpError: Requires authentication|^Error response from daemon: .*: (?:unauthorized|denied)(?:: |$)"
+        r'|^Permission denied \(publickey|^Load key "\S+": (?:invalid format|error in libcrypto)',
         matches=(
             "batch response: Authentication required: Authorization error",
             "Error: the token has expired",
@@ -112,6 +114,8 @@ RULES = (
             "denied: access forbidden",
             "failed to authenticate when downloading repository",
             "You're not authorized to run analysis.",
+            'Error response from daemon: Get "https://example.com/v2/": denied: denied',
+            "Permission denied (publickey).",
         ),
         ignores=("401 passed in 3.01s",),
         advice="Check that the credential is set, has not expired and has the scope needed.",
@@ -139,7 +143,8 @@ RULES = (
         r"|^error: (?:component .* is unavailable for download|some components (?:are )?unavailable)"
         r"|^ERROR: .*(?:Error downloading \[|An error occurred during the fetch of repository|error loading package.*Error downloading)"
         r"|Each download failed!|^\s*error: downloading '\S+' failed|^error: Failed to download "
-        r"|^xz: \(stdin\): File format not recognized|^\s*End-of-central-directory signature not found",
+        r"|^xz: \(stdin\): File format not recognized|^\s*End-of-central-directory signature not found"
+        r"|Downloading from https?://\S+ failed|^Error: (?:Unable|Failed) to download ",
         matches=(
             "java.io.FileNotFoundException: https://example.com/tool.zip",
             "curl: (22) The requested URL returned error: 404",
@@ -149,6 +154,7 @@ RULES = (
             "ERROR: An error occurred during the fetch of repository 'cart':",
             "  Each download failed!",
             "xz: (stdin): File format not recognized",
+            "java.io.IOException: Downloading from https://example.com/tool.zip failed",
         ),
         ignores=("404 passed in 3.01s",),
     ),
@@ -190,12 +196,14 @@ RULES = (
         r"could not connect to server: |connection to server at .* failed:"
         r"|Can't connect to (?:MySQL )?server on |^Could not connect to Redis at "
         r"|^(?:ssh: connect to host|curl: \(7\)) .*(?:Connection refused|No route to host|Couldn't connect)"
-        r"|^Connecting to \S+ .*failed: (?:Connection refused|No route to host)",
+        r"|^Connecting to \S+ .*failed: (?:Connection refused|No route to host)"
+        r"|error communicating with database: |^Unable to establish SSL connection",
         matches=(
             'psql: error: connection to server at "db.example.com", port 5432 failed: Connection refused',
             "ERROR 2003 (HY000): Can't connect to MySQL server on 'db.example.com' (111)",
             "ssh: connect to host example.com port 22: Connection refused",
             "Connecting to example.com (example.com)|192.0.2.1|:443... failed: Connection refused.",
+            "Error: error communicating with database: Connection refused (os error 111)",
         ),
         ignores=("Connecting to example.com (example.com)|192.0.2.1|:443... connected.",),
         advice="Check that the service is up and that the job may reach it.",

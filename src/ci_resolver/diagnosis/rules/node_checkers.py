@@ -24,8 +24,12 @@ RULES = (
         "bundler-failed",
         Class.BUILD,
         Kind.SUMMARY,
-        r"^Failed to compile\.|compiled with [1-9]\d* errors?|^error during build:|Build failed (?:with \d+ errors?|in \d|because of webpack)|^> Build error occurred",
-        matches=("Failed to compile.",),
+        r"^Failed to compile\.|compiled with [1-9]\d* errors?|^error during build:|Build failed (?:with \d+ errors?|in \d|because of webpack)|^> Build error occurred"
+        r"|^Treating warnings as errors because",
+        matches=(
+            "Failed to compile.",
+            "Treating warnings as errors because process.env.CI = true.",
+        ),
         ignores=("compiled with 2 warnings",),
     ),
     Rule(

@@ -198,12 +198,15 @@ RULES = (
         Class.DEPENDENCY,
         Kind.CAUSE,
         r"DO NOT MATCH THE HASHES|^ERROR: (?:Invalid requirement|Could not install packages)|^CondaHTTPError|^pkg_resources\.(?:VersionConflict|DistributionNotFound)|Unable to find installation candidates for"
-        r"|^(?:error: externally-managed-environment|ERROR: In --require-hashes mode)|Failed to (?:download|fetch):? `|^Conda(?:Verification|Multi)Error|^ChecksumMismatchError",
+        r"|^(?:error: externally-managed-environment|ERROR: In --require-hashes mode)|^\s*(?:error:|×) Failed to (?:download|fetch):? `|^Conda(?:Verification|Multi)Error|^ChecksumMismatchError",
         matches=(
             "ERROR: Invalid requirement: 'cart=1'",
             "error: Failed to fetch: `https://example.com/simple/cart/`",
         ),
-        ignores=("Collecting cart==1",),
+        ignores=(
+            "Collecting cart==1",
+            "warning: Failed to download `cart`, retrying",
+        ),
     ),
     Rule(
         "pip-chatter",

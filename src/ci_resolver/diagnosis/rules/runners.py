@@ -101,7 +101,9 @@ RULES = (
         r"|^(?:docker: )?Error response from daemon: (?:failed to (?:create|register layer)|driver failed|error creating overlay)"
         r"|^sccache: error: (?:Server startup failed|Timed out waiting|failed to execute compile)"
         r"|Gradle build daemon disappeared unexpectedly|^> Timeout waiting to lock "
-        r"|Timeout waiting for emulator to boot|^fatal: Unable to create '\S+\.lock': File exists",
+        r"|Timeout waiting for emulator to boot|^fatal: Unable to create '\S+\.lock': File exists"
+        r'|^(?:ERROR: |docker: )?error during connect: |^ERROR: Job failed: pod "\S+" status is'
+        r"|Failed to (?:Create|Finalize)Artifact: Unable to make request",
         matches=(
             "ERROR: Job failed (system failure): prepare environment: exit status 1",
             'ERROR: Uploading artifacts as "archive" to coordinator... too large archive',
@@ -112,6 +114,8 @@ RULES = (
             "Gradle build daemon disappeared unexpectedly (it may have been killed)",
             "Error: Timeout waiting for emulator to boot.",
             "fatal: Unable to create '.git/index.lock': File exists.",
+            'error during connect: Get "http://example.com/v1/info": EOF',
+            "Failed to FinalizeArtifact: Unable to make request: ECONNRESET",
         ),
         ignores=("ERROR: Job failed: exit code 1",),
     ),
@@ -199,7 +203,8 @@ RULES = (
         r"|^error: no (?:upload )?token found|^(?:Error: )?(?:Password|Username) required$"
         r'|must specify exactly one of "workload_identity_provider'
         r"|'(?:private[-_]key|app[-_]id)' input must be set|\b(?:appId|privateKey) option is required"
-        r"|^iv undefined$|:bad decrypt:",
+        r"|^iv undefined$|:bad decrypt:"
+        r"|^(?:Error: |ERROR: )?(?:Missing|No) ([A-Z_]+_(?:TOKEN|API_KEY|SECRET))(?: provided| found| environment variable)?\.?$",
         matches=(
             "Input required and not supplied: slack_webhook",
             "Input required and not supplied: token",
@@ -210,6 +215,7 @@ RULES = (
             'the workflow must specify exactly one of "workload_identity_provider" or "credentials_json"',
             "Error: appId option is required",
             "iv undefined",
+            "Error: Missing GITHUB_TOKEN",
         ),
         ignores=("GITHUB_TOKEN Permissions",),
         advice="Give the job the secret; pull requests from forks get none.",

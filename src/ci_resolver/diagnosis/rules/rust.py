@@ -83,8 +83,12 @@ RULES = (
         "rust-lint",
         Class.LINT,
         Kind.CAUSE,
-        r"^error: (?:unused (?:imports?|variable)|.* (?:is|are) never (?:used|read|constructed)|variable does not need to be mutable|this .* (?:can be|could be|has too many)|redundant |useless |unneeded |needless )",
-        matches=("error: unused import: `std::fmt`",),
+        r"^error: (?:unused (?:imports?|variable)|.* (?:is|are) never (?:used|read|constructed)|variable does not need to be mutable|this .* (?:can be|could be|has too many)|redundant |useless |unneeded |needless )"
+        r"|^error: (?:called `\S+` on |you (?:seem to be|should consider|are )|manual(?:ly)? (?:implementation|reimplementing)|unnecessary |variables can be used directly|using `clone` on|the following explicit lifetimes)",
+        matches=(
+            "error: unused import: `std::fmt`",
+            "error: variables can be used directly in the `format!` string",
+        ),
         ignores=("warning: unused import: `std::fmt`",),
     ),
     Rule(
@@ -136,6 +140,14 @@ RULES = (
             "error: Undefined Behavior: dangling reference",
         ),
         ignores=("91.00% coverage, 91/100 lines covered",),
+    ),
+    Rule(
+        "rust-test-slow",
+        Class.TEST,
+        Kind.HINT,
+        r"^test (?P<test>\S+) has been running for over \d+ seconds",
+        matches=("test cart::total has been running for over 60 seconds",),
+        ignores=("test cart::total ... ok",),
     ),
     Rule(
         "rust-panic",

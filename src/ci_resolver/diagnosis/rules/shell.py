@@ -68,13 +68,15 @@ RULES = (
         r"|^ERROR: Error (?:fetching|cloning) remote repo|GitException: Failed to fetch"
         r"|smudge filter lfs failed|^error: failed to fetch some objects from|^Error downloading object: |^batch response: "
         r"|^fatal: (?:Could not read from remote repository|Unable to (?:checkout|fetch in) .*submodule)|^Failed to clone '.*' a second time"
-        r"|^error: Server does not allow request for unadvertised object",
+        r"|^error: Server does not allow request for unadvertised object"
+        r"|^fatal: (?:index-pack failed|fetch-pack: invalid index-pack output)",
         matches=(
             "ERROR: Error fetching remote repo 'origin'",
             "fatal: Remote branch v9 not found in upstream origin",
             "fatal: logo.png: smudge filter lfs failed",
             "fatal: Could not read from remote repository.",
             "error: Server does not allow request for unadvertised object 1a2b3c4",
+            "fatal: index-pack failed",
         ),
         ignores=("Cloning into 'cart'...",),
     ),

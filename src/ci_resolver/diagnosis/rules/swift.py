@@ -52,8 +52,12 @@ RULES = (
         "xctest-failed",
         Class.TEST,
         Kind.SUBJECT,
-        r"^Test [Cc]ase '(?P<test>.+?)' failed",
-        matches=("Test Case '-[CartTests testTotal]' failed (0.01 seconds).",),
+        r"^Test [Cc]ase '(?P<test>.+?)' failed"
+        r"|^(?:✘|×) Test .* failed after [\d.]+ seconds",
+        matches=(
+            "Test Case '-[CartTests testTotal]' failed (0.01 seconds).",
+            "✘ Test total() failed after 0.1 seconds with 1 issue.",
+        ),
         ignores=("Test Case '-[CartTests testError]' passed (0.01 seconds).",),
     ),
     Rule(
@@ -88,9 +92,11 @@ RULES = (
         "swift-style-warning",
         Class.LINT,
         Kind.HINT,
-        r":\d+:(?:\d+:)? warning: (?:.* Violation: .*\(\w+\)$|\(\w+\) [A-Z]|\[[A-Z]\w+\] [a-z])",
+        r":\d+:(?:\d+:)? warning: (?:.* Violation: .*\(\w+\)$|\(\w+\) [A-Z]|\[[A-Z]\w+\] [a-z])"
+        r"|\.swift:\d+:(?:\d+:)? [A-Z][\w ]+ Violation: .*\(\w+\)$",
         matches=(
             "Cart.swift:7:1: warning: Trailing Whitespace Violation: Lines should not have it (trailing_whitespace)",
+            "⚠️  Cart.swift:7:1: Line Length Violation: Line should be short (line_length)",
         ),
         ignores=("Cart.swift:7:1: warning: variable 'total' was never used",),
     ),

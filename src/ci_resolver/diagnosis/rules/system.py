@@ -128,10 +128,12 @@ RULES = (
         Class.INFRASTRUCTURE,
         Kind.CAUSE,
         r"[Tt]oo many open files|fork: (?:retry: )?Resource temporarily unavailable|System limit for number of file watchers|: Input/output error"
-        r"|: Stale file handle|failed to create new OS thread|^runtime/cgo: pthread_create failed",
+        r"|: Stale file handle|failed to create new OS thread|^runtime/cgo: pthread_create failed"
+        r"|^memory allocation of \d+ bytes failed",
         matches=(
             "bash: fork: Resource temporarily unavailable",
             "cp: cannot open 'cart': Stale file handle",
+            "memory allocation of 1024 bytes failed",
         ),
         ignores=("open files (-n) 65536",),
     ),
