@@ -1,0 +1,108 @@
+"""Arguments and variables that make a command check less."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ci_resolver.domain.findings import FindingKind as Kind
+
+# Tool, then the option with its value joined by `=`.
+_WEAK_WHEN_ADDED = (
+    (Kind.TESTS_DESELECTED, "pytest|tox|nox", r"(?:-k|-m|--deselect|--ignore|--ignore-glob)=.*|--co|--collect-only|--lf"),
+    (Kind.TESTS_DESELECTED, r"^go |gotestsum", r"-short|-(?:run|skip)=(?!\.\*?$).*"),
+    (Kind.TESTS_DESELECTED, "cargo|cross", r"--(?:skip|exclude)=.*|--no-run|--lib|-E=.*"),
+    (Kind.TESTS_DESELECTED, "jest|vitest|mocha|playwright|npm|tap|node", r"""--passWithNoTests|--onlyChanged|--invert
+        |(?:-t|-g|--f?grep|--grep-invert|--testNamePattern|--testPathIgnorePatterns|--test-skip-pattern)=.*"""),
+    (Kind.TESTS_DESELECTED, "vitest|mocha", r"--(?:exclude|ignore)=.*"),
+    (Kind.TESTS_DESELECTED, "mvn", r"-D(?:skip(?:Tests|ITs)|[\w.]+\.skip)(?:=true)?|-D(?:test|excludedGroups)=.*"),
+    (Kind.TESTS_DESELECTED, "gradle", r"(?:-x|--exclude-task)=.*(?i:test|check|lint).*|--tests=.*"),
+    (Kind.TESTS_DESELECTED, "rspec|rake|dotnet|ctest|phpunit", r"--(?:tag|filter|exclude[\w-]*)=.*|-E=.*"),
+    (Kind.CHECK_RETRIED, "", r"""(?:--(?:reruns|retries|retry|flaky-test-attempts|flake-attempts)
+        |-D[\w.]*rerunFailingTestsCount)=[1-9].*|--rerun-fails.*|--force-flaky|--repeat=until-pass.*"""),
+    (Kind.FAILURE_ALLOWED, "", r"""--exit-zero|--issues-exit-code=0|--allowed-failures=.*|--fail-never|--ignore-errors
+        |-D[\w.]*(?:failure\.ignore|testFailureIgnore)(?:=true)?|--suppress-tests-failed-exit-code
+        |(?i:\w*(?:allow|ignore)\w*(?:fail|error)\w*=(?:true|1|yes))"""),
+    (Kind.CHECK_RELAXED, "jest|vitest|playwright|npm|pytest|tap", r"-u|--update(?:-?[sS]napshots?)?|--snapshot-update"),
+    (Kind.CHECK_RELAXED, "", r"""INSTA_UPDATE=always|(?:UPDATE_(?:SNAPSHOTS?|EXPECT)|TAP_SNAPSHOT)=(?:1|true)|-update
+        |-W=?ignore.*|-vet=off|PYTHONOPTIMIZE=[12]|--fix-only|only-new-issues=true|--new-from-rev=.*
+        |(?i:(?:\w+_)?(?:skip|no|disable)_?(?:tests?|lint|checks?)\w*=(?:true|1|yes))"""),
+    (Kind.CHECK_RELAXED, "^eslint|^ruff check", r"--fix"),
+    (Kind.COVERAGE_LOWERED, "", r"--no-(?:check-coverage|cov|coverage)|--omit=.*|--allow-incomplete-coverage"),
+    (Kind.RULE_DISABLED, "ruff|flake8|lint|mypy|pycodestyle|bandit|audit|shellcheck|rubocop|codespell|safety", r"""
+        --(?:extend-)?(?:ignore|exclude|disable|skip|except)(?:-(?:pattern|error-code|vuln|dirs))?=.*
+        |--ignore-missing-imports|--no-strict-optional"""),
+    (Kind.RULE_DISABLED, "cargo", r"-A=?\w.*|--allow=.*|--cap-lints.*"),
+    (Kind.RULE_DISABLED, "pre-commit", r"SKIP=(?!no-commit-to-branch).+"),
+    (Kind.RULE_DISABLED, "tsc", r"--skipLibCheck|--noCheck"),
+)  # fmt: skip
+_WEAK_WHEN_DROPPED = (
+    (Kind.CHECK_RELAXED, r"""-race|-[am]san|-W=?error.*|PYTHONWARNINGS=error.*|-D=?warnings|--deny=warnings|-warnaserror
+        |--strict(?:-markers|-config)?|-[fZ]=?sanitize.*|--forbid-only|--check-leaks|--throw-deprecation|--fatal-warnings
+        |--exit-non-zero-on-fix|--error-on-warnings|--exit-code"""),
+    (Kind.TESTS_DESELECTED, r"--doctest-modules|--workspace|--all-features|--all-targets|\./\.\.\."),
+    (Kind.COVERAGE_LOWERED, r"--check-coverage|--cov-branch"),
+)  # fmt: skip
+_FLOOR = re.compile(
+    r"(?:--(?:cov-)?fail-under[\w-]*|--lines|--branches|--functions|--statements|.p:Threshold)=([\d.]+)"
+)
+_CEILING = re.compile(r"--max-warnings=(\d+)")
+_TAKES_A_VALUE = re.compile(
+    r"""-[kmtgxWDAEZ]|-run|-skip|--(?:deselect|(?:extend-)?(?:ignore|exclude|disable|skip)(?!-missing|-errors)[\w-]*
+    |f?grep[\w-]*|test(?:Name|Path|-skip)[\w-]*|tests|tag|filter|except|reruns|retries|retry|repeat|omit|allow|deny
+    |(?:cov-)?fail-under[\w-]*|lines|branches|functions|statements|max-warnings|issues-exit-code|new-from-rev)""",
+    re.VERBOSE,
+)
+_HOLDS_FLAGS = re.compile(r"\w*(?:FLAGS|OPTS|OPTIONS|ARGS)=(.*)", re.DOTALL)
+_LIST = re.compile(r"(--(?:extend-)?(?:ignore|exclude|disable|skip|omit)[\w-]*|SKIP)=(.*)")
+_SYNONYMS = {
+    "--all": "--workspace",
+    "-Dwarnings": "-D=warnings",
+    "--deny=warnings": "-D=warnings",
+    "-Werror": "-W=error",
+}
+
+
+def options(words: Sequence[str]) -> list[str]:
+    """Each option in one word, however it was spelled."""
+    pending = [part for word in words for part in (held[1].split() if (held := _HOLDS_FLAGS.match(word)) else [word])]
+    pending.reverse()
+    found = []
+    while pending:
+        word = pending.pop()
+        if pending and _TAKES_A_VALUE.fullmatch(word):
+            word = f"{word}={pending.pop()}"
+        listed = _LIST.fullmatch(word)
+        found += [f"{listed[1]}={item}" for item in listed[2].split(",")] if listed else [_SYNONYMS.get(word, word)]
+    return [part for word in found for part in (("--lines=100", "--check-coverage") if word == "--100" else (word,))]
+
+
+def weakenings(tool: str, old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Kind, str, str]]:
+    """The kind, the option before and the option after. One of the two may be empty."""
+    for option in new:
+        if option not in old and not _selects_more(option, old):
+            for kind, tools, pattern in _WEAK_WHEN_ADDED:
+                if re.search(tools, tool) and re.fullmatch(pattern, option, re.VERBOSE):
+                    yield kind, "", option
+    for option in old:
+        if option in new:
+            continue
+        for kind, pattern in _WEAK_WHEN_DROPPED:
+            if re.fullmatch(pattern, option, re.VERBOSE):
+                yield kind, option, ""
+        for kind, limit, sign in ((Kind.COVERAGE_LOWERED, _FLOOR, 1), (Kind.CHECK_RELAXED, _CEILING, -1)):
+            if was := limit.fullmatch(option):
+                same = (limit.fullmatch(other) for other in new if other.startswith(option.partition("=")[0] + "="))
+                now = next(filter(None, same), None)
+                if not now or sign * number(now[1]) < sign * number(was[1]):
+                    yield kind, option, now[0] if now else ""
+
+
+def number(value: str) -> float:
+    found = re.search(r"-?\d+(?:\.\d+)?", value)
+    return float(found[0]) if found else 0
+
+
+def _selects_more(option: str, old: Sequence[str]) -> bool:
+    """A filter that only lost exclusions."""
+    name, _, value = option.partition("=")
+    earlier = (set(re.findall(r"\w+", other)) for other in old if other.startswith(f"{name}="))
+    return "not " in value and any(set(re.findall(r"\w+", option)) <= words for words in earlier)

@@ -1,0 +1,139 @@
+"""GitHub workflows and composite actions as jobs."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text_mapping, texts
+from ci_resolver.ci_files.expressions import UNKNOWN, Partial, holds, interpolate, value_of
+from ci_resolver.ci_files.matrix import github_legs
+from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
+from ci_resolver.guard.automation.purposes import check_in_action
+from ci_resolver.guard.automation.scripts import checks_in
+
+_GATE = re.compile(r"alls-green|needs\.[\w*-]+\.result|toJSON\(needs\)", re.IGNORECASE)
+_OPT_IN = re.compile(r"(?<!!)contains\(github\.event\.(?:pull_request\.labels|head_commit)|\bvars\.|change\w*\.outputs")
+_SYSTEMS = {"ubuntu": "Linux", "windows": "Windows", "macos": "macOS"}
+_COMMAND_INPUTS = ("command", "run", "script", "arguments")
+
+
+def jobs(document: dict[str, Any], path: str) -> list[Job]:
+    if "runs" in document:
+        return [_job("action", mapping(document["runs"]), {}, path)]
+    return [_job(name, mapping(job), document, path) for name, job in mapping(document.get("jobs")).items()]
+
+
+def _job(name: str, job: dict[str, Any], workflow: dict[str, Any], path: str) -> Job:
+    matrix = mapping(job.get("strategy")).get("matrix")
+    legs = github_legs(matrix) or ({},)
+    steps = [mapping(step) for step in sequence(job.get("steps"))] or [
+        {"uses": job.get("uses"), "with": job.get("with")}
+    ]
+    variables = text_mapping(workflow.get("env")) | text_mapping(job.get("env"))
+    shells = (mapping(mapping(owner.get("defaults")).get("run")).get("shell") for owner in (job, workflow))
+    shell = next(filter(None, map(text, shells)), "")
+    on = workflow.get("on")
+    events = on if isinstance(on, dict) else dict.fromkeys(texts(on))
+    checks = []
+    for step in steps:
+        if found := _checks(step, shell):
+            handling, blocking = _handling([job, step], legs, variables, list(events))
+            if text(step.get("id")) and f"steps.{step['id']}.outcome" in str(steps) and "exit 1" in str(steps):
+                handling = replace(handling, tolerated="")
+            places = tuple(_place(leg, job, steps) for leg in blocking)
+            given = tuple(f"{key}={value}" for key, value in (variables | text_mapping(step.get("env"))).items())
+            checks += [
+                replace(check, handling=check.handling.within(handling), legs=places, words=check.words + given)
+                for check in found
+            ]
+    needs = texts(job.get("needs"))
+    sums_up = bool(_GATE.search(str(job)))
+    if sums_up:
+        handling, _ = _handling([job], legs, variables, list(events))
+        allowed = [text(mapping(step.get("with")).get("allowed-failures")) for step in steps]
+        words = tuple(f"--allowed-failures={one}" for one in re.findall(r"[\w-]+", " ".join(allowed)))
+        checks.append(Check("the results of its needs", "gate", words, f"needs: {', '.join(needs)}", 0, handling))
+    only_prints = all(re.fullmatch(r"(?:echo .*|true|exit 0)\s*", text(step.get("run"))) for step in steps)
+    return Job(
+        str(name),
+        path,
+        line_of(name),
+        checks,
+        needs=needs,
+        is_gate=bool(needs) and (sums_up or only_prints),
+        excluded=tuple(map(text_mapping, sequence(mapping(matrix).get("exclude")))),
+        triggers={event: {key: texts(values) for key, values in mapping(on).items()} for event, on in events.items()}
+        if workflow
+        else None,
+    )
+
+
+def _checks(step: dict[str, Any], shell: str) -> list[Check]:
+    shell = text(step.get("shell")) or shell
+    if run := text(step.get("run")):
+        line = line_of(step["run"]) + ("\n" in run)
+        return checks_in(run, line, stops_on_error=shell != "bash {0}", pipefail=shell == "bash" or "pipefail" in shell)
+    uses, inputs = text(step.get("uses")), text_mapping(step.get("with"))
+    line = line_of(step.get("uses"))
+    script = next((inputs[key] for key in _COMMAND_INPUTS if key in inputs), "")
+    if wrapper := re.search(r"cargo|gradle", uses) if script else None:
+        script = f"{wrapper[0]} {script} {inputs.get('args', '')}"
+    if script and "github-script" not in uses and (wrapped := checks_in(script, line)):
+        attempts = inputs.get("max_attempts", inputs.get("attempt_limit"))
+        handling = Handling(
+            retried=f"uses: {uses.partition('@')[0]}" if "retry" in uses.lower() and attempts != "1" else "",
+            tolerated="continue_on_error: true" if inputs.get("continue_on_error") == "true" else "",
+        )
+        return [replace(check, handling=check.handling.within(handling)) for check in wrapped]
+    words = [*inputs.pop("args", "").split(), *(f"{key}={value}" for key, value in inputs.items())]
+    check = check_in_action(uses, words) if uses else None
+    return [replace(check, line=line)] if check else []
+
+
+def _handling(
+    owners: list[dict[str, Any]], legs: tuple[dict[str, Any], ...], variables: dict[str, str], events: list[str]
+) -> tuple[Handling, list[dict[str, Any]]]:
+    """How a job and its step treat a check, and the legs in which it can fail the run."""
+    conditions = [condition for owner in owners if (condition := text(owner.get("if")))]
+    allowances = [owner["continue-on-error"] for owner in owners if owner.get("continue-on-error")]
+    shown = "\n".join(f"if: {condition}" for condition in conditions)
+
+    def context(leg: dict[str, Any], event: str = "") -> Partial:
+        system = next((name for word, name in _SYSTEMS.items() if word in text(leg.get("os")).lower()), UNKNOWN)
+        github = Partial(event_name=event or UNKNOWN)
+        if event == "pull_request":
+            github.update(ref="refs/pull/1/merge", ref_type="branch")
+        known = Partial({key: value for key, value in variables.items() if "${{" not in value})
+        return Partial(matrix=leg or UNKNOWN, github=github, runner=Partial(os=system), env=known)
+
+    def runs(leg: dict[str, Any], event: str = "") -> bool:
+        return all(holds(condition, context(leg, event)) is not False for condition in conditions)
+
+    def is_allowed(leg: dict[str, Any]) -> bool:
+        values = (value_of(allowance, context(leg)) for allowance in allowances)
+        return any(value is True or value == "true" or (value is UNKNOWN and not leg) for value in values)
+
+    running = [leg for leg in legs if runs(leg)]
+    blocking = [leg for leg in running if not is_allowed(leg)]
+    main_event = next((event for event in ("pull_request", "push") if event in events), "")
+    is_restricted = _OPT_IN.search(shown) or not any(runs(leg, main_event) for leg in running)
+    handling = Handling(
+        tolerated=f"continue-on-error: {text(allowances[0])}" if running and not blocking else "",
+        disabled="" if running else shown,
+        restricted=shown if is_restricted else "",
+    )
+    return handling, blocking
+
+
+def _place(leg: dict[str, Any], job: dict[str, Any], steps: list[dict[str, Any]]) -> Leg:
+    """A leg, with the runner and the runtimes that the job names outside its matrix."""
+    place = {"runs-on": " ".join(texts(job.get("runs-on")))}
+    for step in steps:
+        for key, value in text_mapping(step.get("with")).items():
+            if key.endswith("-version") or key == "toolchain":
+                place[key] = value
+    place = {key: interpolate(value, Partial(matrix=leg)) for key, value in place.items() if "matrix." not in value}
+    for axis, value in leg.items():
+        nested = {f"{axis}.{key}": inner for key, inner in mapping(value).items()} or {axis: value}
+        place |= {str(key): str(inner) for key, inner in nested.items() if isinstance(inner, str)}
+    return {key: value for key, value in place.items() if value and "${{" not in value}

@@ -1,0 +1,80 @@
+"""GitLab CI as jobs."""
+
+from dataclasses import replace
+
+from ci_resolver import ci_files
+from ci_resolver.ci_files import gitlab
+from ci_resolver.ci_files.document import load, mapping, text, texts
+from ci_resolver.ci_files.expressions import Partial, holds
+from ci_resolver.domain.files import Files
+from ci_resolver.guard.automation.model import Check, Handling, Job
+from ci_resolver.guard.automation.purposes import purpose_in_name
+from ci_resolver.guard.automation.scripts import checks_in
+
+_CHANGES = tuple(Partial(CI_PIPELINE_SOURCE=source, CI_COMMIT_TAG=None) for source in ("merge_request_event", "push"))
+_OCCASIONAL = frozenset({"tags", "schedules", "web", "triggers", "api"})
+
+
+def jobs(files: Files) -> list[Job]:
+    if gitlab.PATH not in files.paths:
+        return []
+    pipeline = gitlab.read(files)
+    written = {path: load(files, path) for path in {gitlab.PATH, *(job.path for job in pipeline.jobs)}}
+    definitions = {name: mapping(job) for document in written.values() for name, job in document.items()}
+    found = [_job(job, _by_rules(pipeline.rules), definitions) for job in pipeline.jobs]
+    includes = [Check(name, "template", (), f"include: {name}", 1) for name in pipeline.remote_includes]
+    return [*found, Job("include", gitlab.PATH, 1, includes)]
+
+
+def _job(job: ci_files.Job, outer: Handling, definitions: dict[str, dict[str, object]]) -> Job:
+    own = definitions.get(job.id, {})
+    parents = [definitions.get(name, {}) for name in ("default", *texts(own.get("extends")))]
+    settings = {key: value for definition in (*parents, own) for key, value in definition.items()}
+    retry = settings.get("retry")
+    causes = set(texts(mapping(retry).get("when"))) or {"always"}
+    attempts = text(mapping(retry).get("max", retry))
+    is_blind = (
+        attempts not in ("", "0") and causes & {"always", "script_failure"} and "exit_codes" not in mapping(retry)
+    )
+    codes = texts(mapping(settings.get("allow_failure")).get("exit_codes"))
+    refs = set(job.only.get("refs", ()))
+    handling = Handling(
+        tolerated="allow_failure: true" if job.allow_failure == "true" else "exit_codes: 1" if "1" in codes else "",
+        disabled=f"when: {job.when}" if job.when in ("manual", "never") else "",
+        retried=f"retry: {attempts}" if is_blind else "",
+        restricted=f"only: {', '.join(job.only.get('changes', sorted(refs)))}"
+        if "changes" in job.only or (refs and refs <= _OCCASIONAL)
+        else "",
+    )
+    handling = handling.within(_by_rules(job.rules)).within(outer)
+    legs = tuple({str(axis): text(value) for axis, value in leg.items()} for leg in job.legs or ({},))
+    legs = tuple({"image": job.container} | leg for leg in legs) if job.container else legs
+    checks = []
+    for step in job.steps:
+        around = handling.within(Handling(tolerated="after_script:" if step.is_cleanup else ""))
+        found = checks_in(step.run, step.line if step.path == job.path else job.line, pipefail=True)
+        checks += [replace(check, handling=check.handling.within(around), legs=legs) for check in found]
+    if not any(check.purpose for check in checks) and (purpose := purpose_in_name(job.id)):
+        commands = [step.run for step in job.steps if not step.run.startswith(("echo", "true", "exit 0"))]
+        checks += [Check(job.id, purpose, (), commands[-1], job.line, handling, legs=legs)] if commands else []
+    return Job(job.id, job.path, job.line, checks, variables=job.env)
+
+
+def _by_rules(rules: tuple[ci_files.Rule, ...]) -> Handling:
+    """What the rules do to a pipeline for a push or a merge request."""
+    automatic = []
+    for change in _CHANGES:
+        for rule in rules:
+            applies = holds(rule.condition, change)
+            if applies is not False and rule.when not in ("never", "manual"):
+                automatic.append(rule)
+            if applies and not rule.changes and not rule.exists:
+                break
+    if rules and not automatic:
+        lines = (f"- if: {rule.condition or 'always'}, when: {rule.when or 'on_success'}" for rule in rules)
+        return Handling(disabled="\n".join(["rules:", *lines]))
+    if automatic and all(rule.allow_failure == "true" for rule in automatic):
+        return Handling(tolerated="allow_failure: true")
+    if automatic and all(rule.changes for rule in automatic):
+        return Handling(restricted=f"changes: {', '.join(automatic[0].changes)}")
+    return Handling()

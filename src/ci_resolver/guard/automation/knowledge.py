@@ -1,0 +1,156 @@
+"""Which settings of which tools make them check less, and in which direction."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from ci_resolver.domain.findings import FindingKind as Kind
+
+
+class Move(Enum):
+    GROWS = auto()  # a list of exemptions
+    SHRINKS = auto()  # a list of what is checked
+    NARROWS = auto()  # the same, where dropping the whole list checks everything
+    SET = auto()  # a switch that is off by default
+    UNSET = auto()  # a strict switch that is off by default
+    REFUSED = auto()  # a strict switch that is on by default
+    LOWERED = auto()
+    RAISED = auto()
+    DEMOTED = auto()  # a severity
+    FLAGS = auto()  # command-line arguments
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`key` matches the end of a dotted key, in lower case and without `-` or `_`."""
+
+    tools: str
+    key: str
+    move: Move
+    kind: Kind
+    values: str = ".*"  # the items that count
+
+
+_DESELECTS, _RETRIES, _COVERAGE = Kind.TESTS_DESELECTED, Kind.CHECK_RETRIED, Kind.COVERAGE_LOWERED
+_RULE, _RELAXES, _ALLOWS = Kind.RULE_DISABLED, Kind.CHECK_RELAXED, Kind.FAILURE_ALLOWED
+_METRIC = "(?:lines|branches|functions|statements)"
+_PYTHON_LINTERS = "ruff flake8 pylint pycodestyle pydocstyle bandit"
+_JAVASCRIPT_RUNNERS = "jest vitest mocha playwright tap ava"
+
+SETTINGS = (
+    Setting("pytest rspec mocha", "addopts", Move.FLAGS, _DESELECTS),
+    Setting("pytest", r"collectignore\w*(?:\.append|\.extend)?|norecursedirs", Move.GROWS, _DESELECTS),
+    Setting("pytest", "testpaths|python(?:files|classes|functions)", Move.NARROWS, _DESELECTS),
+    Setting("pytest", "xfailstrict", Move.UNSET, _RELAXES),
+    Setting("pytest", "filterwarnings", Move.SHRINKS, _RELAXES, "error.*"),
+    Setting("pytest", "filterwarnings", Move.GROWS, _RELAXES, "(?:ignore|default|once|always).*"),
+    Setting("tox", r"(?<=^tox\.)envlist", Move.NARROWS, Kind.MATRIX_NARROWED),
+    Setting("jest", "(?:test|module)pathignorepatterns", Move.GROWS, _DESELECTS),
+    Setting("vitest", r"test\.exclude", Move.GROWS, _DESELECTS),
+    Setting(
+        "mocha playwright tap", "ignore|exclude|testignore|grep|grepinvert|excludespecpattern", Move.GROWS, _DESELECTS
+    ),
+    Setting(_JAVASCRIPT_RUNNERS, r"testmatch|roots|spec|test\.include|files|projects\.name", Move.NARROWS, _DESELECTS),
+    Setting(_JAVASCRIPT_RUNNERS, "passwithnotests|dangerouslyignoreunhandlederrors|allowonly", Move.SET, _RELAXES),
+    Setting(_JAVASCRIPT_RUNNERS, r"forbidonly|checkleaks|typecheck\.enabled", Move.UNSET, _RELAXES),
+    Setting(
+        f"{_JAVASCRIPT_RUNNERS} nextest pytest maven gradle rspec",
+        r"(?:retry|retries|maxretries)(?:\.[\w.]*(?:count|ci|runmode|set))?|reruns|rerunfailingtestscount|defaultretrycount",
+        Move.RAISED,
+        _RETRIES,
+    ),
+    Setting("nextest", "defaultfilter", Move.GROWS, _DESELECTS),
+    Setting("cargo", r"(?:lib|test|package)\.(?:test|doctest|autotests)", Move.REFUSED, _DESELECTS),
+    Setting("rspec", r"filterrunexcluding(?:\.\w+)?|excludepattern", Move.GROWS, _DESELECTS),
+    Setting("maven", r"maven(?:surefire|failsafe)plugin\..*(?:exclude|excludedgroups)", Move.GROWS, _DESELECTS),
+    Setting("maven", r"skip(?:tests|its)|test\.skip|\w*(?:surefire|failsafe)\w*\..*skip", Move.SET, _DESELECTS),
+    Setting("maven", r"\w*(?:checkstyle|spotbugs|pmd|sniffer|jacoco|enforcer)\w*\.(?:.*\.)?skip", Move.SET, _RULE),
+    Setting("maven gradle", r"testfailureignore|failure\.ignore|ignorefailures(?:\.set)?", Move.SET, _ALLOWS),
+    Setting("maven gradle", "failon(?:violation|error)|haltonfailure|abortonerror", Move.REFUSED, _ALLOWS),
+    Setting("maven gradle", "failonwarnings?|(?:all)?warningsaserrors|failonpassedafterretry", Move.UNSET, _RELAXES),
+    Setting("maven gradle", r"compilerarg\w*(?:\.\w+)?", Move.SHRINKS, _RELAXES, "-Werror"),
+    Setting("gradle", r"\w*test\w*\.(?:.*\.)?exclude(?:tags|testsmatching|categories)?", Move.GROWS, _DESELECTS),
+    Setting("gradle", r"\w*test\.(?:enabled|onlyif)", Move.REFUSED, _DESELECTS),
+    Setting("gradle", r"(?:lint\w*|animalsniffer)\.(?:disable|ignore)\w*(?:\.add)?", Move.GROWS, _RULE),
+    Setting("msbuild", r"compile\.remove", Move.GROWS, _DESELECTS, ".*Test.*"),
+    Setting("msbuild", "istestproject", Move.REFUSED, _DESELECTS),
+    Setting("coverage", "failunder", Move.LOWERED, _COVERAGE),
+    Setting("coverage", "omit|exclude(?:lines|also)|partialbranches", Move.GROWS, _COVERAGE, "(?!.*pragma).*"),
+    Setting("coverage", "branch", Move.UNSET, _COVERAGE),
+    Setting("jest vitest nyc tap", rf"(?:[\w*/]+\.)?{_METRIC}", Move.LOWERED, _COVERAGE),
+    Setting("jest vitest", r"coveragepathignorepatterns|coverage\.exclude", Move.GROWS, _COVERAGE),
+    Setting("jest", "collectcoveragefrom", Move.GROWS, _COVERAGE, "!.*"),
+    Setting("nyc", "exclude", Move.GROWS, _COVERAGE),
+    Setting("nyc tap vitest", "checkcoverage|100", Move.UNSET, _COVERAGE),
+    Setting("tap", "checkcoverage|coverage", Move.REFUSED, _COVERAGE),
+    Setting("tap", "allow(?:incomplete|empty)coverage|disablecoverage", Move.SET, _COVERAGE),
+    Setting("codecov", r"status\..*target", Move.LOWERED, _COVERAGE),
+    Setting("codecov", r"status\..*threshold", Move.RAISED, _COVERAGE),
+    Setting("codecov", r"status\..*informational", Move.SET, _COVERAGE),
+    Setting("codecov", r"status(?:\.project|\.patch)?(?:\.default)?(?:\.enabled)?", Move.REFUSED, _COVERAGE),
+    Setting("codecov", "ignore", Move.GROWS, _COVERAGE),
+    Setting("rspec", r"minimumcoverage\w*(?:\.\w+)?", Move.LOWERED, _COVERAGE),
+    Setting("rspec", "addfilter", Move.GROWS, _COVERAGE),
+    Setting(
+        "maven gradle msbuild",
+        r"(?:limit|bound)\.(?:minimum|minvalue)|propertygroup\.threshold",
+        Move.LOWERED,
+        _COVERAGE,
+    ),
+    Setting("maven gradle", r"jacoco.*\.excludes?", Move.GROWS, _COVERAGE),
+    Setting("msbuild", "excludeby(?:file|attribute)", Move.GROWS, _COVERAGE),
+    Setting(
+        _PYTHON_LINTERS,
+        r"(?:extend)?(?:ignore|exclude|perfileignores\..*|perfileignores)|disable|skips",
+        Move.GROWS,
+        _RULE,
+    ),
+    Setting(_PYTHON_LINTERS, "(?:extend)?select|enable", Move.SHRINKS, _RULE),
+    Setting("pylint", "failunder", Move.LOWERED, _RELAXES),
+    Setting("mypy", r"strict|strictequality|disallow\w+|warn(?!unusedconfigs)\w+|checkuntypeddefs", Move.UNSET, _RULE),
+    Setting("mypy", r"strictoptional|disallow\w+|checkuntypeddefs", Move.REFUSED, _RULE),
+    Setting("mypy", r"ignoreerrors|allow\w+|(?<=^mypy\.)ignoremissingimports", Move.SET, _RULE),
+    Setting("mypy pyright", "disableerrorcode|exclude|ignore", Move.GROWS, _RULE),
+    Setting("mypy", "enableerrorcode", Move.SHRINKS, _RULE),
+    Setting("mypy pyright", "files|packages|include", Move.NARROWS, _RULE),
+    Setting("pyright", r"report\w+|typecheckingmode", Move.DEMOTED, _RULE),
+    Setting("eslint", r"rules\.[^.]+(?:\.[^.]+\.level)?", Move.DEMOTED, _RULE),
+    Setting("eslint standard", "ignores?|ignorepatterns|globalignores", Move.GROWS, _RULE),
+    Setting("ignore", "paths", Move.GROWS, _RULE),
+    Setting(
+        "tsc", r"strict\w*|no(?:implicit|unused|unchecked|fallthrough)\w+|checkjs|exactoptional\w+", Move.UNSET, _RULE
+    ),
+    Setting("tsc", r"strict\w+|noimplicit(?:any|this)|useunknownincatchvariables", Move.REFUSED, _RULE),
+    Setting("tsc", r"nocheck|suppress\w+", Move.SET, _RULE),
+    Setting("tsc", r"(?<=^tsc\.)exclude", Move.GROWS, _RULE),
+    Setting("golangci", r"(?:linters|formatters)\.enable", Move.SHRINKS, _RULE),
+    Setting(
+        "golangci",
+        r"disable|disabledchecks|skip(?:dirs|files)|exclude(?:s|dirs|files|functions)?|exclusions\.paths"
+        r"|(?:excluderules|exclusions\.rules)\.(?:linters|text|path)",
+        Move.GROWS,
+        _RULE,
+    ),
+    Setting("golangci", r"run\.tests", Move.REFUSED, _RULE),
+    Setting("cargo", r"lints\.\w+\.\w+(?:\.level)?", Move.DEMOTED, _RULE),
+    Setting("cargo", r"advisories\.ignore(?:\.id)?", Move.GROWS, _RULE),
+    Setting("rubocop", r"[^.]+\.enabled", Move.REFUSED, _RULE),
+    Setting("rubocop", r"[^.]+\.exclude", Move.GROWS, _RULE),
+    Setting("rubocop", r"[^.]+\.max", Move.RAISED, _RULE),
+    Setting("msbuild", "nowarn|warningsnotaserrors", Move.GROWS, _RULE, r"(?!\$).*"),
+    Setting("msbuild", "treatwarningsaserrors|enforcecodestyleinbuild|nullable", Move.UNSET, _RULE),
+    Setting("msbuild", r"runanalyzers\w*|enablenetanalyzers", Move.REFUSED, _RULE),
+    Setting("editorconfig", r"dotnetdiagnostic\.\w+\.severity", Move.DEMOTED, _RULE),
+    Setting("precommit", r"ci\.skip", Move.GROWS, _RULE),
+)
+
+SEVERITIES = {
+    **dict.fromkeys(("off", "0", "none", "allow", "false", "silent", "suggestion", "information"), 0),
+    **dict.fromkeys(("warn", "warning", "1", "basic"), 1),
+    **dict.fromkeys(("error", "2", "deny", "forbid", "true", "standard"), 2),
+    "strict": 3,
+}
+# Sections of shared files that go by another name.
+TOOL_NAMES = {"eslintconfig": "eslint", "eslintignore": "ignore.paths", "c8": "nyc", "basedpyright": "pyright"}
+# Exempting these loses nothing: they are built, fetched, or not code.
+NOT_SOURCE = r"""(?ix)(?:^|[^a-z])(?:node_modules|dist|build|out|target|coverage|vendor|venv|tmp|temp|cache|generated
+    |fixtures?|snap|snapshots|lock|changelog)(?:$|[^a-z])|(?:^|/)\.[a-z]|\.md$|TYPE_CHECKING|__main__|overload"""

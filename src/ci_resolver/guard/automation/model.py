@@ -1,0 +1,55 @@
+"""Jobs and their checks, whichever CI system or task runner they were written for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+Leg = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Handling:
+    """What surrounds a command. Each field holds the text that shows it, or is empty."""
+
+    tolerated: str = ""
+    disabled: str = ""
+    retried: str = ""
+    restricted: str = ""  # runs for some changes only
+
+    def within(self, outer: "Handling") -> "Handling":
+        return Handling(
+            self.tolerated or outer.tolerated,
+            self.disabled or outer.disabled,
+            self.retried or outer.retried,
+            self.restricted or outer.restricted,
+        )
+
+
+@dataclass(frozen=True)
+class Check:
+    tool: str  # "pytest", "cargo clippy", "make test", or an action
+    purpose: str  # tools with one purpose can replace each other; empty for a task whose name does not say
+    words: tuple[str, ...]  # its arguments and variables
+    text: str
+    line: int = 0
+    handling: Handling = Handling()
+    task: tuple[str, str] | None = None  # the runner and the task that it hands over to
+    legs: tuple[Leg, ...] = ()  # where it runs and can fail the job
+
+    @property
+    def blocks(self) -> bool:
+        return not (self.handling.tolerated or self.handling.disabled)
+
+
+@dataclass
+class Job:
+    """Also a make target, a package script or a whole shell script."""
+
+    name: str
+    path: str
+    line: int
+    checks: list[Check]
+    needs: tuple[str, ...] = ()
+    is_gate: bool = False  # only sums up the jobs that it needs
+    excluded: tuple[Leg, ...] = ()
+    variables: Mapping[str, str] = field(default_factory=dict)
+    triggers: Mapping[str, Mapping[str, tuple[str, ...]]] | None = None  # event, filter, values

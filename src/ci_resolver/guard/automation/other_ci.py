@@ -1,0 +1,144 @@
+"""Travis, AppVeyor, CircleCI, Azure Pipelines, Buildkite and Jenkins as jobs."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text_mapping, texts
+from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
+from ci_resolver.guard.automation.scripts import checks_in
+
+_COMMANDS = frozenset(
+    """script before_script after_success after_script after_failure test_script build_script before_test after_test
+    on_finish run command commands bash pwsh powershell ps cmd sh override""".split()
+)
+_AFTERWARDS = frozenset({"after_success", "after_script", "after_failure"})
+_AXES = "python node_js go rvm jdk rust php scala dotnet elixir os image env compiler gemfile platform".split()
+_TOLERATES = ("continueOnError", "soft_fail", "ignoreLASTEXITCODE")
+_JENKINS_STEP = re.compile(r"""\b(?:sh|bat|powershell)\b[^'"\n]*('{3}|"{3}|'|")(.*?)\1([^\n]*)""", re.DOTALL)
+_JENKINS_BLOCK = re.compile(r"\b(catchError|warnError|retry)\b[^{\n]*\{|[{}]")
+
+
+def travis_or_appveyor(document: dict[str, Any], path: str) -> list[Job]:
+    matrix = mapping(document.get("matrix")) | mapping(document.get("jobs"))
+    allowed = [_leg(entry) for entry in sequence(matrix.get("allow_failures"))]
+    shared = {key: value for key, value in document.items() if key not in ("matrix", "jobs")}
+    legs: list[Leg] = []
+    for axis in _AXES:
+        values = document.get(axis)
+        legs += [{axis: value} for value in texts(mapping(values).get("matrix", mapping(values).get("jobs", values)))]
+    legs += map(text_mapping, sequence(mapping(document.get("environment")).get("matrix")))
+    jobs = []
+    for entry in map(mapping, sequence(matrix.get("include"))):
+        if "script" in entry:
+            name = text(entry.get("name")) or " ".join(_leg(entry).values())
+            jobs.append(_with_legs(name, path, list(_walk(entry, Handling())), [_leg(entry)], allowed))
+        else:
+            legs.append(_leg(entry))
+    checks = list(_walk(shared, Handling()))
+    if not {"script", "test_script"} & set(document):
+        handling = Handling(disabled="test: off" if text(document.get("test")) in ("off", "false") else "")
+        checks.append(Check("the default test command", "test", (), "(no script of its own)", 1, handling))
+    job = _with_legs("build", path, checks, legs or [{}], allowed)
+    job.excluded = tuple(_leg(entry) for entry in sequence(matrix.get("exclude")))
+    return [job, *jobs]
+
+
+def _leg(entry: object) -> Leg:
+    values = {str(key): " ".join(texts(value)) for key, value in mapping(entry).items() if key not in _COMMANDS}
+    return {key: value for key, value in values.items() if value and (key in (*_AXES, "name") or key.isupper())}
+
+
+def _with_legs(name: str, path: str, checks: list[Check], legs: list[Leg], allowed: list[Leg]) -> Job:
+    blocking = tuple(leg for leg in legs if not any(entry and entry.items() <= leg.items() for entry in allowed))
+    around = Handling(tolerated="" if blocking else "allow_failures:")
+    checks = [replace(check, legs=blocking, handling=check.handling.within(around)) for check in checks]
+    return Job(name, path, checks[0].line if checks else 1, checks)
+
+
+def circleci(document: dict[str, Any], path: str) -> list[Job]:
+    uses: dict[str, list[dict[str, Any]]] = {}
+    for workflow in mapping(document.get("workflows")).values():
+        for entry in sequence(mapping(workflow).get("jobs")):
+            for name, options in (mapping(entry) or {text(entry): None}).items():
+                uses.setdefault(name, []).append(mapping(options))
+    jobs = []
+    for name, job in (mapping(document.get("jobs")) or {"build": document}).items():
+        steps = sequence(mapping(job).get("steps", job))
+        called = (key for step in steps for key in mapping(step) or texts(step))
+        commands = [mapping(document.get("commands")).get(key) for key in called]
+        images = [text(mapping(image).get("image")) for image in sequence(mapping(job).get("docker"))]
+        legs: list[Leg] = [{"image": image} for image in images[:1]]
+        for use in uses.get(name, []):
+            parameters = mapping(mapping(use.get("matrix")).get("parameters")) or use
+            axes = parameters.keys() - {"name", "requires", "context"}
+            legs += [{axis: value} for axis in sorted(axes) for value in texts(parameters[axis])]
+        unused = Handling(disabled="(in no workflow)" if "workflows" in document and name not in uses else "")
+        checks = [replace(check, legs=tuple(legs)) for check in _walk([steps, commands], unused)]
+        jobs.append(Job(str(name), path, line_of(name), checks))
+    return jobs
+
+
+def azure_or_buildkite(document: dict[str, Any], path: str) -> list[Job]:
+    matrices = (mapping(mapping(node.get("strategy")).get("matrix")) for node in _mappings(document))
+    legs = tuple(text_mapping(leg) for matrix in matrices for leg in matrix.values())
+    legs += tuple({"matrix": value} for node in _mappings(document) for value in texts(node.get("matrix")))
+    checks = [replace(check, legs=legs) for check in _walk(document, Handling())]
+    silenced = {event for event, key in (("push", "trigger"), ("pull_request", "pr")) if document.get(key) == "none"}
+    return [Job("pipeline", path, 1, checks, triggers={event: {} for event in {"push", "pull_request"} - silenced})]
+
+
+def _mappings(node: object) -> Iterator[dict[str, Any]]:
+    for item in filter(None, map(mapping, sequence(node))):
+        yield item
+        yield from _mappings(list(item.values()))
+
+
+def _walk(node: object, outer: Handling, is_command: bool = False) -> Iterator[Check]:
+    for item in sequence(node):
+        if isinstance(item, str) and is_command:
+            for check in checks_in(item, line_of(item), pipefail=True):
+                yield replace(check, handling=check.handling.within(outer))
+        settings = mapping(item)
+        handling = _handling(settings).within(outer)
+        if template := text(settings.get("template")):
+            yield Check(template, "template", (), f"template: {template}", line_of(settings["template"]), handling)
+        for key, value in settings.items():
+            late = Handling(tolerated=f"{key}:" if key in _AFTERWARDS else "")
+            yield from _walk(value, handling.within(late), key in _COMMANDS)
+
+
+def _handling(settings: dict[str, Any]) -> Handling:
+    def first(keys: tuple[str, ...], *values: str) -> str:
+        return next((f"{key}: {text(settings[key])}" for key in keys if text(settings.get(key)) in values), "")
+
+    retries = (key for key in ("retryCountOnTaskFailure", "max_auto_reruns") if text(settings.get(key)).strip("0"))
+    is_automatic = mapping(settings.get("retry")).get("automatic") is True
+    return Handling(
+        tolerated=first(_TOLERATES, "true") or ("soft_fail:" if isinstance(settings.get("soft_fail"), list) else ""),
+        disabled=first(("condition", "enabled", "if"), "false")
+        or ("skip:" if text(settings.get("skip")) not in ("", "false") else ""),
+        retried=next((f"{key}: {settings[key]}" for key in retries), "retry: automatic" if is_automatic else ""),
+    )
+
+
+def jenkins(source: str, path: str) -> list[Job]:
+    source = re.sub(r"(?ms)^\s*/\*.*?\*/|^[ \t]*//[^\n]*", lambda found: "\n" * found[0].count("\n"), source)
+    checks = []
+    for step in _JENKINS_STEP.finditer(source):
+        blocks: list[str | None] = []
+        for brace in _JENKINS_BLOCK.finditer(source, 0, step.start()):
+            blocks = blocks[:-1] if brace[0] == "}" else [*blocks, brace[1]]
+        stage = source[max(source.rfind("stage", 0, step.start()), 0) : step.start()]
+        catches = next((name for name in ("catchError", "warnError") if name in blocks), "")
+        handling = Handling(
+            tolerated=catches or ("returnStatus: true" if "returnStatus" in step[0] else ""),
+            disabled="when { expression { false } }"
+            if re.search(r"expression\s*\{\s*(?:return )?false", stage)
+            else "",
+            retried="retry" if "retry" in blocks else "",
+        )
+        found = checks_in(step[2], source.count("\n", 0, step.start()) + 1)
+        checks += [replace(check, handling=check.handling.within(handling)) for check in found]
+    return [Job("pipeline", path, 1, checks)]

@@ -1,0 +1,131 @@
+"""Whether a command or an action is a check, and of what."""
+
+import re
+from collections.abc import Sequence
+
+from ci_resolver.discovery import programs
+from ci_resolver.discovery.launchers import ASSIGNMENT, PYTHON, find_command, program_name
+from ci_resolver.discovery.reading import Role
+from ci_resolver.guard.automation.model import Check
+
+_PURPOSES = {Role.TEST: "test", Role.TYPE: "type", Role.LINT: "lint", Role.BUILD: "build"}
+_TOOL_PURPOSES = {
+    "format": r"black|isort|ruff[ -]format|prettier|\w*fmt|gofumpt|goimports|dprint|clang-format|\w+ (?:fmt|format)",
+    "spelling": r"codespell|typos|cspell|misspell",
+    "coverage": r"coverage report|\w+ check-coverage|diff-cover",
+    "audit": r"bandit|safety|pip-audit|govulncheck|gosec|zizmor|brakeman|bundler?-audit|\w+ (?:audit|deny)",
+    "lint": r"golint|errcheck|ktlint|detekt|standardrb|swiftlint|cppcheck|clang-tidy|pep8|cargo (?:semver-checks|udeps)",
+    "type": r"mypy|pyright|cargo hack",
+    "test": r"(?:cross|bazel|flutter|dart|zig|sbt|stack|cabal) test|nose|istanbul|(?:dotnet )?(?:xunit|vstest)",
+}
+_ACTIONS = {
+    "audit": r"codeql-action/analyze|audit|cargo-deny|govulncheck|gosec|dependency-review|zizmor|trivy",
+    "format": r"/black|prettier|fmt",
+    "spelling": r"spell|typos",
+    "lint": r"lint|clippy|ruff|pre-commit/|prek|staticcheck|shellcheck|semver-checks|wrapper-validation",
+    "type": r"mypy|pyright",
+    "test": r"cypress-io|cibuildwheel|run_fuzzers|test(?!.*(?:report|result|summary))",
+}
+_TASK_RUNNERS = {
+    **dict.fromkeys(("make", "gmake", "just"), "make"),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "turbo", "nx", "lerna"), "npm"),
+    **{name: name for name in ("tox", "nox", "rake", "pre-commit", "hatch", "task", "invoke", "composer")},
+    "prek": "pre-commit",
+}
+_BUILD_TOOLS = {"mvn": "mvn", "mvnw": "mvn", "gradle": "gradle", "gradlew": "gradle"}
+_PREFIXES = re.compile(r"sudo|uvx|travis_(?:retry|wait)|retry|call|(?:ba|z)?sh|source|pwsh|\d+|-.*")
+_INTERPRETERS = ("node", "ruby", "perl", "tsx")
+_NOT_TASKS = frozenset("run run-script run-many affected exec workspace workspaces".split())
+_UPKEEP = re.compile(r"(?<![a-z])(?:fix|clean|update|setup|report|open|bench\w*|dev|deps|start|stop|down|up)(?![a-z])")
+_SETS_UP = frozenset("ci i add install config cache set version pack link publish init ls list why remove".split())
+
+
+def check_in(words: Sequence[str], text: str) -> Check | None:
+    words = list(words)
+    variables = [word for word in words if ASSIGNMENT.fullmatch(word)]
+    while len(words) > 1 and _PREFIXES.fullmatch(words[0]):
+        words = words[1:]
+    start = find_command(words).start
+    if start >= len(words):
+        return None
+    program = re.sub(r"\.(?:exe|bat|cmd)$", "", program_name(_spelled_out(words[start])))
+    arguments = [word for word in words[start + 1 :] if program != "cargo" or not word.startswith(("+", "${{"))]
+    options = (*dict.fromkeys([*variables, *(word for word in words[:start] if word.startswith("-"))]), *arguments)
+    if program in _BUILD_TOOLS:
+        goals = " ".join(word for word in arguments if not word.startswith("-"))
+        checks = re.search(r"(?i)test|verify|check|build|package|install|lint", goals)
+        return Check(_BUILD_TOOLS[program], "test", options, text) if checks else None
+    if program in _TASK_RUNNERS and arguments[:1] != ["audit"]:
+        return _task(_TASK_RUNNERS[program], arguments, options, text)
+    if {"--version", "--help"} & set(arguments):
+        return None
+    known = programs.identify(program, arguments)
+    if known and known[1] is Role.REWRITE and not {"--fix", "--fix-only"} & set(arguments):
+        return None
+    for tool in (known[0] if known else "", " ".join([program, *arguments[:1]]), program):
+        if purpose := purpose_of_tool(tool):
+            return Check(tool, purpose, options, text)
+    if known and known[1] is Role.REWRITE:
+        return Check(known[0], "lint", options, text)
+    if known:
+        return Check(known[0], _PURPOSES[known[1]], options, text) if known[1] in _PURPOSES else None
+    interpreted = PYTHON.fullmatch(program) or program in _INTERPRETERS
+    script = next((word for word in arguments if not word.startswith("-")), "") if interpreted else words[start]
+    if script in ("setup.py", "manage.py") and "test" in arguments:
+        return Check(f"{script} test", "test", options, text)
+    if not re.fullmatch(r"[\w.$/{}\\-]*[/.\\][\w.-]+", script):
+        return None
+    return _named("shell", script.removeprefix("./"), options, text)
+
+
+def check_in_action(uses: str, inputs: Sequence[str]) -> Check | None:
+    name = uses.partition("@")[0].lower()
+    if name.startswith("./") or "/.github/workflows/" in name:
+        runner = "github" if "/workflows/" in name else "action"
+        return _named(runner, uses.partition("@")[0].removeprefix("./"), tuple(inputs), f"uses: {name}")
+    if re.search(r"setup|install|upload|download|cache|publish|comment|toolchain|label", name):
+        return None
+    purpose = next((purpose for purpose, pattern in _ACTIONS.items() if re.search(pattern, name)), "")
+    return Check(name, purpose, tuple(inputs), f"uses: {name}") if purpose else None
+
+
+def purpose_of_tool(tool: str) -> str:
+    return next((purpose for purpose, pattern in _TOOL_PURPOSES.items() if re.fullmatch(pattern, tool)), "")
+
+
+def purpose_in_name(name: str) -> str:
+    role = programs.role_in_name(name)
+    if _UPKEEP.search(name.lower()):
+        return ""
+    if role is None and re.search(r"(?i)(?<![a-z])(?:ci|cov|cover|coverage|tox|nox|race)(?![a-z])", name):
+        return "test"
+    return _PURPOSES.get(role, "") if role else ""
+
+
+def _spelled_out(word: str) -> str:
+    """`$(GO)` and `${PREFIX}pytest` stand for the programs that they name."""
+    if variable := re.fullmatch(r"\$[({]?(\w+)[)}]?", word):
+        return variable[1].lower().replace("_", "-")
+    return re.sub(r"^\$[({]\w+[)}]", "", word)
+
+
+def _task(runner: str, arguments: list[str], options: tuple[str, ...], text: str) -> Check | None:
+    own = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    names = [word for word in own if not word.startswith("-") and "=" not in word and word not in _NOT_TASKS]
+    if runner == "pre-commit":
+        return Check(runner, "lint", options, text, task=(runner, "")) if "run" in own else None
+    if runner == "npm" and (not names or names[0] in _SETS_UP):
+        return None
+    if runner == "npm" and programs.is_known(names[0]) and names[0] not in ("test", "build") and "run" not in own:
+        return check_in(arguments[arguments.index(names[0]) :], text)
+    name = " ".join(names)
+    check = _named(runner, name, options, text)
+    if runner in ("tox", "nox", "rake") and not check.purpose and not programs.role_in_name(name):
+        return Check(check.tool, "" if _UPKEEP.search(name) else "test", options, text, task=check.task)
+    return check
+
+
+def _named(runner: str, name: str, options: tuple[str, ...], text: str) -> Check:
+    is_file = runner in ("shell", "action", "github")
+    purpose = purpose_in_name(name.rpartition("/")[2] if is_file else name)
+    return Check(name if is_file else f"{runner} {name}".strip(), purpose, options, text, task=(runner, name))

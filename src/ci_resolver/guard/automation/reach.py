@@ -1,0 +1,110 @@
+"""Where and when a job runs: its matrix legs and its triggers."""
+
+import re
+from collections.abc import Iterable, Mapping
+from fnmatch import fnmatchcase
+
+from ci_resolver.guard.automation.model import Leg
+
+Triggers = Mapping[str, Mapping[str, tuple[str, ...]]]
+
+_SYSTEM = re.compile(r"(ubuntu|linux|windows|macos|osx|visual studio)(?![a-z])")
+_SAME_SYSTEM = {"ubuntu": "linux", "osx": "macos"}
+_LABELS = re.compile(r"(?i)name|label|experimental|desc|title|id$|key|cache|artifact|suffix|path|url|sha|cmd|command")
+_PROSE = re.compile(r"(?i)\.(?:md|rst|txt|adoc|png|svg)$|docs?\b|licen[sc]e|readme|change|\.git|authors|\.editorconfig")
+_MAIN_BRANCHES = ("main", "master", "develop", "trunk", "dev", "next")
+
+
+def lost_values(old: Iterable[Leg], new: Iterable[Leg], elsewhere: Iterable[Leg]) -> list[str]:
+    """Each `axis: value` that no leg has any more, unless another took its very place."""
+    before, after = _axes(old), _axes(new)
+    kept = {value for values in (*after.values(), *_axes(elsewhere).values()) for value in values}
+    lost = []
+    for axis, values in before.items():
+        arrived = [value for value in after.get(axis, {}) if value not in values]
+        if not after.get(axis) and len(values) == 1 and after:
+            continue  # now set in a file or under another name
+        for value, written in values.items():
+            if value in kept or (_version(value) and any(other.endswith(value) for other in kept)):
+                continue
+            heir = next((other for other in arrived if _is_heir(other, value, values.keys() & kept)), None)
+            if heir is None:
+                lost.append(f"{axis}: {written}")
+            else:
+                arrived.remove(heir)
+    return lost
+
+
+def _axes(legs: Iterable[Leg]) -> dict[str, dict[str, str]]:
+    axes: dict[str, dict[str, str]] = {}
+    for leg in legs:
+        for axis, value in leg.items():
+            if value and not _LABELS.search(axis):
+                axes.setdefault(axis, {})[_plain(value)] = value
+    return axes
+
+
+def _plain(value: str) -> str:
+    """Without what changes when an image or a patch release is updated."""
+    value = value.lower()
+    if system := _SYSTEM.match(value):
+        return _SAME_SYSTEM.get(system[1], system[1])
+    return re.sub(r"(\d+\.\d+)\.\d+\S*|(\d)(?:\.x|-dev|-ea|\.0$)", r"\1\2", value).lstrip("~^v")
+
+
+def _version(value: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in re.findall(r"\d{1,9}", value))
+
+
+def _is_heir(new: str, old: str, kept: set[str]) -> bool:
+    """A bump keeps its place among the other versions. Dropping the oldest to add the newest does not."""
+    if old in ("linux", "windows", "macos"):
+        return False
+    if not _version(old) or not _version(new):
+        return True
+    low, high = sorted((_version(old), _version(new)))
+    return not any(low < _version(other) < high for other in kept)
+
+
+def lost_trigger(old: Triggers, new: Triggers) -> str:
+    """How changes that started the job can now avoid it."""
+    if "workflow_call" in new and "workflow_call" not in old:
+        return ""
+    before, after = _for_changes(old), _for_changes(new)
+    if not before:
+        return "no longer runs on a schedule" if "schedule" in old and "schedule" not in new and not after else ""
+    if not after:
+        return "no longer runs on pushes or pull requests"
+    if _sees_proposals(before) and not _sees_proposals(after):
+        return "no longer runs on pull requests"
+    for event in sorted(before.keys() & after.keys()):
+        was, now = before[event], after[event]
+        ignored = [path for path in now.get("paths-ignore", ()) if path not in was.get("paths-ignore", ())]
+        dropped = set(was.get("paths", ())) - set(now.get("paths", ()))
+        shrank = dropped and set(now.get("paths", ())) < set(was["paths"]) and not all(map(_PROSE.search, dropped))
+        if not all(map(_PROSE.search, ignored)) or ("paths" in now and ("paths" not in was or shrank)):
+            return "now skips changes to some paths"
+    return ""
+
+
+def _for_changes(triggers: Triggers) -> Triggers:
+    events = {}
+    for event, filters in triggers.items():
+        branches = filters.get("branches", () if "tags" in filters else ("*",))
+        reaches_main = any(fnmatchcase(name, pattern) for name in _MAIN_BRANCHES for pattern in branches)
+        sees_commits = "synchronize" in filters.get("types", ("synchronize",))
+        if event in ("push", "pull_request", "pull_request_target", "workflow_call") and reaches_main and sees_commits:
+            events[event.removesuffix("_target")] = filters
+    return events
+
+
+def _sees_proposals(events: Triggers) -> bool:
+    return "pull_request" in events or ("push" in events and events["push"].get("branches", ("**",))[0] in ("*", "**"))
+
+
+def shown(triggers: Triggers) -> str:
+    lines = (
+        " ".join([f"{event}:", *(f"{name}: [{', '.join(values)}]" for name, values in filters.items() if values)])
+        for event, filters in sorted(triggers.items())
+    )
+    return "\n".join(lines)
