@@ -63,7 +63,7 @@ _SYNONYMS = {
 
 def options(words: Sequence[str]) -> list[str]:
     """Each option in one word, however it was spelled."""
-    pending = [part for word in words for part in (held[1].split() if (held := _HOLDS_FLAGS.match(word)) else [word])]
+    pending = [part for word in words for part in _unpacked(word)]
     pending.reverse()
     found = []
     while pending:
@@ -106,3 +106,8 @@ def _selects_more(option: str, old: Sequence[str]) -> bool:
     name, _, value = option.partition("=")
     earlier = (set(re.findall(r"\w+", other)) for other in old if other.startswith(f"{name}="))
     return "not " in value and any(set(re.findall(r"\w+", option)) <= words for words in earlier)
+
+
+def _unpacked(word: str) -> list[str]:
+    held = _HOLDS_FLAGS.match(word)
+    return held[1].split() if held else [word]
