@@ -34,11 +34,11 @@ class Sighting:
     def signature(self) -> str | None:
         if not self.identity:
             return None
-        # Of the path only the name counts, since a log does not always tell where the repository's root is.
+        # Of the path only the end counts, since a log does not always tell where the repository's root is.
         location = self.where()
         subject = [
             self.test or self.unloaded or "",
-            re.split(r"[/\\]", location.path)[-1] if location else "",
+            "/".join(re.split(r"[/\\]", location.path)[-2:]) if location else "",
             self.code or "",
         ]
         return signature([self.rule, normalise("\n".join([*subject, *self.identity]))])

@@ -21,6 +21,8 @@ def mask_private_keys(data: bytes) -> bytes:
     patience, in_body = 0, False
     for index, line in enumerate(lines):
         if _MARKER in line:
+            if not patience and b"-----END" in line and b"-----BEGIN" not in line:
+                _mask_back_from(lines, index)
             if patience:
                 line = compiled(_BEFORE_END).sub(lambda match: MASK + match[1], line)
             lines[index] = compiled(_ON_ONE_LINE).sub(lambda match: match[1] + MASK, line)
@@ -34,6 +36,15 @@ def mask_private_keys(data: bytes) -> bytes:
             else:
                 patience -= 1
     return b"\n".join(lines)
+
+
+def _mask_back_from(lines: list[bytes], end: int) -> None:
+    """A tool that repeats the last lines of some output can start in the middle of a key."""
+    for index in reversed(range(end)):
+        masked = _masked(lines[index], is_last=index == end - 1 and lines[index].rstrip().endswith(b"="))
+        if masked == lines[index] and index < end - 1:
+            break
+        lines[index] = masked
 
 
 def _masked(line: bytes, is_last: bool) -> bytes:

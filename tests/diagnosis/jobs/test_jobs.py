@@ -21,6 +21,7 @@ from tests.diagnosis.jobs.logs import (
     github,
     gitlab_with_stamps,
     plain,
+    travis,
 )
 
 COMPILE_ERROR = "src/cart.c:12:5: error: 'total' undeclared (first use in this function)"
@@ -212,3 +213,45 @@ def test_pieces_keep_every_line_wherever_the_reads_end(chunks):
     pieces, whole = list(pieces_of(chunks)), b"".join(chunks)
     assert b"".join(piece.data for piece in pieces).removesuffix(b"\n") == whole.removesuffix(b"\n")
     assert all(whole.split(b"\n")[piece.first_line - 1] == piece.data.split(b"\n")[0] for piece in pieces)
+
+
+RESET = "curl: (56) Recv failure: Connection reset by peer"
+
+
+@pytest.mark.parametrize(
+    ("log", "quoted"),
+    [
+        pytest.param(
+            github([RESET, "Retrying...", "Download complete", "schema check failed"]), "schema", id="recovered"
+        ),
+        pytest.param(github([f'FAIL: expected "ok", got "{RESET}"']), "expected", id="only-quoted"),
+        pytest.param([*travis(["the table has holes"])[:-3], RESET], "holes", id="after-failure"),
+    ],
+)
+def test_a_network_error_that_ended_nothing_is_not_retryable(log, quoted):
+    symptom = first(log)
+    assert (quoted in symptom.error.text, symptom.retryable) == (True, False)
+
+
+def test_a_log_that_ends_in_its_second_suite_has_not_passed(pytest_output):
+    passing = pytest_output("pass")
+    assert explain([*passing, *passing[:3]]).outcome == "unknown"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["npm error code ETARGET", "npm error notarget No matching version found for {}@9."],
+        ["[ERROR] src/A.java:[3,5] cannot find symbol", "  symbol:   method {}()"],
+        ["{}/main.c:1:1: error: no good"],
+    ],
+)
+def test_what_tells_two_failures_apart_may_stand_beside_the_error(lines):
+    left, right = (first(github([line.format(word) for line in lines])) for word in ("left", "right"))
+    assert left.signature != right.signature
+
+
+def test_the_tail_of_a_private_key_is_redacted():
+    body = "Zq8Xv3Lm9Pw2Rt7Y" * 4
+    symptom = first([body, body, "-----END PRIVATE" + " KEY-----", COMPILE_ERROR])
+    assert not any(body in line.text for line in symptom.excerpt)

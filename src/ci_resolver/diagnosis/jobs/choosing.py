@@ -9,6 +9,7 @@ from ci_resolver.domain.diagnosis import FailureClass, Outcome
 _ENDED_FROM_OUTSIDE = (FailureClass.STALE, FailureClass.INFRASTRUCTURE)
 _OWN_FAILURES = (FailureClass.TEST, FailureClass.BUILD, FailureClass.LINT, FailureClass.SECURITY)
 _DETAILS_WITHIN = 3
+_WENT_ON = 25
 _CLOSING_LINES = 10
 
 
@@ -20,14 +21,15 @@ def outcome_of(study: Study) -> Outcome:
     succeeded = max((n for n, _ in study.ruled(0, last, Kind.SUCCESS)), default=-1)
     stated = any(
         rule.kind is not Kind.CAUSE or rule.failure_class in (FailureClass.BUILD, FailureClass.LINT)
-        for _, rule in study.ruled(0, last, Kind.SUMMARY, Kind.SUBJECT, Kind.CAUSE)
-        if rule.kind is Kind.SUMMARY or rule.failure_class is not FailureClass.UNKNOWN
+        for _, rule in study.ruled(0, last, Kind.ROOT, *_STATED)
+        if rule.kind is Kind.SUMMARY or rule.failure_class in _OWN_FAILURES
     )
     after_success = any(mark.strength >= LIKELY for mark in marks[succeeded + 1 :])
     if stated or after_success or study.has_cue(max(succeeded + 1, last - _CLOSING_LINES), last, "exit"):
         return Outcome.FAILED
-    # A CI system's log that has no end was cut off, whatever passed before that.
-    return Outcome.PASSED if succeeded >= 0 and study.layout.dialect is PLAIN else Outcome.UNKNOWN
+    # A log that has no end, or starts something new after the last success, was cut off.
+    is_whole = study.layout.dialect is PLAIN and not study.has_cue(succeeded + 1, last, "begins")
+    return Outcome.PASSED if succeeded >= 0 and is_whole else Outcome.UNKNOWN
 
 
 def first_error(study: Study, ranked: list[int]) -> int | None:
@@ -46,6 +48,12 @@ def first_error(study: Study, ranked: list[int]) -> int | None:
     stated = [
         (n, rule) for n, rule in study.ruled(span.start, span.end, *_STATED) if rule.failure_class in _OWN_FAILURES
     ]
+    if mark.rule and mark.rule.retryable:
+        # A step that went on for long after a failed download, to an error of its own, did not die of the download.
+        last_outage = max(n for n, rule in study.ruled(best, max(best, span.end), *Kind) if rule.retryable)
+        later = {n for n, rule in stated if n > last_outage + _WENT_ON and rule.kind is Kind.CAUSE}
+        best = next((n for n in ranked if n in later), best)
+        mark = study.marks[best]
     has_failed_itself = any(abs(n - best) <= 2 or (rule.kind is Kind.SUMMARY and n > best) for n, rule in stated)
     if not has_failed_itself and (mark.kind is not Kind.ROOT or mark.strength < CLEAR):
         closing = study.ruled(span.end - _CLOSING_LINES, span.end, Kind.ROOT, Kind.CAUSE, Kind.SUMMARY)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ci_resolver.diagnosis.jobs.choosing import is_in_an_assertion
 from ci_resolver.diagnosis.jobs.dialects import PLAIN
-from ci_resolver.diagnosis.jobs.marks import CLEAR, QUIET
+from ci_resolver.diagnosis.jobs.marks import CLEAR
 from ci_resolver.diagnosis.jobs.study import Study
 from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.domain.diagnosis import FailureClass
@@ -60,10 +60,15 @@ def _root_behind(study: Study, n: int, stated: Rule | None) -> Rule | None:
     """Trouble with the environment that this error only wraps."""
     span, own = study.span_around(n), study.marks[n].rule
     about_fetching = own is not None and own.failure_class is FailureClass.DEPENDENCY
-    if about_fetching and own and (own.follows_outage or own.kind is not Kind.ROOT):
+    has_answered = re.search(r"from versions: \d", study.transcript.texts[n])
+    if about_fetching and own and not has_answered and (own.follows_outage or own.kind is not Kind.ROOT):
         attempts = study.ruled(max(span.start, n - _OUTAGE_WITHIN), min(span.end, n + _OUTAGE_WITHIN), Kind.ROOT)
         if outage := next((rule for _, rule in attempts if rule.retryable), None):
             return outage
+    # Registries refuse a version that they already have with the status of a refused credential.
+    for _, rule in study.ruled(n, n + 2, Kind.ROOT, Kind.CAUSE):
+        if rule.failure_class is FailureClass.RELEASE:
+            return rule
     if own and own.kind is Kind.ROOT:
         return own
     if (
@@ -125,7 +130,7 @@ def _is_alone(study: Study, n: int) -> bool:
 
 
 def _from_context(study: Study, n: int) -> FailureClass:
-    span, mark = study.span_around(n), study.marks[n]
+    span = study.span_around(n)
     later = study.ruled(n + 1, span.end, *_STATED)
     earlier = reversed(list(study.ruled(max(span.start, n - _BLOCK_AFTER), n, *_STATED, Kind.HINT)))
     if study.has_cue(n - 1, n + 3, "diff"):
@@ -136,7 +141,6 @@ def _from_context(study: Study, n: int) -> FailureClass:
     if study.has_cue(n, n, "fail_mark", "numbered") or _ABOUT_TESTS.search(study.transcript.texts[n]):
         return FailureClass.TEST
     command = (span.command or "").strip().rpartition("\n")[2]
-    is_silent = mark.strength == QUIET and n not in study.transcript.annotated
     by_command = (failure_class for failure_class, words in _BY_COMMAND if words.search(command))
     # What a job's own script complains of is a broken script or a policy of the repository.
-    return next(by_command, FailureClass.UNKNOWN if is_silent or study.layout.dialect is PLAIN else FailureClass.BUILD)
+    return next(by_command, FailureClass.UNKNOWN if study.layout.dialect is PLAIN else FailureClass.BUILD)

@@ -20,12 +20,14 @@ CUES = {
     "trace": r"^\s*(?:at [\w$.<(/]|File \".*\", line|from \S+:\d+|#\d+ |\d+: +(?:0x|\w+::))|^Traceback |^Caused by",
     "logged": r"^\W*(?:\d{4}[-/]\d\d[-/]\d\d|\d\d:\d\d:\d\d|[IWE]\d{4} |time=|level=)|\[(?:main|[\w-]*[Tt]hread[\w-]*)\]|^(?:INFO|DEBUG|WARNING|ERROR|SEVERE):[\w.]+:",
     "passing": r"✓|✔|√|^\s*ok\b|\bPASS(?:ED)?\b|[. ](?:ok|OK|Passed|SKIPPED)$|\.\. (?:skipped|ok)\b|^\s*\[\+\] |=== RUN|\bSUCCESS\b",
-    "none_wrong": r"(?i)\b(?:0|no) (?:\w+ )?(?:errors?|fail\w*|violations?|problems?|issues?|offenses|vulnerabilities)|failures: 0, errors: 0|\bfail(?:ed)?:? +0\b",
+    "none_wrong": r"(?i)\b(?:0|no) (?:\w+ )?(?:errors?|fail\w*|violations?|problems?|issues?|offenses|vulnerabilities)|failures: 0, errors: 0|\bfail(?:ed)?:? +0(?:$|[^.\d])",
     "some_wrong": r"(?i)\b[1-9]\d* (?:\w+ )?(?:errors?|fail\w*|violations?|problems?|issues?|offenses?|vulnerabilit\w+)\b|(?:failures|errors|failed)[:=] *[1-9]",
     "forgiven": r"(?i)\b(?:retry(?:ing)?|ignor(?:ed|ing)|skipp(?:ed|ing)|continuing|falling back|optional|non-fatal)\b|(?:[Ff]ailed to|[Ee]rror|[Uu]nable to) .{0,12}(?:upload|(?:save|restore|reserve) cache)",
-    "exit": r"(?i)\bexit(?:ed)?(?: with)?(?: error| exit)? ?(?:code|status)?:? [1-9]|non-?zero|^\w*make(?:\[\d+\])?: \*\*\* |ELIFECYCLE|^npm (?:ERR!|error)(?: (?:Lifecycle|workspace|location|errno|code \d|path|command|A complete|Failed at|This is prob))",
+    "exit": r"(?i)\bexit(?:ed)?(?: with)?(?: error| exit)? ?(?:code|status)?:? [1-9]|non-?zero|^\w*make(?:\[\d+\])?: \*\*\* |ELIFECYCLE|exitcode '[1-9]|^Error: Job .\S+. failed$|^npm (?:ERR!|error)(?: (?:Lifecycle|workspace|location|errno|code \d|path|command|A complete|Failed at|This is prob))",
     "progress": r"^\W*(?:INFO\W+)?(?:Download|Compiling|Install|Building|Collecting|Running|Fetching|Setting up|Unpacking|Get:|[Cc]hecking|Requirement)",
     "aside": r"^Pending:|^=+ (?:warnings summary|XFAILURES|PASSES) |^There (?:was|were) \d+ (?:skipped|risky|incomplete)",
+    "scripted": r"""(?:^\s*|(?:&&|\|\||[;{]|then|else) +)(?:echo|printf) +(?:-\w+ +)?["']""",
+    "begins": r"test session starts|^running \d+ tests?|^=== RUN|^collect(?:ed|ing) |^\s*Running |^> \S",
     "echo": r"^(?:\++|\$|>) \S",
 }
 BIT = {name: 1 << position for position, name in enumerate(CUES)}

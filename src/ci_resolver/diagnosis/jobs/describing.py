@@ -8,7 +8,7 @@ from ci_resolver.diagnosis.jobs.marks import FAINT
 from ci_resolver.diagnosis.jobs.study import Study
 from ci_resolver.diagnosis.patterns import compiled
 from ci_resolver.diagnosis.reading import Sighting
-from ci_resolver.diagnosis.rules.model import Kind
+from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.domain.diagnosis import FailureClass, Frame
 
 _EXCERPT_BEFORE, _EXCERPT_AFTER = 8, 24
@@ -23,11 +23,11 @@ _LIBRARY_FRAME = re.compile(
     r"\s*at (?:\S*/)?(?:java|jdk|sun|kotlin|scala|junit|org\.(?:junit|assertj|hamcrest|opentest4j|testng))\."
 )
 _EXPECTATION = re.compile(
-    r"(?i)\W*(?:expected|actual|received|got|but|left|right|want|which is|caused by)\b|\s*[-+][^-+]"
+    r"(?i)\W*(?:expected|actual|received|got|but|left|right|want|which is|caused by|symbol)\b|\s*[-+][^-+]"
 )
 # Numbering, progress and totals, which differ between shards and runs.
 _COUNTING = re.compile(
-    r"^\W*(?:\d+\)|(?:not ok|Test +#) *\d+)|\[ *\d+(?:%|/\d+)\]|\[gw\d+\]"
+    r"^\W*(?:\d+\)|(?:not ok|(?:\d+/\d+ +)?Test +#) *\d+)|\.{3,}| \[\S+proj\]$|\[ *\d+(?:%|/\d+)\]|\[gw\d+\]"
     r"|Tests run:.*?<<<|\b\d+(?:\.\d+)? ?(?:ms|s|secs?)\b"
     r"|\bline \d+:(?: +\d+)?|^\s*\d+:\d+ |\b[0-9a-f]{12,64}\b|\b\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?\b"
 )
@@ -37,10 +37,13 @@ def sighting_at(study: Study, n: int) -> Sighting:
     transcript, span = study.transcript, study.span_around(n)
     failure_class, rule, retryable = classify(study, n)
     fields = fields_of(study, n)
-    test = _test_of(study, n) if failure_class is FailureClass.TEST else None
+    test = _test_of(study, n) if failure_class is FailureClass.TEST else fields.get("test")
     location = _place_in(fields) or _place_near(study, n, span.end)
-    says_only_that = study.has_cue(n, n, "exit") and not study.marks[n].rule and len(transcript.texts[n]) < 60
-    is_bare = says_only_that or n in study.layout.own_lines
+    says_only_that = study.has_cue(n, n, "exit") and _is_only_a_wrapper(study.marks[n].rule, transcript.texts[n])
+    says_nothing = (
+        not any(mark.strength for mark in study.marks[max(span.start, n - 2) : n + 3]) and n not in transcript.annotated
+    )
+    is_bare = says_only_that or says_nothing or n in study.layout.own_lines
     is_anonymous = is_bare or failure_class is FailureClass.STALE
     return Sighting(
         failure_class=FailureClass.UNKNOWN if is_bare else failure_class,
@@ -60,6 +63,10 @@ def sighting_at(study: Study, n: int) -> Sighting:
         retryable=retryable,
         advice=rule.advice if rule else "",
     )
+
+
+def _is_only_a_wrapper(rule: Rule | None, text: str) -> bool:
+    return (rule.kind, rule.failure_class) == (Kind.SUMMARY, FailureClass.UNKNOWN) if rule else len(text) < 60
 
 
 def fields_of(study: Study, n: int) -> dict[str, str]:
@@ -107,7 +114,15 @@ def _details(study: Study, n: int, end: int) -> list[int]:
         if marks[m].kind in (Kind.SUBJECT, Kind.SUMMARY) or study.has_cue(m, m, "passing", "progress", "exit"):
             break
         is_first_below = is_heading and len(details) == 1 and any(map(str.isalpha, texts[m]))
-        if _EXPECTATION.match(texts[m]) or is_first_below or (is_heading and marks[m].strength >= FAINT):
+        goes_on = m <= n + 2 and marks[m].kind is not Kind.CAUSE and texts[m].startswith(("npm error ", "npm ERR! "))
+        is_thrown = m == n + 1 and study.has_cue(m, m, "exception")
+        if (
+            _EXPECTATION.match(texts[m])
+            or is_first_below
+            or goes_on
+            or is_thrown
+            or (is_heading and marks[m].strength >= FAINT)
+        ):
             details.append(m)
     return details
 

@@ -43,7 +43,7 @@ DIALECTS = (
         step_failed=r".*(?:exited with code|failed with (?:return|exit) code):? '?[1-9]",
         job_passed=r"##\[section\]Finishing: Finalize Job",
         cleanup=r"##\[section\]Starting: (?:Post-job|Finalize Job)",
-        own_line=r"##\[(?!warning)|\[command\]|(?:Task|Description|Version|Author|Help) +: |Generating script\.|=+ Starting Command",
+        own_line=r"##\[(?!warning)|\[command\]|(?:Task|Description|Version|Author|Help) +: |Generating script\.|=+(?: Starting Command|$)",
     ),
     Dialect(
         "act",

@@ -20,7 +20,7 @@ _EACH_END = {CLEAR: 40, LIKELY: 25, FAINT: 20}
 _KINDS = (Kind.ROOT, Kind.CAUSE, Kind.SUBJECT, Kind.SUMMARY, Kind.HINT, Kind.NOISE)
 _NAME = re.compile(r"\b(?:[A-Za-z\d]+_\w+|[a-zA-Z][a-z]+[A-Z]\w{3,}|\w{3,}\.[a-z]{1,5}\b(?=[:(]))")
 _COUNTED_CUES = ("passing", "progress", "echo", "logged", "trace", "placed", "assertion")
-_VARYING = re.compile(r"(?!0 )\d[\da-f.:]*")  # "0 errors" is not like "3 errors"
+_VARYING = re.compile(r"(?!0(?![\w.:]))\d[\da-f.:]*")  # "0 errors" is not like "3 errors"
 
 NAMES = (
     *(f"cue {name}" for name in CUES),

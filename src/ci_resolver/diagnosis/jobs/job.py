@@ -89,6 +89,10 @@ def _as_told_by_its_tool(log: Study, n: int, read: Sequence[Symptom]) -> tuple[S
 
     with_tool = [symptom for symptom in read if symptom.tool]
     found = next(filter(holds, with_tool), None) or next(filter(is_named, with_tool), None)
+    if found is None and log.marks[n].kind in (Kind.SUBJECT, Kind.SUMMARY):  # a file's heading, or the tool's total
+        alike = [symptom for symptom in with_tool if symptom.failure_class is guess.failure_class]
+        below = (symptom for symptom in alike if symptom.error.line > line)
+        found = next(below if log.marks[n].kind is Kind.SUBJECT else iter(alike), None)
     if found is None or log.marks[n].rule in log.own_rules:
         return guess, []
     is_clearer = log.marks[n].kind not in (Kind.ROOT, Kind.CAUSE) or abs(found.error.line - line) <= 2

@@ -65,6 +65,8 @@ def lay_out(transcript: Transcript) -> Layout:
             layout.own_lines.discard(position)  # it may be all that says why
     layout.own_lines.discard(len(texts))  # an echo that the log's end cut off
     layout.is_delimited = bool(failures)
+    if dialect is TRAVIS and failures:  # what follows is `after_failure` and `after_script`
+        layout.cleanup_from = failures[-1] + 1
     annotated = sorted(transcript.annotated - layout.own_lines)
     if failures or annotated or job_end is not None:
         layout.outcome = Outcome.FAILED

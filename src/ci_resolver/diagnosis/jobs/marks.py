@@ -32,6 +32,7 @@ _ASIDE = mask("aside")
 _ASIDE_ENDS = re.compile(r"Failures:|Finished in |=+ |--$|-- Docs: |FAILURES!|ERRORS!|OK, but|There (?:was|were) ")
 _LONGEST_ASIDE = 2000
 _GROUP = 12
+_RECOVERY_WITHIN = 10
 # Most of the bytes of many logs, and never the only line that a rule matches.
 _BULK = (b"at ", b"Download", b"[INFO] Download", b"Progress (", b"Compiling ", b"Requirement already", "✓".encode())
 _HARMLESS = mask("passing", "none_wrong", "echo")
@@ -61,7 +62,7 @@ def mark_lines(texts: Sequence[str], own_rules: Sequence[Rule] = ()) -> list[Mar
     for text, row in rows.items():
         hits = tuple(match(row) or ())
         by_text[text] = by_hits.get(hits) or by_hits.setdefault(hits, _mark(hits, rules, own_rules))
-    return _in_context(texts, [by_text[text] for text in texts])
+    return _in_context(texts, [by_text[text] for text in texts], own_rules)
 
 
 def _present_in(text: bytes) -> Iterator[Rule]:
@@ -88,14 +89,36 @@ def _groups() -> list[tuple[Sequence[Rule], Any]]:
     return [(group, pattern_set(f"(?m){rule.pattern}" for rule in group)) for group in groups]
 
 
-def _in_context(texts: Sequence[str], marks: list[Mark]) -> list[Mark]:
+def _in_context(texts: Sequence[str], marks: list[Mark], own_rules: Sequence[Rule]) -> list[Mark]:
     """Runners list skipped tests and warnings in the same form as failures, under a heading of their own."""
     for start in [n for n, mark in enumerate(marks) if mark.cues & _ASIDE]:
         end = next(
             (n for n in range(start + 1, min(len(texts), start + _LONGEST_ASIDE)) if _ASIDE_ENDS.match(texts[n])), start
         )
         marks[start:end] = [UNMARKED] * (end - start)
+    for n in [n for n, mark in enumerate(marks) if mark.rule and mark.rule.retryable and mark.rule not in own_rules]:
+        if _was_recovered_from(marks[n : n + _RECOVERY_WITHIN]):
+            marks[n] = UNMARKED
     return marks
+
+
+def _was_recovered_from(marks: Sequence[Mark]) -> bool:
+    """A download failed, was tried again, and the job went on."""
+    retry = next((n for n, mark in enumerate(marks[:3]) if mark.cues & mask("forgiven")), None)
+    onward = (
+        n
+        for n, mark in enumerate(marks)
+        if mark.cues & mask("progress", "passing")
+        or mark.kind is Kind.SUCCESS
+        or (mark.kind is Kind.CAUSE and mark.cues & mask("placed_error"))
+    )
+    went_on = next(onward, None)
+    return (
+        retry is not None
+        and went_on is not None
+        and went_on > retry
+        and not any(mark.rule and mark.rule.retryable for mark in marks[went_on:])
+    )
 
 
 def _mark(hits: tuple[int, ...], rules: Sequence[Rule], own_rules: Sequence[Rule]) -> Mark:
@@ -111,6 +134,10 @@ def _mark(hits: tuple[int, ...], rules: Sequence[Rule], own_rules: Sequence[Rule
         and rule not in own_rules
     ):
         rule = None  # "0 violations"
+    if cues & mask("scripted") and rule not in own_rules:
+        return Mark(cues=mask("echo"))
+    if rule and rule.kind is Kind.ROOT and cues & mask("assertion") and cues & mask("fail_mark", "exception"):
+        rule = None  # only quoted
     kind = rule.kind if rule else None
     if kind in (Kind.NOISE, Kind.SUCCESS):
         strength = QUIET
@@ -122,5 +149,5 @@ def _mark(hits: tuple[int, ...], rules: Sequence[Rule], own_rules: Sequence[Rule
     elif kind is Kind.SUMMARY or (cues & _LOUD and not cues & _HARMLESS):
         strength = LIKELY
     else:
-        strength = FAINT if kind or (cues & (_LOUD | _FAINT) and not cues & mask("passing")) else QUIET
+        strength = FAINT if kind or (cues & (_LOUD | _FAINT) and not cues & mask("passing", "none_wrong")) else QUIET
     return Mark(rule, cues, strength)

@@ -137,4 +137,12 @@ RULES = (
         matches=('fatal: [web]: FAILED! => {"changed": false}',),
         ignores=("web : ok=3 changed=1 unreachable=0 failed=0",),
     ),
+    Rule(
+        "docker-built",
+        Class.BUILD,
+        Kind.SUCCESS,
+        r"^#\d+ (?:naming to|writing image) \S.* done$",
+        matches=("#9 naming to example.com/shop done",),
+        ignores=("#9 exporting layers",),
+    ),
 )

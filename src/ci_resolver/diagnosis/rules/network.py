@@ -74,8 +74,10 @@ RULES = (
         r"(?i)\b50[0234]:? (?:Server Error|Internal Server Error|Bad Gateway|Service (?:Temporarily )?Unavailable|Gateway Time-?out)|returned error: 50[0234]\b|code E50[0234]\b|too many 50[0234] error responses|HTTP error 50[0234]\b|(?:Received status code|Return code is|transfer failed for .*status|Unexpected HTTP (?:response|status)|Server returned HTTP response code|bad response \D+|does not indicate success):? 50[0234]\b|\bHTTP 50[234]\b"
         r"|(?:status code:|ERROR|failed to get successful HTTP response from .*got|unexpected (?:http )?status(?: code)?:?) 50[0234]:? (?:Service|Bad|Gateway|Internal)"
         r"|failed to get (?:successful HTTP|200) response from .*got 50[0234]|unsuccessful status code: 50[0234]"
-        r"|^remote: (?:Internal Server Error|GitLab is currently unable to handle)",
+        r"|^remote: (?:Internal Server Error|GitLab is currently unable to handle)"
+        r"|status code: 50[0234]\b",
         matches=(
+            "Could not transfer artifact a:b:pom:1: status code: 502, reason phrase: Bad Gateway (502)",
             "curl: (22) The requested URL returned error: 503",
             "npm error 502 Bad Gateway - GET https://example.com/x",
             "Could not GET 'https://example.com/a.pom'. Received status code 502 from server",
@@ -101,8 +103,10 @@ RULES = (
         r"|failed to authenticate when downloading repository|Unexpected HTTP response: 401|HTTP response code: 401"
         r"|You're not authorized to (?:run|analyze)|Not authorized\. Please check|\binvalid_grant:"
         r"|HttpError: Requires authentication|^Error response from daemon: .*: (?:unauthorized|denied)(?:: |$)"
-        r'|^Permission denied \(publickey|^Load key "\S+": (?:invalid format|error in libcrypto)',
+        r'|^Permission denied \(publickey|^Load key "\S+": (?:invalid format|error in libcrypto)'
+        r"|status code: 40[13]\b",
         matches=(
+            "Could not transfer artifact a:b:pom:1: status code: 401, reason phrase: Unauthorized (401)",
             "batch response: Authentication required: Authorization error",
             "Error: the token has expired",
             "npm error code E401",
