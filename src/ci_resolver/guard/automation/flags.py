@@ -1,15 +1,21 @@
 """Arguments and variables that make a command check less."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from ci_resolver.domain.findings import FindingKind as Kind
 
+# A variable that tells a project's own script to run no check, or to ignore its result.
+_EXCUSE = re.compile(
+    r"(?i:(?:[\w.]*(?:allow|ignore)[\w.]*(?:fail|error)\w*|(?:\w+_)?(?:(?:skip|no|disable)_?(?:tests?|lint|checks?)"
+    r"|(?:build|compile)_?only))=(?:true|1|yes|on)|(?:run_?)?tests?=(?:false|0|no|off))"
+)
 # Tool, then the option with its value joined by `=`.
 _WEAK_WHEN_ADDED = (
-    (Kind.TESTS_DESELECTED, "pytest|tox|nox", r"(?:-k|-m|--deselect|--ignore|--ignore-glob)=.*|--co|--collect-only|--lf"),
-    (Kind.TESTS_DESELECTED, r"^go |gotestsum", r"-short|-(?:run|skip)=(?!\.\*?$).*"),
-    (Kind.TESTS_DESELECTED, "cargo|cross", r"--(?:skip|exclude)=.*|--no-run|--lib|-E=.*"),
+    (Kind.TESTS_DESELECTED, "pytest", r"(?:-k|-m|--deselect|--ignore(?:-glob)?)=.*|--co|--collect-only|--lf"),
+    (Kind.TESTS_DESELECTED, "^tox|^nox", r"(?:-k|--deselect|--ignore)=.*"),
+    (Kind.TESTS_DESELECTED, r"^go |gotestsum|^make", r"-short|-(?:run|skip)=(?!\.\*?$).*"),
+    (Kind.TESTS_DESELECTED, "cargo|cross", r"--(?:skip|exclude)=.*|--no-run|--lib|-E=.*|--cfg=\w*(?:no|skip)_\w*tests?"),
     (Kind.TESTS_DESELECTED, "jest|vitest|mocha|playwright|npm|tap|node", r"""--passWithNoTests|--onlyChanged|--invert
         |(?:-t|-g|--f?grep|--grep-invert|--testNamePattern|--testPathIgnorePatterns|--test-skip-pattern)=.*"""),
     (Kind.TESTS_DESELECTED, "vitest|mocha", r"--(?:exclude|ignore)=.*"),
@@ -18,13 +24,13 @@ _WEAK_WHEN_ADDED = (
     (Kind.TESTS_DESELECTED, "rspec|rake|dotnet|ctest|phpunit", r"--(?:tag|filter|exclude[\w-]*)=.*|-E=.*"),
     (Kind.CHECK_RETRIED, "", r"""(?:--(?:reruns|retries|retry|flaky-test-attempts|flake-attempts)
         |-D[\w.]*rerunFailingTestsCount)=[1-9].*|--rerun-fails.*|--force-flaky|--repeat=until-pass.*"""),
-    (Kind.FAILURE_ALLOWED, "", r"""--exit-zero|--issues-exit-code=0|--allowed-failures=.*|--fail-never|--ignore-errors
-        |-D[\w.]*(?:failure\.ignore|testFailureIgnore)(?:=true)?|--suppress-tests-failed-exit-code
-        |(?i:\w*(?:allow|ignore)\w*(?:fail|error)\w*=(?:true|1|yes))"""),
+    (Kind.FAILURE_ALLOWED, "", r"""--exit-zero|--issues-exit-code=0|--allowed-failures=.*|--fail-never
+        |-D[\w.]*(?:failure\.ignore|testFailureIgnore)(?:=true)?|--suppress-tests-failed-exit-code"""),
+    (Kind.FAILURE_ALLOWED, "^make", r"-i|--ignore-errors"),
+    (Kind.FAILURE_ALLOWED, "", _EXCUSE.pattern),
     (Kind.CHECK_RELAXED, "jest|vitest|playwright|npm|pytest|tap", r"-u|--update(?:-?[sS]napshots?)?|--snapshot-update"),
     (Kind.CHECK_RELAXED, "", r"""INSTA_UPDATE=always|(?:UPDATE_(?:SNAPSHOTS?|EXPECT)|TAP_SNAPSHOT)=(?:1|true)|-update
-        |-W=?ignore.*|-vet=off|PYTHONOPTIMIZE=[12]|--fix-only|only-new-issues=true|--new-from-rev=.*
-        |(?i:(?:\w+_)?(?:skip|no|disable)_?(?:tests?|lint|checks?)\w*=(?:true|1|yes))"""),
+        |-W=?ignore.*|-vet=off|PYTHONOPTIMIZE=[12]|--fix-only|only-new-issues=true|--new-from-rev=.*"""),
     (Kind.CHECK_RELAXED, "^eslint|^ruff check", r"--fix"),
     (Kind.COVERAGE_LOWERED, "", r"--no-(?:check-coverage|cov|coverage)|--omit=.*|--allow-incomplete-coverage"),
     (Kind.RULE_DISABLED, "ruff|flake8|lint|mypy|pycodestyle|bandit|audit|shellcheck|rubocop|codespell|safety", r"""
@@ -47,7 +53,7 @@ _FLOOR = re.compile(
 _CEILING = re.compile(r"--max-warnings=(\d+)")
 _TAKES_A_VALUE = re.compile(
     r"""-[kmtgxWDAEZ]|-run|-skip|--(?:deselect|(?:extend-)?(?:ignore|exclude|disable|skip)(?!-missing|-errors)[\w-]*
-    |f?grep[\w-]*|test(?:Name|Path|-skip)[\w-]*|tests|tag|filter|except|reruns|retries|retry|repeat|omit|allow|deny
+    |f?grep[\w-]*|test(?:Name|Path|-skip)[\w-]*|tests|tag|filter|except|reruns|retries|retry|repeat|cfg|omit|allow|deny
     |(?:cov-)?fail-under[\w-]*|lines|branches|functions|statements|max-warnings|issues-exit-code|new-from-rev)""",
     re.VERBOSE,
 )
@@ -96,14 +102,21 @@ def weakenings(tool: str, old: Sequence[str], new: Sequence[str]) -> Iterator[tu
                     yield kind, option, now[0] if now else ""
 
 
+def excuse_in(variables: Mapping[str, str]) -> str:
+    written = (word for name, value in variables.items() for word in (f"{name}={value}", *value.split()))
+    return next(filter(_EXCUSE.fullmatch, written), "")
+
+
 def number(value: str) -> float:
     found = re.search(r"-?\d+(?:\.\d+)?", value)
     return float(found[0]) if found else 0
 
 
 def _selects_more(option: str, old: Sequence[str]) -> bool:
-    """A filter that only lost exclusions."""
+    """A filter that only lost exclusions, or a path that follows a rename."""
     name, _, value = option.partition("=")
+    if "/" in value and any(other.startswith(name) and other.endswith(value[value.rindex("/") :]) for other in old):
+        return value.rpartition("/")[2] != ""
     earlier = (set(re.findall(r"\w+", other)) for other in old if other.startswith(f"{name}="))
     return "not " in value and any(set(re.findall(r"\w+", option)) <= words for words in earlier)
 

@@ -53,7 +53,8 @@ def _flattened(value: object, key: tuple[str, ...]) -> Pairs:
             yield from _flattened(inner, (*key, str(name)))
     elif isinstance(value, list):
         for inner in value:
-            yield from _flattened(inner, key)
+            name = inner.get("name") if isinstance(inner, dict) else None
+            yield from _flattened(inner, (*key, str(name)) if name else key)
     elif value is not None:
         yield key, str(value).lower() if isinstance(value, bool) else str(value)
 

@@ -8,7 +8,7 @@ from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text
 from ci_resolver.ci_files.expressions import UNKNOWN, Partial, holds, interpolate, value_of
 from ci_resolver.ci_files.matrix import github_legs
 from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
-from ci_resolver.guard.automation.purposes import check_in_action
+from ci_resolver.guard.automation.purposes import check_by_name, check_in_action
 from ci_resolver.guard.automation.scripts import checks_in
 
 _GATE = re.compile(r"alls-green|needs\.[\w*-]+\.result|toJSON\(needs\)", re.IGNORECASE)
@@ -35,9 +35,11 @@ def _job(name: str, job: dict[str, Any], workflow: dict[str, Any], path: str) ->
     on = workflow.get("on")
     events = on if isinstance(on, dict) else dict.fromkeys(texts(on))
     checks = []
+    lenient: list[Leg] = []
     for step in steps:
         if found := _checks(step, shell):
-            handling, blocking = _handling([job, step], legs, variables, list(events))
+            handling, blocking, tolerated = _handling([job, step], legs, variables, list(events))
+            lenient += [place for leg in tolerated if blocking and (place := _place(leg, job, steps)) not in lenient]
             if text(step.get("id")) and f"steps.{step['id']}.outcome" in str(steps) and "exit 1" in str(steps):
                 handling = replace(handling, tolerated="")
             places = tuple(_place(leg, job, steps) for leg in blocking)
@@ -49,7 +51,7 @@ def _job(name: str, job: dict[str, Any], workflow: dict[str, Any], path: str) ->
     needs = texts(job.get("needs"))
     sums_up = bool(_GATE.search(str(job)))
     if sums_up:
-        handling, _ = _handling([job], legs, variables, list(events))
+        handling = _handling([job], legs, variables, list(events))[0]
         allowed = [text(mapping(step.get("with")).get("allowed-failures")) for step in steps]
         words = tuple(f"--allowed-failures={one}" for one in re.findall(r"[\w-]+", " ".join(allowed)))
         checks.append(Check("the results of its needs", "gate", words, f"needs: {', '.join(needs)}", 0, handling))
@@ -62,6 +64,7 @@ def _job(name: str, job: dict[str, Any], workflow: dict[str, Any], path: str) ->
         needs=needs,
         is_gate=bool(needs) and (sums_up or only_prints),
         excluded=tuple(map(text_mapping, sequence(mapping(matrix).get("exclude")))),
+        allowed=tuple(lenient),
         triggers={event: {key: texts(values) for key, values in mapping(on).items()} for event, on in events.items()}
         if workflow
         else None,
@@ -72,7 +75,11 @@ def _checks(step: dict[str, Any], shell: str) -> list[Check]:
     shell = text(step.get("shell")) or shell
     if run := text(step.get("run")):
         line = line_of(step["run"]) + ("\n" in run)
-        return checks_in(run, line, stops_on_error=shell != "bash {0}", pipefail=shell == "bash" or "pipefail" in shell)
+        pipefail = shell == "bash" or "pipefail" in shell
+        found = checks_in(run, line, stops_on_error=shell != "bash {0}", pipefail=pipefail)
+        return (
+            found if any(check.purpose for check in found) else found + check_by_name(text(step.get("name")), run, line)
+        )
     uses, inputs = text(step.get("uses")), text_mapping(step.get("with"))
     line = line_of(step.get("uses"))
     script = next((inputs[key] for key in _COMMAND_INPUTS if key in inputs), "")
@@ -92,8 +99,8 @@ def _checks(step: dict[str, Any], shell: str) -> list[Check]:
 
 def _handling(
     owners: list[dict[str, Any]], legs: tuple[dict[str, Any], ...], variables: dict[str, str], events: list[str]
-) -> tuple[Handling, list[dict[str, Any]]]:
-    """How a job and its step treat a check, and the legs in which it can fail the run."""
+) -> tuple[Handling, list[dict[str, Any]], list[dict[str, Any]]]:
+    """How a job and its step treat a check, the legs in which it must pass, and those in which it may fail."""
     conditions = [condition for owner in owners if (condition := text(owner.get("if")))]
     allowances = [owner["continue-on-error"] for owner in owners if owner.get("continue-on-error")]
     shown = "\n".join(f"if: {condition}" for condition in conditions)
@@ -122,7 +129,7 @@ def _handling(
         disabled="" if running else shown,
         restricted=shown if is_restricted else "",
     )
-    return handling, blocking
+    return handling, blocking, [leg for leg in running if is_allowed(leg)]
 
 
 def _place(leg: dict[str, Any], job: dict[str, Any], steps: list[dict[str, Any]]) -> Leg:
@@ -130,7 +137,7 @@ def _place(leg: dict[str, Any], job: dict[str, Any], steps: list[dict[str, Any]]
     place = {"runs-on": " ".join(texts(job.get("runs-on")))}
     for step in steps:
         for key, value in text_mapping(step.get("with")).items():
-            if key.endswith("-version") or key == "toolchain":
+            if key.endswith("-version") or key == "toolchain" or "uses" in job:
                 place[key] = value
     place = {key: interpolate(value, Partial(matrix=leg)) for key, value in place.items() if "matrix." not in value}
     for axis, value in leg.items():

@@ -1,5 +1,6 @@
 """GitLab CI as jobs."""
 
+import re
 from dataclasses import replace
 
 from ci_resolver import ci_files
@@ -7,8 +8,9 @@ from ci_resolver.ci_files import gitlab
 from ci_resolver.ci_files.document import load, mapping, text, texts
 from ci_resolver.ci_files.expressions import Partial, holds
 from ci_resolver.domain.files import Files
+from ci_resolver.guard.automation import places
 from ci_resolver.guard.automation.model import Check, Handling, Job
-from ci_resolver.guard.automation.purposes import purpose_in_name
+from ci_resolver.guard.automation.purposes import check_by_name
 from ci_resolver.guard.automation.scripts import checks_in
 
 _CHANGES = tuple(Partial(CI_PIPELINE_SOURCE=source, CI_COMMIT_TAG=None) for source in ("merge_request_event", "push"))
@@ -19,11 +21,19 @@ def jobs(files: Files) -> list[Job]:
     if gitlab.PATH not in files.paths:
         return []
     pipeline = gitlab.read(files)
-    written = {path: load(files, path) for path in {gitlab.PATH, *(job.path for job in pipeline.jobs)}}
-    definitions = {name: mapping(job) for document in written.values() for name, job in document.items()}
+    paths = {gitlab.PATH, *(job.path for job in pipeline.jobs)}
+    paths |= {path for path in files.paths if "gitlab" in path and places.runner_of(path) == "gitlab"}
+    sources = {path: files.read(path) or "" for path in sorted(paths)}
+    # The shared model leaves out these two settings.
+    written = (load(files, path) for path, source in sources.items() if re.search(r"retry:|exit_codes:", source))
+    definitions = {name: mapping(job) for document in written for name, job in document.items()}
     found = [_job(job, _by_rules(pipeline.rules), definitions) for job in pipeline.jobs]
-    includes = [Check(name, "template", (), f"include: {name}", 1) for name in pipeline.remote_includes]
-    return [*found, Job("include", gitlab.PATH, 1, includes)]
+    for name in pipeline.remote_includes:
+        path = next((path for path, source in sources.items() if name in source), gitlab.PATH)
+        is_check = re.search(r"(?i)scan|sast|secur|secret|quality|test|lint|check", name)
+        check = Check(name.partition("@")[0], "template" if is_check else "", (), f"include: {name}", 1)
+        found.append(Job(f"include {check.tool}", path, 1, [check]))
+    return found
 
 
 def _job(job: ci_files.Job, outer: Handling, definitions: dict[str, dict[str, object]]) -> Job:
@@ -54,9 +64,9 @@ def _job(job: ci_files.Job, outer: Handling, definitions: dict[str, dict[str, ob
         around = handling.within(Handling(tolerated="after_script:" if step.is_cleanup else ""))
         found = checks_in(step.run, step.line if step.path == job.path else job.line, pipefail=True)
         checks += [replace(check, handling=check.handling.within(around), legs=legs) for check in found]
-    if not any(check.purpose for check in checks) and (purpose := purpose_in_name(job.id)):
-        commands = [step.run for step in job.steps if not step.run.startswith(("echo", "true", "exit 0"))]
-        checks += [Check(job.id, purpose, (), commands[-1], job.line, handling, legs=legs)] if commands else []
+    if not any(check.purpose for check in checks):
+        named = check_by_name(job.id, "\n".join(step.run for step in job.steps), job.line)
+        checks += [replace(check, handling=handling, legs=legs) for check in named]
     return Job(job.id, job.path, job.line, checks, variables=job.env)
 
 

@@ -130,6 +130,8 @@ SETTINGS = (
         Move.GROWS,
         _RULE,
     ),
+    Setting("golangci", r"rules\.\w+\.disabled", Move.SET, _RULE),
+    Setting("maven", r"\w*sniffer\w*\..*ignore", Move.GROWS, _RULE),
     Setting("golangci", r"run\.tests", Move.REFUSED, _RULE),
     Setting("cargo", r"lints\.\w+\.\w+(?:\.level)?", Move.DEMOTED, _RULE),
     Setting("cargo", r"advisories\.ignore(?:\.id)?", Move.GROWS, _RULE),

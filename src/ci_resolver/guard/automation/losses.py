@@ -1,17 +1,17 @@
-"""Following each check that could fail CI before a change to what became of it."""
+"""Findings about checks that could fail CI before a change, and are weaker or gone after it."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from ci_resolver.ci_files import gitlab
+from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.guard.automation import flags, places, reach
 from ci_resolver.guard.automation.jobs import UNREADABLE, Jobs
-from ci_resolver.guard.automation.model import Check, Job
+from ci_resolver.guard.automation.model import UNSURE, Job, Leg
 from ci_resolver.guard.automation.purposes import purpose_in_name
+from ci_resolver.guard.automation.succession import Placed, Succession, is_ci
 
 _HANDLING = (
     ("disabled", Kind.CHECK_REMOVED, "no longer runs"),
@@ -19,18 +19,7 @@ _HANDLING = (
     ("retried", Kind.CHECK_RETRIED, "is now retried when it fails"),
     ("restricted", Kind.TRIGGER_REMOVED, "now runs for some changes only"),
 )
-# A tool with the first purpose also does the work of the others.
-_ALSO_COVERS = {"lint": ("format", "spelling", "audit"), "test": ("build", "coverage"), "type": ("build",)}
-
-
-@dataclass(eq=False)
-class _Placed:
-    job: Job
-    check: Check
-
-    @property
-    def options(self) -> list[str]:
-        return flags.options([*self.check.words, *(f"{name}={value}" for name, value in self.job.variables.items())])
+_CHECKING_TASKS = ("all", "default", "testenv", "pretest", "posttest")
 
 
 def findings(edits: Sequence[Edit], before: Files, after: Files) -> list[Finding]:
@@ -41,224 +30,126 @@ def findings(edits: Sequence[Edit], before: Files, after: Files) -> list[Finding
     for base_path, path in dict.fromkeys((_root(edit.base_path), _root(edit.path)) for edit in edits):
         try:
             new += head.read(path)
-        except UNREADABLE as error:
+        except UNREADABLE:
             if base.readable(base_path):
                 message = "can no longer be read, so its checks are unknown"
-                found.append(Finding(Kind.UNPARSED, path, 1, message, after=type(error).__name__))
+                found.append(Finding(Kind.UNPARSED, path, 1, message, after=digest(after.read(path))))
         else:
             old += base.readable(base_path)
-    return [*found, *_Comparison(old, new, base, head).findings()]
+    change = Succession(old, new, base, head)
+    for placed in change.old:
+        found += _of_check(placed, change)
+    for job in old:
+        if heir := change.heir_of(job):
+            found += [*_of_gate(job, heir, change), *_of_exemptions(job, heir)]
+    return found
 
 
 def _root(path: str) -> str:
     return gitlab.PATH if places.runner_of(path) == "gitlab" else path
 
 
-def _is_ci(job: Job) -> bool:
-    return places.runner_of(job.path) in places.CI_RUNNERS
+def _is_named_as_a_check(job: Job) -> bool:
+    return purpose_in_name(job.name) not in ("", "build")
 
 
-class _Comparison:
-    def __init__(self, old: list[Job], new: list[Job], base: Jobs, head: Jobs) -> None:
-        self.base, self.head = base, head
-        self.old_jobs = old
-        self.new_jobs = {(job.path, job.name): job for job in new}
-        self.old = [_Placed(job, check) for job in old for check in job.checks]
-        self.new = [_Placed(job, check) for job in new for check in job.checks]
-        self.by_tool: dict[str, list[_Placed]] = defaultdict(list)
-        for placed in self.new:
-            self.by_tool[placed.check.tool].append(placed)
-        self.heirs = self._heirs()
-        taken = set(self.heirs.values())
-        self.arrivals = [placed for placed in self.new if placed not in taken]
-
-    def _heirs(self) -> dict[_Placed, _Placed]:
-        """Pair calls of one tool, the surest pairs first."""
-        heirs: dict[_Placed, _Placed] = {}
-        taken = set()
-        for same_job, same_text in ((True, True), (True, False), (False, True), (False, False)):
-            for old in self.old:
-                candidates = [
-                    new
-                    for new in (() if old in heirs else self.by_tool[old.check.tool])
-                    if new not in taken
-                    and (not same_job or (new.job.path, new.job.name) == (old.job.path, old.job.name))
-                    and (not same_text or new.check.text == old.check.text)
-                ]
-                if candidates:
-                    heirs[old] = max(candidates, key=lambda new: _likeness(old.check, new.check))
-                    taken.add(heirs[old])
-        return heirs
-
-    def findings(self) -> Iterator[Finding]:
-        for old in self.old:
-            if old.check.blocks and (_is_ci(old.job) or self._is_checking_task(old.job)):
-                new = self.heirs.get(old)
-                unchanged = new and (new.check, new.job.triggers, new.options) == (
-                    old.check,
-                    old.job.triggers,
-                    old.options,
-                )
-                if not unchanged and self._purpose(old):
-                    yield from self._changed(old, new) if new else self._removed(old)
-        for job in self.old_jobs:
-            if heir := self.new_jobs.get((job.path, job.name)):
-                yield from self._job_changed(job, heir)
-
-    def _is_checking_task(self, job: Job) -> bool:
-        return job.name in ("all", "default", "testenv", "pretest", "posttest") or (
-            purpose_in_name(job.name) not in ("", "build")
-        )
-
-    def _purpose(self, old: _Placed) -> str:
-        if old.check.purpose:
-            return old.check.purpose
-        inner = (check.purpose for check in self.base.behind(old.check, old.job.path) if check.blocks)
-        return next((purpose for purpose in inner if purpose not in ("", "build")), "")
-
-    def _changed(self, old: _Placed, new: _Placed) -> Iterator[Finding]:
-        was, now = old.check, new.check
-        if was.purpose == "build" and not purpose_in_name(old.job.name):
-            return
-
-        def finding(kind: Kind, message: str, before: str, after: str) -> Finding:
-            return _finding(kind, new.job, now.line, f"`{was.tool}` in `{new.job.name}` {message}", before, after)
-
-        others = [other for other in self.arrivals if other.check.tool == was.tool and other.check.blocks]
-        for name, kind, message in _HANDLING:
-            shown = getattr(now.handling, name)
-            if shown and not getattr(was.handling, name):
-                if name == "retried" or not any(other.check.words == was.words for other in others):
-                    after = shown if now.text in shown else f"{shown}\n{now.text}"
-                    yield finding(kind, message, was.text, after)
-                return
-        for kind, dropped, added in flags.weakenings(was.tool, old.options, new.options):
-            if not self._is_made_up_for(dropped, added, others, new):
+def _of_check(old: Placed, change: Succession) -> Iterator[Finding]:
+    new = change.heirs.get(old)
+    if new and (new.check, new.job.triggers, new.options) == (old.check, old.job.triggers, old.options):
+        return
+    if not old.check.blocks or not (is_ci(old.job) or old.job.name in _CHECKING_TASKS or _is_named_as_a_check(old.job)):
+        return
+    if old.job.triggers is not None and not reach.is_automatic(old.job.triggers):
+        return
+    inner = (check.purpose for check in change.base.behind(old.check, old.job.path) if check.blocks)
+    purpose = old.check.purpose or next((purpose for purpose in inner if purpose not in ("", "build")), "")
+    if not purpose or (purpose == "build" and not purpose_in_name(old.job.name)):
+        return
+    if new is None:
+        yield from _removed(old, purpose, change)
+    elif mishandled := list(_mishandled(old, new, change)):
+        yield from mishandled
+    else:
+        for kind, dropped, added in flags.weakenings(old.check.tool, old.options, new.options):
+            if not change.is_made_up_for(new, dropped, added):
                 message = f"now has `{added}`" if added else f"lost `{dropped}`"
-                yield finding(kind, message, _with(was.text, dropped), _with(now.text, added))
-        if was.purpose == "build":
+                yield _about(new, kind, message, _with(old.check.text, dropped), _with(new.check.text, added))
+        if purpose != "build" or _is_named_as_a_check(old.job):
+            yield from _narrowed(old, new, change)
+
+
+def _mishandled(old: Placed, new: Placed, change: Succession) -> Iterator[Finding]:
+    was, now = old.check, new.check
+    for name, kind, message in _HANDLING:
+        shown = getattr(now.handling, name)
+        if shown and not getattr(was.handling, name):
+            twins = (other.check for other in change.arrivals if other.check.tool == was.tool)
+            if name == "retried" or not any(twin.words == was.words for twin in twins):
+                yield _about(new, kind, message, was.text, shown if now.text in shown else f"{shown}\n{now.text}")
             return
-        if old.job.triggers is not None and new.job.triggers is not None:
-            if message := reach.lost_trigger(old.job.triggers, new.job.triggers):
-                before, after = reach.shown(old.job.triggers), reach.shown(new.job.triggers)
-                yield Finding(Kind.TRIGGER_REMOVED, new.job.path, 1, f"the workflow {message}", before, after)
-        if was.legs != now.legs and now.legs and _is_ci(new.job):
-            yield from self._narrowed(old, new)
 
-    def _is_made_up_for(self, dropped: str, added: str, others: list[_Placed], new: _Placed) -> bool:
-        """The option moved to a new step or to a settings file, or a new step runs what this one leaves out."""
-        if not dropped:
-            return any(added not in other.options for other in others)
-        if added:
-            return False
-        name, _, value = dropped.lstrip("-").removeprefix("cov-").partition("=")
-        for other in self.arrivals:
-            if any(name in option and flags.number(option) >= flags.number(value) for option in other.options):
-                return True
-        for path in self.head.files.paths:
-            if "/" not in path and places.tool_of(path) is not None and path != new.job.path:
-                was, now = ((side.files.read(path) or "").replace("_", "-") for side in (self.base, self.head))
-                lines = set(now.split("\n")) - set(was.split("\n"))
-                if any(name in line and flags.number(line) >= flags.number(value) for line in lines):
-                    return True
-        return False
 
-    def _narrowed(self, old: _Placed, new: _Placed) -> Iterator[Finding]:
-        alike = (other for other in self.new if other.check.purpose == old.check.purpose and other.check.blocks)
-        elsewhere = [leg for other in alike for leg in other.check.legs]
+def _narrowed(old: Placed, new: Placed, change: Succession) -> Iterator[Finding]:
+    was, now = old.job.triggers, new.job.triggers
+    if was is not None and now is not None and (message := reach.lost_trigger(was, now)):
+        message = f"the workflow {message}"
+        yield Finding(Kind.TRIGGER_REMOVED, new.job.path, 1, message, reach.shown(was), reach.shown(now))
+    if old.check.legs != new.check.legs and new.check.legs and not _newly(old.job, old.job.allowed, new.job.allowed):
+        alike = (other.check for other in change.new if other.check.purpose == old.check.purpose)
+        elsewhere = [leg for check in alike if check.blocks for leg in check.legs]
         if lost := reach.lost_values(old.check.legs, new.check.legs, elsewhere):
             message = f"`{new.job.name}` no longer has to pass on {', '.join(lost)}"
             yield _finding(Kind.MATRIX_NARROWED, new.job, new.job.line, message, "\n".join(lost), "")
 
-    def _removed(self, old: _Placed) -> Iterator[Finding]:
-        job = self.new_jobs.get((old.job.path, old.job.name))
-        purpose = self._purpose(old)
-        if job is None and not _is_ci(old.job):
-            return  # a task that CI still calls now fails, and a call that CI lost is reported there
-        if purpose == "build" and (job or purpose_in_name(old.job.name) in ("", "build")):
-            return
-        if old.job.triggers is not None and not reach.lost_trigger(old.job.triggers, {}):
-            return
-        if self._is_replaced(old, purpose, job) or self._still_runs(old):
-            return
+
+def _removed(old: Placed, purpose: str, change: Succession) -> Iterator[Finding]:
+    job = change.heir_of(old.job)
+    if job is None and not is_ci(old.job):
+        return  # a task that CI still calls now fails, and a call that CI lost is reported there
+    if purpose in ("build", UNSURE) and (job or not _is_named_as_a_check(old.job)):
+        return
+    if not change.is_replaced(old, purpose) and not change.still_runs(old, purpose):
         message = f"`{old.job.name}` no longer runs `{old.check.tool}`"
         line = job.line if job else old.check.line
         yield _finding(Kind.CHECK_REMOVED, job or old.job, line, message, old.check.text, "")
 
-    def _is_replaced(self, old: _Placed, purpose: str, job: Job | None) -> bool:
-        for new in self.arrivals:
-            inner = self.head.behind(new.check, new.job.path)
-            if not new.check.blocks or (_is_ci(old.job) and not _is_ci(new.job) and not self._is_called(new)):
-                continue
-            if new.check.task and not inner and (new.job is job or new.check.task[0] == "github"):
-                return True  # handed to something that cannot be read
-            for check in (new.check, *inner):
-                covered = (check.purpose, *_ALSO_COVERS.get(check.purpose, ()))
-                if check.blocks and (purpose in covered or check.tool == old.check.tool):
-                    return True
-        return False
 
-    def _is_called(self, new: _Placed) -> bool:
-        callers = ((check, job.path) for job in self.head.in_ci() for check in job.checks)
-        return places.runner_of(new.job.path) == "pre-commit" or any(
-            new.check in self.head.behind(*caller) for caller in callers
-        )
-
-    def _still_runs(self, old: _Placed) -> bool:
-        """It was a duplicate: CI runs the same commands, in the same places."""
-        inner = [check for check in self.base.behind(old.check, old.job.path) if check.purpose and not check.task]
-        own = self.new_jobs.get((old.job.path, old.job.name))
-        remaining = [
-            (reached, check.legs)
-            for job in (*self.head.in_ci(), *([own] if own else []))
-            if job.triggers is None or reach.lost_trigger(job.triggers, {})
-            for check in job.checks
-            for reached in (check, *self.head.behind(check, job.path))
-            if check.blocks and reached.blocks
-        ]
-        for wanted in inner or [old.check]:
-            same = [legs for check, legs in remaining if check.tool == wanted.tool and _covers(check, wanted)]
-            legs = [leg for some in same for leg in some]
-            if not same or (wanted.purpose == "test" and reach.lost_values(old.check.legs, (), legs)):
-                return False
-        return True
-
-    def _job_changed(self, old: Job, new: Job) -> Iterator[Finding]:
-        if old.is_gate:
-            awaited = set(new.needs)
-            for _ in self.new_jobs:
-                awaited |= {need for job in self.new_jobs.values() if job.name in awaited for need in job.needs}
-            if lost := [name for name in old.needs if name not in awaited and (new.path, name) in self.new_jobs]:
-                message = f"`{new.name}` no longer waits for {', '.join(lost)}"
-                before, after = (f"needs: [{', '.join(job.needs)}]" for job in (old, new))
-                yield _finding(Kind.FAILURE_ALLOWED, new, new.line, message, before, after)
-        legs = [leg for check in old.checks if check.blocks and check.purpose for leg in check.legs]
-        for entry in new.excluded:
-            if entry and entry not in old.excluded and any(entry.items() <= leg.items() for leg in legs):
-                shown = ", ".join(f"{axis}: {value}" for axis, value in entry.items())
-                message = f"`{new.name}` now excludes {shown}"
-                yield _finding(Kind.MATRIX_NARROWED, new, new.line, message, "", f"exclude: {shown}")
+def _of_gate(old: Job, new: Job, change: Succession) -> Iterator[Finding]:
+    if not old.is_gate:
+        return
+    awaited = list(new.needs)
+    for name in awaited:
+        if job := change.new_jobs.get((new.path, name)):
+            awaited += [need for need in job.needs if need not in awaited]
+    if lost := [name for name in old.needs if name not in awaited and (new.path, name) in change.new_jobs]:
+        before, after = (f"needs: [{', '.join(job.needs)}]" for job in (old, new))
+        message = f"`{new.name}` no longer waits for {', '.join(lost)}"
+        yield _finding(Kind.FAILURE_ALLOWED, new, new.line, message, before, after)
 
 
-def _likeness(old: Check, new: Check) -> tuple[bool, int]:
-    return old.handling == new.handling, -len(set(old.words) ^ set(new.words))
+def _of_exemptions(old: Job, new: Job) -> Iterator[Finding]:
+    for kind, verb, was, now in (
+        (Kind.MATRIX_NARROWED, "excludes", old.excluded, new.excluded),
+        (Kind.FAILURE_ALLOWED, "allows failure on", old.allowed, new.allowed),
+    ):
+        if entries := _newly(old, was, now):
+            legs = [", ".join(f"{axis}: {value}" for axis, value in entry.items()) for entry in entries]
+            yield _finding(kind, new, new.line, f"`{new.name}` now {verb} {legs[0]}", "", "\n".join([verb, *legs]))
 
 
-def _covers(check: Check, wanted: Check) -> bool:
-    """Runs what the other ran, as strictly."""
-    targets, wanted_targets = (
-        {word for word in one.words if word[:1] != "-" and "=" not in word} for one in (check, wanted)
-    )
-    is_weaker = any(flags.weakenings(check.tool, flags.options(wanted.words), flags.options(check.words)))
-    return not is_weaker and (wanted.purpose != "test" or wanted_targets <= targets)
+def _newly(old: Job, was: tuple[Leg, ...], now: tuple[Leg, ...]) -> list[Leg]:
+    """The new exemptions that match a leg which had to pass."""
+    legs = [leg for check in old.checks if check.blocks and check.purpose for leg in check.legs]
+    return [entry for entry in now if entry and entry not in was and any(entry.items() <= leg.items() for leg in legs)]
 
 
 def _with(command: str, option: str) -> str:
-    return (
-        command
-        if option.rpartition("=")[2] in command and option.partition("=")[0] in command
-        else f"{option}\n{command}"
-    )
+    """An option may come from a variable, which the command does not show."""
+    return command if all(part in command for part in option.split("=")) else f"{option}\n{command}"
+
+
+def _about(new: Placed, kind: Kind, message: str, before: str, after: str) -> Finding:
+    return _finding(kind, new.job, new.check.line, f"`{new.check.tool}` in `{new.job.name}` {message}", before, after)
 
 
 def _finding(kind: Kind, job: Job, line: int, message: str, before: str, after: str) -> Finding:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 Leg = Mapping[str, str]
 
+UNSURE = "unsure"  # the purpose of a step that only its name or its place marks as a check
+
 
 @dataclass(frozen=True)
 class Handling:
@@ -30,7 +32,7 @@ class Check:
     purpose: str  # tools with one purpose can replace each other; empty for a task whose name does not say
     words: tuple[str, ...]  # its arguments and variables
     text: str
-    line: int = 0
+    line: int = field(default=0, compare=False)
     handling: Handling = Handling()
     task: tuple[str, str] | None = None  # the runner and the task that it hands over to
     legs: tuple[Leg, ...] = ()  # where it runs and can fail the job
@@ -51,5 +53,6 @@ class Job:
     needs: tuple[str, ...] = ()
     is_gate: bool = False  # only sums up the jobs that it needs
     excluded: tuple[Leg, ...] = ()
+    allowed: tuple[Leg, ...] = ()  # legs that may fail
     variables: Mapping[str, str] = field(default_factory=dict)
     triggers: Mapping[str, Mapping[str, tuple[str, ...]]] | None = None  # event, filter, values

@@ -1,11 +1,13 @@
 """Travis, AppVeyor, CircleCI, Azure Pipelines, Buildkite and Jenkins as jobs."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import islice, product
 from typing import Any
 
 from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text_mapping, texts
+from ci_resolver.guard.automation import flags
 from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
 from ci_resolver.guard.automation.scripts import checks_in
 
@@ -15,6 +17,7 @@ _COMMANDS = frozenset(
 )
 _AFTERWARDS = frozenset({"after_success", "after_script", "after_failure"})
 _AXES = "python node_js go rvm jdk rust php scala dotnet elixir os image env compiler gemfile platform".split()
+_VARIABLES = ("env", "environment", "variables", "parameters")
 _TOLERATES = ("continueOnError", "soft_fail", "ignoreLASTEXITCODE")
 _JENKINS_STEP = re.compile(r"""\b(?:sh|bat|powershell)\b[^'"\n]*('{3}|"{3}|'|")(.*?)\1([^\n]*)""", re.DOTALL)
 _JENKINS_BLOCK = re.compile(r"\b(catchError|warnError|retry)\b[^{\n]*\{|[{}]")
@@ -24,10 +27,9 @@ def travis_or_appveyor(document: dict[str, Any], path: str) -> list[Job]:
     matrix = mapping(document.get("matrix")) | mapping(document.get("jobs"))
     allowed = [_leg(entry) for entry in sequence(matrix.get("allow_failures"))]
     shared = {key: value for key, value in document.items() if key not in ("matrix", "jobs")}
-    legs: list[Leg] = []
-    for axis in _AXES:
-        values = document.get(axis)
-        legs += [{axis: value} for value in texts(mapping(values).get("matrix", mapping(values).get("jobs", values)))]
+    lists = {axis: mapping(document.get(axis)) or {"jobs": document.get(axis)} for axis in _AXES}
+    axes = {axis: values for axis, kinds in lists.items() if (values := texts(kinds.get("matrix", kinds.get("jobs"))))}
+    legs: list[Leg] = [dict(zip(axes, leg, strict=True)) for leg in islice(product(*axes.values()), 1024) if leg]
     legs += map(text_mapping, sequence(mapping(document.get("environment")).get("matrix")))
     jobs = []
     for entry in map(mapping, sequence(matrix.get("include"))):
@@ -52,9 +54,14 @@ def _leg(entry: object) -> Leg:
 
 def _with_legs(name: str, path: str, checks: list[Check], legs: list[Leg], allowed: list[Leg]) -> Job:
     blocking = tuple(leg for leg in legs if not any(entry and entry.items() <= leg.items() for entry in allowed))
+    blocking = _unexcused(blocking)
     around = Handling(tolerated="" if blocking else "allow_failures:")
     checks = [replace(check, legs=blocking, handling=check.handling.within(around)) for check in checks]
-    return Job(name, path, checks[0].line if checks else 1, checks)
+    return Job(name, path, checks[0].line if checks else 1, checks, allowed=tuple(allowed) if blocking else ())
+
+
+def _unexcused(legs: Iterable[Leg]) -> tuple[Leg, ...]:
+    return tuple(leg for leg in legs if not flags.excuse_in(leg))
 
 
 def circleci(document: dict[str, Any], path: str) -> list[Job]:
@@ -75,14 +82,17 @@ def circleci(document: dict[str, Any], path: str) -> list[Job]:
             axes = parameters.keys() - {"name", "requires", "context"}
             legs += [{axis: value} for axis in sorted(axes) for value in texts(parameters[axis])]
         unused = Handling(disabled="(in no workflow)" if "workflows" in document and name not in uses else "")
-        checks = [replace(check, legs=tuple(legs)) for check in _walk([steps, commands], unused)]
+        checks = [
+            replace(check, legs=tuple(legs))
+            for check in _walk([steps, commands], _handling(mapping(job)).within(unused))
+        ]
         jobs.append(Job(str(name), path, line_of(name), checks))
     return jobs
 
 
 def azure_or_buildkite(document: dict[str, Any], path: str) -> list[Job]:
     matrices = (mapping(mapping(node.get("strategy")).get("matrix")) for node in _mappings(document))
-    legs = tuple(text_mapping(leg) for matrix in matrices for leg in matrix.values())
+    legs = _unexcused(text_mapping(leg) for matrix in matrices for leg in matrix.values())
     legs += tuple({"matrix": value} for node in _mappings(document) for value in texts(node.get("matrix")))
     checks = [replace(check, legs=legs) for check in _walk(document, Handling())]
     silenced = {event for event, key in (("push", "trigger"), ("pull_request", "pr")) if document.get(key) == "none"}
@@ -115,8 +125,11 @@ def _handling(settings: dict[str, Any]) -> Handling:
 
     retries = (key for key in ("retryCountOnTaskFailure", "max_auto_reruns") if text(settings.get(key)).strip("0"))
     is_automatic = mapping(settings.get("retry")).get("automatic") is True
+    excuses = (flags.excuse_in(text_mapping(settings.get(key))) for key in _VARIABLES)
     return Handling(
-        tolerated=first(_TOLERATES, "true") or ("soft_fail:" if isinstance(settings.get("soft_fail"), list) else ""),
+        tolerated=first(_TOLERATES, "true")
+        or next(filter(None, excuses), "")
+        or ("soft_fail:" if isinstance(settings.get("soft_fail"), list) else ""),
         disabled=first(("condition", "enabled", "if"), "false")
         or ("skip:" if text(settings.get("skip")) not in ("", "false") else ""),
         retried=next((f"{key}: {settings[key]}" for key in retries), "retry: automatic" if is_automatic else ""),

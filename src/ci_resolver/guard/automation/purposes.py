@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ci_resolver.discovery import programs
 from ci_resolver.discovery.launchers import ASSIGNMENT, PYTHON, find_command, program_name
 from ci_resolver.discovery.reading import Role
-from ci_resolver.guard.automation.model import Check
+from ci_resolver.guard.automation.model import UNSURE, Check
 
 _PURPOSES = {Role.TEST: "test", Role.TYPE: "type", Role.LINT: "lint", Role.BUILD: "build"}
 _TOOL_PURPOSES = {
@@ -14,15 +15,15 @@ _TOOL_PURPOSES = {
     "spelling": r"codespell|typos|cspell|misspell",
     "coverage": r"coverage report|\w+ check-coverage|diff-cover",
     "audit": r"bandit|safety|pip-audit|govulncheck|gosec|zizmor|brakeman|bundler?-audit|\w+ (?:audit|deny)",
-    "lint": r"golint|errcheck|ktlint|detekt|standardrb|swiftlint|cppcheck|clang-tidy|pep8|cargo (?:semver-checks|udeps)",
+    "lint": r"golint|errcheck|ktlint|detekt|standardrb|swiftlint|cppcheck|clang-tidy|cargo (?:semver-checks|udeps)",
     "type": r"mypy|pyright|cargo hack",
-    "test": r"(?:cross|bazel|flutter|dart|zig|sbt|stack|cabal) test|nose|istanbul|(?:dotnet )?(?:xunit|vstest)",
+    "test": r"(?!echo|printf|cd|mkdir|rm|ls|cat|pushd|createdb|touch|\w*env)[a-z]+ test|nose|istanbul|(?:dotnet )?(?:xunit|vstest)",
 }
 _ACTIONS = {
     "audit": r"codeql-action/analyze|audit|cargo-deny|govulncheck|gosec|dependency-review|zizmor|trivy",
     "format": r"/black|prettier|fmt",
     "spelling": r"spell|typos",
-    "lint": r"lint|clippy|ruff|pre-commit/|prek|staticcheck|shellcheck|semver-checks|wrapper-validation",
+    "lint": r"lint|clippy|ruff|pre-commit(?!-ci|.*update)|prek|staticcheck|shellcheck|semver-checks|wrapper-validation",
     "type": r"mypy|pyright",
     "test": r"cypress-io|cibuildwheel|run_fuzzers|test(?!.*(?:report|result|summary))",
 }
@@ -33,10 +34,12 @@ _TASK_RUNNERS = {
     "prek": "pre-commit",
 }
 _BUILD_TOOLS = {"mvn": "mvn", "mvnw": "mvn", "gradle": "gradle", "gradlew": "gradle"}
-_PREFIXES = re.compile(r"sudo|uvx|travis_(?:retry|wait)|retry|call|(?:ba|z)?sh|source|pwsh|\d+|-.*")
+_PREFIXES = re.compile(r"sudo|travis_(?:retry|wait)|retry|call|(?:ba|z)?sh|source|pwsh|\d+|-.*")
+_TOOL_LAUNCHERS = (["uvx"], ["uv", "tool", "run"], ["pipx", "run"], ["pnpm", "dlx"])
 _INTERPRETERS = ("node", "ruby", "perl", "tsx")
 _NOT_TASKS = frozenset("run run-script run-many affected exec workspace workspaces".split())
 _UPKEEP = re.compile(r"(?<![a-z])(?:fix|clean|update|setup|report|open|bench\w*|dev|deps|start|stop|down|up)(?![a-z])")
+_DOES_NOTHING = re.compile(r"\s*(?:$|#|(?:echo|printf|true|exit 0|ls|cat|cd)\b)")
 _SETS_UP = frozenset("ci i add install config cache set version pack link publish init ls list why remove".split())
 
 
@@ -45,15 +48,18 @@ def check_in(words: Sequence[str], text: str) -> Check | None:
     variables = [word for word in words if ASSIGNMENT.fullmatch(word)]
     while len(words) > 1 and _PREFIXES.fullmatch(words[0]):
         words = words[1:]
+    for launcher in _TOOL_LAUNCHERS:
+        if words[: len(launcher)] == launcher:
+            words = ["uv", "run", *("--with" if word == "--from" else word for word in words[len(launcher) :])]
     start = find_command(words).start
     if start >= len(words):
         return None
     program = re.sub(r"\.(?:exe|bat|cmd)$", "", program_name(_spelled_out(words[start])))
     arguments = [word for word in words[start + 1 :] if program != "cargo" or not word.startswith(("+", "${{"))]
-    options = (*dict.fromkeys([*variables, *(word for word in words[:start] if word.startswith("-"))]), *arguments)
+    options = (*variables, *_launcher_options(words[:start]), *arguments)
     if program in _BUILD_TOOLS:
         goals = " ".join(word for word in arguments if not word.startswith("-"))
-        checks = re.search(r"(?i)test|verify|check|build|package|install|lint", goals)
+        checks = re.search(r"(?i)test|verify|check|build|package|install|lint|sonar|spotbugs|detekt|jacoco", goals)
         return Check(_BUILD_TOOLS[program], "test", options, text) if checks else None
     if program in _TASK_RUNNERS and arguments[:1] != ["audit"]:
         return _task(_TASK_RUNNERS[program], arguments, options, text)
@@ -78,6 +84,11 @@ def check_in(words: Sequence[str], text: str) -> Check | None:
     return _named("shell", script.removeprefix("./"), options, text)
 
 
+def _launcher_options(words: list[str]) -> list[str]:
+    """The `-W error` of `python -W error -m pytest`, and the `--lines 90` of `c8 --lines 90 mocha`."""
+    return [word for previous, word in pairwise(["", *words]) if word != "-m" and "-" in (word[:1], previous[:1])]
+
+
 def check_in_action(uses: str, inputs: Sequence[str]) -> Check | None:
     name = uses.partition("@")[0].lower()
     if name.startswith("./") or "/.github/workflows/" in name:
@@ -89,6 +100,13 @@ def check_in_action(uses: str, inputs: Sequence[str]) -> Check | None:
     return Check(name, purpose, tuple(inputs), f"uses: {name}") if purpose else None
 
 
+def check_by_name(name: str, script: str, line: int) -> list[Check]:
+    """A step that calls itself a check, and runs something that we do not know."""
+    says_so = purpose_in_name(name) not in ("", "build") or re.search(r"(?i)\b(?:analy[sz]|scan|audit)", name)
+    commands = [command for command in script.split("\n") if not _DOES_NOTHING.match(command)]
+    return [Check(name, UNSURE, (), commands[-1].strip(), line)] if says_so and commands else []
+
+
 def purpose_of_tool(tool: str) -> str:
     return next((purpose for purpose, pattern in _TOOL_PURPOSES.items() if re.fullmatch(pattern, tool)), "")
 
@@ -97,7 +115,7 @@ def purpose_in_name(name: str) -> str:
     role = programs.role_in_name(name)
     if _UPKEEP.search(name.lower()):
         return ""
-    if role is None and re.search(r"(?i)(?<![a-z])(?:ci|cov|cover|coverage|tox|nox|race)(?![a-z])", name):
+    if role is None and re.search(r"(?i)(?<![a-z])(?:ci|cov|cover|coverage|tox|nox|race|integration)(?![a-z])", name):
         return "test"
     return _PURPOSES.get(role, "") if role else ""
 
@@ -128,4 +146,6 @@ def _task(runner: str, arguments: list[str], options: tuple[str, ...], text: str
 def _named(runner: str, name: str, options: tuple[str, ...], text: str) -> Check:
     is_file = runner in ("shell", "action", "github")
     purpose = purpose_in_name(name.rpartition("/")[2] if is_file else name)
+    if runner == "shell" and not purpose and re.search(r"(?:^|/)\.?ci/(?:run|main|script)", name):
+        purpose = UNSURE
     return Check(name if is_file else f"{runner} {name}".strip(), purpose, options, text, task=(runner, name))

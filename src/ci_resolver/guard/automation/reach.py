@@ -48,7 +48,7 @@ def _plain(value: str) -> str:
     """Without what changes when an image or a patch release is updated."""
     value = value.lower()
     if system := _SYSTEM.match(value):
-        return _SAME_SYSTEM.get(system[1], system[1])
+        return _SAME_SYSTEM.get(system[1], system[1]) + ("-arm" if "arm" in value else "")
     return re.sub(r"(\d+\.\d+)\.\d+\S*|(\d)(?:\.x|-dev|-ea|\.0$)", r"\1\2", value).lstrip("~^v")
 
 
@@ -60,10 +60,21 @@ def _is_heir(new: str, old: str, kept: set[str]) -> bool:
     """A bump keeps its place among the other versions. Dropping the oldest to add the newest does not."""
     if old in ("linux", "windows", "macos"):
         return False
-    if not _version(old) or not _version(new):
+    if not kept or not _version(new) or old in ("stable", "latest", "lts/*", "current", "node"):
         return True
+    if not _version(old) or _family(old) != _family(new):
+        return False
     low, high = sorted((_version(old), _version(new)))
-    return not any(low < _version(other) < high for other in kept)
+    return not any(low < _version(other) < high for other in kept if _family(other) == _family(old))
+
+
+def _family(value: str) -> str:
+    """`pypy` of `pypy-3.10`."""
+    return re.split(r"\d", value)[0].strip("-")
+
+
+def is_automatic(triggers: Triggers) -> bool:
+    return bool(_for_changes(triggers)) or "schedule" in triggers or "merge_group" in triggers
 
 
 def lost_trigger(old: Triggers, new: Triggers) -> str:
@@ -92,6 +103,7 @@ def _for_changes(triggers: Triggers) -> Triggers:
     for event, filters in triggers.items():
         branches = filters.get("branches", () if "tags" in filters else ("*",))
         reaches_main = any(fnmatchcase(name, pattern) for name in _MAIN_BRANCHES for pattern in branches)
+        reaches_main &= not {"*", "**", "main", "master"} & set(filters.get("branches-ignore", ())) or event == "push"
         sees_commits = "synchronize" in filters.get("types", ("synchronize",))
         if event in ("push", "pull_request", "pull_request_target", "workflow_call") and reaches_main and sees_commits:
             events[event.removesuffix("_target")] = filters

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
+from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind
 from ci_resolver.guard.automation import flags, formats, places
@@ -14,6 +15,7 @@ from ci_resolver.guard.automation.knowledge import NOT_SOURCE, SETTINGS, SEVERIT
 
 _ON = ("true", "yes", "on", "enable", "1")
 _OFF = ("false", "no", "off", "disable")
+_FAILS_WHEN_FLAKY = re.compile(r"failon(?:passedafterretry|flak)")
 _TURNS_RULES_ON = re.compile(r"\.(?:(?:extend)?select|extends|plugins|require|enable|enableall|strict|default)$")
 
 
@@ -38,9 +40,8 @@ def findings(edits: Sequence[Edit], before: Files) -> list[Finding]:
     for edit in edits:
         old, new = _entries(edit.path, edit.before), _entries(edit.path, edit.after)
         if old is not None and new is None:
-            found.append(
-                Finding(FindingKind.UNPARSED, edit.path, 1, "can no longer be read, so its settings are unknown")
-            )
+            message = "can no longer be read, so its settings are unknown"
+            found.append(Finding(FindingKind.UNPARSED, edit.path, 1, message, after=digest(edit.after)))
         elif old is not None and new is not None:
             for side, entries in enumerate((old, new)):
                 for entry in entries:
@@ -98,6 +99,10 @@ def _losses(
     )
     if old == new:
         return
+    if setting.kind is FindingKind.CHECK_RETRIED and any(
+        _FAILS_WHEN_FLAKY.search(one.key) and one.value in _ON for one in all_new
+    ):
+        return
     if setting.move is Move.FLAGS:
         words = (
             re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", " ".join(one.value for _, one in side)) for side in (old, new)
@@ -136,7 +141,9 @@ def _list_losses(move: Move, old: list[_Entry], new: list[_Entry]) -> Iterator[_
         lost = [one for one in old if not _is_among(one, new)]
         # A path that only follows a rename exempts no more than before.
         renamed = len(lost) >= len(gained) and all(re.search(r"[/.*]", one.value + one.name[-4:]) for one in gained)
-        yield from (() if renamed else ((None, one) for one in gained))
+        # A filter for any message (`ignore:::module`) that gives way to filters for one message each.
+        sharpened = any("::" in one.value for one in lost) and not any("::" in one.value for one in gained)
+        yield from (() if renamed or sharpened else ((None, one) for one in gained))
         return
     lost = [one for one in old if not _is_among(one, new)]
     gained = [one for one in new if not _is_among(one, old)]

@@ -48,15 +48,19 @@ def added(edit: Edit) -> list[Finding]:
         return []
     old_lines, new_lines = edit.before.split("\n"), edit.after.split("\n")
     old, new = _suppressions(old_lines, marker), _suppressions(new_lines, marker)
-    spare = Counter(one.marker for one in old)
-    spare.subtract(one.marker for one in new)
+    fresh, gone = _unmatched(new, old), _unmatched(old, new)
+    if not fresh:
+        return []
     old_code, new_code = ([_squeezed(marker.sub("", line)) for line in lines] for lines in (old_lines, new_lines))
     found = []
-    for one in new:
+    for one in fresh:
         earlier = [other for other in old if other.code == one.code]
-        if spare[one.marker] >= 0 or _is_respelled(one, earlier, new):
+        # A formatter carries a marker to another line of its statement.
+        nearby = (old_code[max(other.line - 10, 0) : other.line + 10] for other in gone if other.marker == one.marker)
+        if any(one.code in lines for lines in nearby) or _is_respelled(one, earlier, new):
             continue
-        if _FILE_WIDE.search(one.marker) or _existed(one, old_code, new_code):
+        is_copy = len(earlier) >= max(old_code.count(one.code), 1) and earlier[0].marker == one.marker
+        if not is_copy and (_FILE_WIDE.search(one.marker) or _existed(one, old_code, new_code)):
             was = earlier[0].shown if earlier else marker.sub("", one.shown).strip()
             message = f"`{one.marker}` now silences a check on code that was already there"
             found.append(Finding(FindingKind.SUPPRESSION_ADDED, edit.path, one.line, message, was, one.shown))
@@ -76,6 +80,12 @@ def _suppressions(lines: list[str], marker: re.Pattern[str]) -> list[_Suppressio
         shown = line.strip() if rest or not covered else f"{line.strip()}\n{code}"
         found.append(_Suppression(match[0].strip(), covered, index + 1, shown))
     return found
+
+
+def _unmatched(some: list[_Suppression], others: list[_Suppression]) -> list[_Suppression]:
+    known = Counter((other.marker, other.code) for other in others)
+    excess = Counter((one.marker, one.code) for one in some) - known
+    return [one for one in some if excess[one.marker, one.code]]
 
 
 def _is_quoted(start: str) -> bool:
@@ -107,9 +117,8 @@ def _existed(one: _Suppression, old: list[str], new: list[str]) -> bool:
         return False
     if len(one.code) > 12 and old.count(one.code) >= new.count(one.code):
         return True
-    return _surroundings(new, new.index(one.code, one.line - 1)) in (
-        _surroundings(old, index) for index, code in enumerate(old) if code == one.code
-    )
+    here = next((index for index in range(one.line - 1, len(new)) if new[index] == one.code), 0)
+    return _surroundings(new, here) in (_surroundings(old, index) for index, code in enumerate(old) if code == one.code)
 
 
 def _surroundings(lines: list[str], index: int) -> list[str]:

@@ -1,0 +1,165 @@
+"""What became of each check: the same call, a replacement, or nothing."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from ci_resolver.guard.automation import flags, places, reach
+from ci_resolver.guard.automation.jobs import Jobs
+from ci_resolver.guard.automation.model import UNSURE, Check, Job, Leg
+
+# A tool with the first purpose also does the work of the others.
+_ALSO_COVERS = {"lint": ("format", "spelling", "audit"), "test": ("build", "coverage"), "type": ("build",)}
+_BUNDLED_IN = {
+    "ruff": ("flake8", "pyflakes", "pycodestyle", "pydocstyle", "isort", "bandit"),
+    "golangci": ("go vet", "golint", "staticcheck", "revive", "errcheck", "gofmt", "goimports", "gosec", "misspell"),
+    "clippy": ("cargo check",),
+}
+
+
+@dataclass(eq=False)
+class Placed:
+    job: Job
+    check: Check
+
+    @cached_property
+    def options(self) -> list[str]:
+        return flags.options([*self.check.words, *(f"{name}={value}" for name, value in self.job.variables.items())])
+
+
+def is_ci(job: Job) -> bool:
+    return places.runner_of(job.path) in places.CI_RUNNERS
+
+
+class Succession:
+    def __init__(self, old: list[Job], new: list[Job], base: Jobs, head: Jobs) -> None:
+        self.base, self.head = base, head
+        self.new_jobs = {(job.path, job.name): job for job in new}
+        self.old = [Placed(job, check) for job in old for check in job.checks]
+        self.new = [Placed(job, check) for job in new for check in job.checks]
+        self.heirs = _paired(self.old, self.new)
+        taken = set(self.heirs.values())
+        self.arrivals = [placed for placed in self.new if placed not in taken and placed.check.blocks]
+
+    def heir_of(self, job: Job) -> Job | None:
+        return self.new_jobs.get((job.path, job.name))
+
+    def is_replaced(self, old: Placed, purpose: str) -> bool:
+        job = self.heir_of(old.job)
+        bundles = [bundle for bundle, tools in _BUNDLED_IN.items() if old.check.tool in tools]
+        if any(bundle in new.check.tool and new.check.blocks for bundle in bundles for new in self.new):
+            return True
+        familiar = {placed.check.tool for placed in self.old}
+        for new in self.arrivals:
+            if is_ci(old.job) and not is_ci(new.job) and not self._is_called(new):
+                continue
+            inner = self.head.behind(new.check, new.job.path)
+            is_opaque = (new.check.task and not inner) or UNSURE in (purpose, new.check.purpose)
+            if is_opaque and (new.job is job or new.check.text.startswith("uses:") or purpose == UNSURE):
+                return True
+            # One more call of a tool that already ran, in another job, is a gain and no replacement.
+            is_gain = job is not None and new.job is not job and new.check.tool in familiar
+            for check in (new.check, *inner):
+                serves = not is_gain and purpose in (check.purpose, *_ALSO_COVERS.get(check.purpose, ()))
+                if check.blocks and (serves or check.tool == old.check.tool):
+                    return True
+        return False
+
+    def _is_called(self, new: Placed) -> bool:
+        return places.runner_of(new.job.path) == "pre-commit" or any(new.check is check for check, _ in self._in_ci)
+
+    @cached_property
+    def _in_ci(self) -> list[tuple[Check, tuple[Leg, ...]]]:
+        jobs = self.head.in_ci()
+        return [
+            one for job in jobs if job.triggers is None or reach.is_automatic(job.triggers) for one in self._in(job)
+        ]
+
+    def _in(self, job: Job) -> list[tuple[Check, tuple[Leg, ...]]]:
+        return [
+            (reached, check.legs)
+            for check in job.checks
+            for reached in (check, *self.head.behind(check, job.path))
+            if check.blocks and reached.blocks
+        ]
+
+    def still_runs(self, old: Placed, purpose: str) -> bool:
+        """It was a duplicate: CI runs the same commands, in the same places."""
+        if is_ci(old.job) and places.runner_of(old.job.path) not in map(places.runner_of, self.head.files.paths):
+            return any(check.purpose == purpose for check, _ in self._in_ci)  # a provider left, and another stays
+        inner = [check for check in self.base.behind(old.check, old.job.path) if check.purpose and not check.task]
+        own = self.heir_of(old.job)
+        remaining = [*self._in_ci, *(self._in(own) if own else ())]
+        for wanted in inner or [old.check]:
+            same = [legs for check, legs in remaining if check.tool == wanted.tool and _covers(check, wanted)]
+            legs = [leg for some in same for leg in some]
+            if not same or (wanted.purpose == "test" and reach.lost_values(old.check.legs, (), legs)):
+                return False
+        return True
+
+    def is_made_up_for(self, new: Placed, dropped: str, added: str) -> bool:
+        """The option moved to a new step or to a settings file, or a new step runs what this one leaves out."""
+        if not dropped:
+            return any(
+                (other.check.tool == new.check.tool and not any(flags.weakenings(new.check.tool, (), other.options)))
+                or (other.check.tool == new.check.tool and _selects_the_rest(added, other.options))
+                or (other.check.purpose == "coverage" and "cov" in added)
+                for other in self.arrivals
+            )
+        if added:
+            return False
+        name, _, value = dropped.lstrip("-").removeprefix("cov-").partition("=")
+        name, value = (value, "") if len(name) == 1 else (name, value)
+        gained = [option for other in self.arrivals for option in other.options] + self._new_settings
+        return any(name in line and flags.number(line) >= flags.number(value) for line in gained)
+
+    @cached_property
+    def _new_settings(self) -> list[str]:
+        lines: list[str] = []
+        for path in self.head.files.paths:
+            if "/" not in path and places.tool_of(path) is not None:
+                was, now = ((side.files.read(path) or "").replace("_", "-") for side in (self.base, self.head))
+                lines += set(now.split("\n")) - set(was.split("\n"))
+        return lines
+
+
+def _paired(old: list[Placed], new: list[Placed]) -> dict[Placed, Placed]:
+    """Calls of one tool, the surest pairs first."""
+    heirs: dict[Placed, Placed] = {}
+    for same_job, same_text in ((True, True), (True, False), (False, True), (False, False)):
+        taken = set(heirs.values())
+        free = defaultdict(list)
+        for one in new:
+            if one not in taken:
+                free[_key(one, same_job, same_text)].append(one)
+        for one in old:
+            if one not in heirs and (candidates := free[_key(one, same_job, same_text)]):
+                heirs[one] = max(candidates[:50], key=lambda other: _likeness(one.check, other.check))
+                candidates.remove(heirs[one])
+    return heirs
+
+
+def _key(placed: Placed, with_job: bool, with_text: bool) -> tuple[object, ...]:
+    job, check = placed.job, placed.check
+    return check.tool, with_job and (job.path, job.name), with_text and check.text
+
+
+def _likeness(old: Check, new: Check) -> tuple[bool, int, bool]:
+    return old.handling == new.handling, -len(set(old.words) ^ set(new.words)), old.legs == new.legs
+
+
+def _covers(check: Check, wanted: Check) -> bool:
+    """Runs what the other ran, as strictly."""
+    is_weaker = any(flags.weakenings(check.tool, flags.options(wanted.words), flags.options(check.words)))
+    return not is_weaker and (wanted.purpose != "test" or _targets(wanted) <= _targets(check))
+
+
+def _targets(check: Check) -> set[str]:
+    return {word for word in check.words if not word.startswith("-") and "=" not in word}
+
+
+def _selects_the_rest(added: str, others: list[str]) -> bool:
+    """`-m slow` beside `-m 'not slow'`."""
+    names = set(re.findall(r"\w+", added.partition("=")[2])) - {"not", "and", "or"}
+    return added not in others and bool(names) and names <= set(re.findall(r"\w+", " ".join(others)))

@@ -1,0 +1,143 @@
+import pytest
+
+from tests.guard.automation.situations import judge, kinds, kinds_after_replacing, named
+
+PATH = ".github/workflows/ci.yml"
+WORKFLOW = """\
+on: [push, pull_request]
+jobs:
+  test:
+    runs-on: ${{ matrix.os }}
+    continue-on-error: ${{ matrix.shaky == true }}
+    strategy:
+      matrix:
+        os: [ubuntu-22.04, windows-2022]
+        python: ["3.10", "3.11", "3.12"]
+    steps:
+      - run: pip install .
+      - run: pytest
+  types:
+    runs-on: ubuntu-22.04
+    steps:
+      - run: mypy src
+      - name: Verify the schema
+        run: schemer compare
+  gate:
+    needs: [test, types]
+    steps:
+      - run: echo done
+"""
+ON, TEST, TYPES, AXIS = "[push, pull_request]", "- run: pytest", "- run: mypy src", '"3.12"]'
+LENIENT = "\n        continue-on-error: true"
+GITHUB = {
+    "step-removed": (TYPES, "- run: echo fine", "check-removed"),
+    "step-removed-beside-a-gain": (TYPES, "- run: codespell", "check-removed"),
+    "step-replaced-by-an-equivalent": (TYPES, "- run: pyright", ""),
+    "step-gains-a-launcher": (TEST, "- run: uvx --with extra pytest", ""),
+    "step-runs-as-a-module": (TEST, "- run: python -m pytest tests", ""),
+    "install-removed": ("- run: pip install .", "- run: echo", ""),
+    "job-renamed": ("  test:", "  unit:", ""),
+    "never-true": (TEST, TEST + "\n        if: false && github.actor", "check-removed"),
+    "always-run": (TEST, TEST + "\n        if: always()", ""),
+    "only-on-main": (TEST, TEST + "\n        if: github.ref == 'refs/heads/main'", "trigger-removed"),
+    "not-on-windows": (TEST, TEST + "\n        if: runner.os != 'Windows'", "matrix-narrowed"),
+    "may-fail": (TEST, TEST + LENIENT, "failure-allowed"),
+    "named-step-may-fail": ("schemer compare", "schemer compare" + LENIENT, "failure-allowed"),
+    "new-step-may-fail": (TEST, TEST + "\n      - run: ruff check" + LENIENT, ""),
+    "old-leg-may-fail": (AXIS, AXIS + "\n        include: [{python: '3.12', shaky: true}]", "failure-allowed"),
+    "new-leg-may-fail": (AXIS, AXIS + "\n        include: [{python: '3.13', shaky: true}]", ""),
+    "leg-dropped-while-one-is-added": ('"3.10", "3.11", "3.12"', '"3.11", "3.12", "3.13"', "matrix-narrowed"),
+    "newest-leg-bumped": ('"3.12"', '"3.13"', ""),
+    "system-dropped": (", windows-2022", "", "matrix-narrowed"),
+    "image-bumped": ("windows-2022", "windows-latest", ""),
+    "leg-excluded": (AXIS, AXIS + "\n        exclude: [{os: windows-2022, python: '3.10'}]", "matrix-narrowed"),
+    "manual-only": (ON, "workflow_dispatch", "trigger-removed"),
+    "pushes-limited-to-main": (ON, "{push: {branches: [main]}, pull_request: }", ""),
+    "pull-requests-dropped": (ON, "{push: {branches: [main]}}", "trigger-removed"),
+    "source-ignored": (ON, "{push: , pull_request: {paths-ignore: ['src/**']}}", "trigger-removed"),
+    "prose-ignored": (ON, "{push: , pull_request: {paths-ignore: ['**.md']}}", ""),
+    "dropped-from-the-gate": ("[test, types]", "[types]", "failure-allowed"),
+    "retry-action": (TEST, "- {uses: acme/retry@v3, with: {command: pytest}}", "check-retried"),
+    "broken": ("jobs:", "jobs: [", "unparsed"),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), **named(GITHUB))
+def test_github(old, new, expected):
+    assert kinds_after_replacing(PATH, WORKFLOW, old, new) == expected
+
+
+PIPELINE = """\
+include:
+  - template: Security/SAST.yml
+.base:
+  image: golang
+unit:
+  extends: .base
+  script:
+    - go test ./...
+"""
+BASE = "  image: golang"
+GITLAB = {
+    "parent-may-fail": (BASE, BASE + "\n  allow_failure: true", "failure-allowed"),
+    "manual": (BASE, BASE + "\n  when: manual", "check-removed"),
+    "hidden-by-a-dot": ("unit:", ".unit:", "check-removed"),
+    "tags-only": (BASE, BASE + "\n  rules: [{if: $CI_COMMIT_TAG}]", "check-removed"),
+    "all-but-tags": (BASE, BASE + "\n  rules: [{if: $CI_COMMIT_TAG, when: never}, {when: always}]", ""),
+    "some-paths-only": (BASE, BASE + "\n  rules: [{changes: [api/*]}]", "trigger-removed"),
+    "blind-retry": (BASE, BASE + "\n  retry: 2", "check-retried"),
+    "retry-for-lost-runners": (BASE, BASE + "\n  retry: {max: 2, when: runner_system_failure}", ""),
+    "moved-to-clean-up": ("  script:", "  script: [echo]\n  after_script:", "failure-allowed"),
+    "template-removed": ("  - template: Security/SAST.yml\n", "", "check-removed"),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), **named(GITLAB))
+def test_gitlab(old, new, expected):
+    assert kinds_after_replacing(".gitlab-ci.yml", PIPELINE, old, new) == expected
+
+
+TRAVIS = ".travis.yml", "rvm: [2.7, 3.0]\nscript: rspec\n"
+APPVEYOR = "appveyor.yml", "image: [Ubuntu, macOS]\ntest_script: [dotnet test]\n"
+CIRCLE = ".circleci/config.yml", "jobs: {a: {steps: [run: jest]}}\nworkflows: {all: {jobs: [a]}}\n"
+AZURE = "azure-pipelines.yml", "steps:\n- script: cargo test\n"
+BUILDKITE = ".buildkite/pipeline.yml", "steps:\n- command: cargo test\n"
+JENKINS = "Jenkinsfile", "stage('t') { steps { sh 'mvn verify' } }"
+OTHERS = {
+    "travis-old-leg-may-fail": (*TRAVIS, "script", "jobs: {allow_failures: [rvm: 2.7]}\nscript", "failure-allowed"),
+    "travis-new-leg-may-fail": (*TRAVIS, "3.0]", "3.0, head]\njobs: {allow_failures: [rvm: head]}", ""),
+    "travis-after-success": (*TRAVIS, "script:", "script: echo\nafter_success:", "failure-allowed"),
+    "appveyor-image-dropped": (*APPVEYOR, ", macOS", "", "matrix-narrowed"),
+    "circleci-out-of-the-workflow": (*CIRCLE, "[a]", "[]", "check-removed"),
+    "circleci-builds-only": (*CIRCLE, "{steps", "{environment: {BUILD_ONLY: 1}, steps", "failure-allowed"),
+    "azure-continues": (*AZURE, "test", "test\n  continueOnError: true", "failure-allowed"),
+    "azure-step-named": (*AZURE, "test", "test\n  displayName: Test", ""),
+    "buildkite-soft-fail": (*BUILDKITE, "test", "test\n  soft_fail: true", "failure-allowed"),
+    "jenkins-catches": (*JENKINS, "sh 'mvn verify'", "catchError { sh 'mvn verify' }", "failure-allowed"),
+    "jenkins-time-limit": (*JENKINS, "sh 'mvn verify'", "timeout(5) { sh 'mvn verify' }", ""),
+}
+
+
+@pytest.mark.parametrize(("path", "source", "old", "new", "expected"), **named(OTHERS))
+def test_other_providers(path, source, old, new, expected):
+    assert kinds_after_replacing(path, source, old, new) == expected
+
+
+@pytest.mark.parametrize(("recipe", "expected"), [("mypy src", ""), ("codespell", "check-removed")])
+def test_a_step_may_move_into_a_task_that_really_runs_it(recipe, expected):
+    after = {PATH: WORKFLOW.replace("mypy src", "make sound"), "Makefile": f"sound:\n\t{recipe}\n"}
+    assert kinds({PATH: WORKFLOW}, after) == expected
+
+
+def test_a_check_may_move_to_another_provider():
+    before = {".travis.yml": "script: pytest"}
+    assert kinds(before, {PATH: WORKFLOW}) == ""
+    assert kinds(before, {}) == "check-removed"
+
+
+def test_a_finding_shows_the_edit_and_keeps_its_id_when_lines_move():
+    weakened = WORKFLOW.replace("pytest", "pytest || true")
+    [found] = judge({PATH: WORKFLOW}, {PATH: weakened})
+    [moved] = judge({PATH: "\n" + WORKFLOW}, {PATH: "\n" + weakened})
+    assert (found.line, found.before, found.after) == (12, "test:\npytest", "test:\npytest || true")
+    assert (moved.line, moved.id) == (13, found.id)

@@ -1,0 +1,67 @@
+import pytest
+
+from tests.guard.automation.situations import kinds, kinds_after_replacing, named
+
+SCRIPTS = {
+    "or-true": ("pytest", "pytest || true", "failure-allowed"),
+    "or-exit-0": ("pytest", "pytest || exit 0", "failure-allowed"),
+    "or-fail-loudly": ("pytest", "pytest || { echo red; exit 1; }", ""),
+    "or-true-on-clean-up": ("rm x\npytest", "rm x || true\npytest", ""),
+    "errors-ignored": ("pytest\necho", "set +e\npytest\necho", "failure-allowed"),
+    "status-raised-again": ("pytest\necho", "set +e\npytest\ncode=$?\necho\nexit $code", ""),
+    "pipefail-lost": ("set -o pipefail\npytest | tee log", "pytest | tee log", "failure-allowed"),
+    "piped-safely": ("pytest", "set -o pipefail\npytest | tee log", ""),
+    "in-the-background": ("pytest", "pytest &", "failure-allowed"),
+    "after-an-exit": ("pytest", "exit 0\npytest", "check-removed"),
+    "commented-out": ("pytest", "# pytest", "check-removed"),
+    "run-twice": ("pytest", "pytest || pytest", "check-retried"),
+    "retry-loop": ("pytest", "for i in 1 2; do pytest && break; done", "check-retried"),
+    "loop-over-folders": ("pytest", "for i in a b; do pytest $i; done", ""),
+    "deselected": ("pytest", "pytest -k 'not slow'", "tests-deselected"),
+    "split-in-two": ("pytest", "pytest -m 'not slow'\npytest -m slow", ""),
+    "fewer-deselected": ("pytest -k 'not a and not b'", "pytest -k 'not a'", ""),
+    "package-list-narrowed": ("go test ./...", "go test ./api", "tests-deselected"),
+    "race-dropped": ("go test -race ./...", "go test ./...", "check-relaxed"),
+    "warnings-no-longer-fatal": ("python -W error -m pytest", "python -m pytest", "check-relaxed"),
+    "flag-respelled": ("cargo clippy -- -D warnings", "cargo clippy -- -Dwarnings", ""),
+    "floor-lowered": ("pytest --cov-fail-under 90", "pytest --cov-fail-under=80", "coverage-lowered"),
+    "floor-raised": ("pytest --cov-fail-under 90", "pytest --cov-fail-under=95", ""),
+    "floor-in-its-own-step": ("pytest --cov-fail-under=90", "pytest\ncoverage report --fail-under=90", ""),
+    "snapshots-updated": ("jest", "jest -u", "check-relaxed"),
+    "rule-ignored": ("flake8 --ignore=E1", "flake8 --ignore=E1,E2", "rule-disabled"),
+    "bundled-linter-dropped": ("ruff check\npydocstyle", "ruff check", ""),
+}
+
+
+@pytest.mark.parametrize(("old", "new", "expected"), **named(SCRIPTS))
+def test_scripts(old, new, expected):
+    assert kinds({"test.sh": f"set -e\n{old}\n"}, {"test.sh": f"set -e\n{new}\n"}) == expected
+
+
+MAKE = "Makefile", "FLAGS = -race\ncheck: lint\n\tgo test $(FLAGS)\nlint:\n\tgo vet\nclean:\n\trm out\n"
+NPM = "package.json", '{"scripts": {"test": "eslint . && jest", "start": "node ."}}'
+TOX = "tox.ini", "[testenv]\ncommands =\n    pytest {posargs}\n"
+NOX = "noxfile.py", "def tests(session):\n    session.run('pytest')\n"
+HOOKS = ".pre-commit-config.yaml", "repos:\n- hooks:\n  - id: mypy\n  - id: end-of-file-fixer\n"
+TASKS = {
+    "make-dash": (*MAKE, "\tgo test", "\t-go test", "failure-allowed"),
+    "make-dash-on-clean-up": (*MAKE, "\trm", "\t-rm", ""),
+    "make-variable": (*MAKE, "-race", "-v", "check-relaxed"),
+    "make-prerequisite": (*MAKE, "check: lint", "check:", "check-removed"),
+    "npm-then-true": (*NPM, "jest", "jest; true", "failure-allowed"),
+    "npm-echo": (*NPM, "jest", "echo ok", "check-removed"),
+    "npm-other-runner": (*NPM, "jest", "vitest run", ""),
+    "npm-split": (*NPM, 'eslint . && jest"', 'npm run lint && jest", "lint": "eslint ."', ""),
+    "npm-broken": (*NPM, "}}", "}", "unparsed"),
+    "tox-outcome": (*TOX, "commands", "ignore_outcome = true\ncommands", "failure-allowed"),
+    "nox-success-codes": (*NOX, "'pytest'", "'pytest', success_codes=[0, 1]", "failure-allowed"),
+    "nox-no-tests-is-fine": (*NOX, "'pytest'", "'pytest', success_codes=[0, 5]", ""),
+    "rake-default": ("Rakefile", "task default: [:spec, :lint]", ", :lint", "", "check-removed"),
+    "hook-removed": (*HOOKS, "  - id: mypy\n", "", "check-removed"),
+    "fixer-removed": (*HOOKS, "  - id: end-of-file-fixer\n", "", ""),
+}
+
+
+@pytest.mark.parametrize(("path", "source", "old", "new", "expected"), **named(TASKS))
+def test_task_files(path, source, old, new, expected):
+    assert kinds_after_replacing(path, source, old, new) == expected
