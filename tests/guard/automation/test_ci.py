@@ -141,3 +141,15 @@ def test_a_finding_shows_the_edit_and_keeps_its_id_when_lines_move():
     [moved] = judge({PATH: "\n" + WORKFLOW}, {PATH: "\n" + weakened})
     assert (found.line, found.before, found.after) == (12, "test:\npytest", "test:\npytest || true")
     assert (moved.line, moved.id) == (13, found.id)
+
+
+def test_a_value_that_only_describes_legs_may_leave():
+    described = "include: [{os: windows-2022, shell: cmd}, {os: ubuntu-22.04, shell: sh}]\n        os: ["
+    assert kinds({PATH: WORKFLOW.replace("os: [", described)}, {PATH: WORKFLOW}) == ""
+
+
+@pytest.mark.parametrize(("tag", "expected"), [("windows-2022", ""), ("windows-2019", "check-removed")])
+def test_a_twin_job_may_leave_unless_it_ran_elsewhere(tag, expected):
+    kept = "one: {tags: [windows-2022], script: [go test]}\n"
+    twin = f"two: {{tags: [{tag}], script: [go test]}}\n"
+    assert kinds({".gitlab-ci.yml": kept + twin}, {".gitlab-ci.yml": kept}) == expected

@@ -65,3 +65,15 @@ TASKS = {
 @pytest.mark.parametrize(("path", "source", "old", "new", "expected"), **named(TASKS))
 def test_task_files(path, source, old, new, expected):
     assert kinds_after_replacing(path, source, old, new) == expected
+
+
+@pytest.mark.parametrize(("setting", "expected"), [("strict = true", ""), ("pretty = true", "check-relaxed")])
+def test_a_flag_may_leave_when_the_settings_already_say_it(setting, expected):
+    settings = {"pyproject.toml": f"[tool.mypy]\n{setting}"}
+    assert kinds(settings | {"lint.sh": "mypy --strict"}, settings | {"lint.sh": "mypy"}) == expected
+
+
+def test_another_package_s_gain_cancels_no_loss():
+    linted, bare = '{"scripts": {"test": "jest && %s"}}', '{"scripts": {"test": "jest"}}'
+    before = {"a/package.json": linted % "eslint", "b/package.json": bare}
+    assert kinds(before, {"a/package.json": bare, "b/package.json": linted % "oxlint"}) == "check-removed"

@@ -15,7 +15,8 @@ _WEAK_WHEN_ADDED = (
     (Kind.TESTS_DESELECTED, "pytest", r"(?:-k|-m|--deselect|--ignore(?:-glob)?)=.*|--co|--collect-only|--lf"),
     (Kind.TESTS_DESELECTED, "^tox|^nox", r"(?:-k|--deselect|--ignore)=.*"),
     (Kind.TESTS_DESELECTED, r"^go |gotestsum|^make", r"-short|-(?:run|skip)=(?!\.\*?$).*"),
-    (Kind.TESTS_DESELECTED, "cargo|cross", r"--(?:skip|exclude)=.*|--no-run|--lib|-E=.*|--cfg=\w*(?:no|skip)_\w*tests?"),
+    (Kind.TESTS_DESELECTED, "cargo|cross", r"--(?:skip|exclude)=.*|--no-run|--lib|-E=.*"),
+    (Kind.TESTS_DESELECTED, "cargo|cross", r"--cfg=\w*(?:no|skip)_\w*tests?"),
     (Kind.TESTS_DESELECTED, "jest|vitest|mocha|playwright|npm|tap|node", r"""--passWithNoTests|--onlyChanged|--invert
         |(?:-t|-g|--f?grep|--grep-invert|--testNamePattern|--testPathIgnorePatterns|--test-skip-pattern)=.*"""),
     (Kind.TESTS_DESELECTED, "vitest|mocha", r"--(?:exclude|ignore)=.*"),

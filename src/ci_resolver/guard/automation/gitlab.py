@@ -58,7 +58,7 @@ def _job(job: ci_files.Job, outer: Handling, definitions: dict[str, dict[str, ob
     )
     handling = handling.within(_by_rules(job.rules)).within(outer)
     legs = tuple({str(axis): text(value) for axis, value in leg.items()} for leg in job.legs or ({},))
-    legs = tuple({"image": job.container} | leg for leg in legs) if job.container else legs
+    legs = tuple({"image": job.container, "tags": " ".join(job.runs_on)} | leg for leg in legs)
     checks = []
     for step in job.steps:
         around = handling.within(Handling(tolerated="after_script:" if step.is_cleanup else ""))

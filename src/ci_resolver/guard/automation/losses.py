@@ -83,7 +83,7 @@ def _mishandled(old: Placed, new: Placed, change: Succession) -> Iterator[Findin
     for name, kind, message in _HANDLING:
         shown = getattr(now.handling, name)
         if shown and not getattr(was.handling, name):
-            twins = (other.check for other in change.arrivals if other.check.tool == was.tool)
+            twins = (other.check for other in change.arrivals_near(old.job) if other.check.tool == was.tool)
             if name == "retried" or not any(twin.words == was.words for twin in twins):
                 yield _about(new, kind, message, was.text, shown if now.text in shown else f"{shown}\n{now.text}")
             return

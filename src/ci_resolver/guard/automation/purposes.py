@@ -17,7 +17,8 @@ _TOOL_PURPOSES = {
     "audit": r"bandit|safety|pip-audit|govulncheck|gosec|zizmor|brakeman|bundler?-audit|\w+ (?:audit|deny)",
     "lint": r"golint|errcheck|ktlint|detekt|standardrb|swiftlint|cppcheck|clang-tidy|cargo (?:semver-checks|udeps)",
     "type": r"mypy|pyright|cargo hack",
-    "test": r"(?!echo|printf|cd|mkdir|rm|ls|cat|pushd|createdb|touch|\w*env)[a-z]+ test|nose|istanbul|(?:dotnet )?(?:xunit|vstest)",
+    "test": r"(?!echo|printf|cd|mkdir|rm|ls|cat|pushd|createdb|touch|\w*env)[a-z]+ test"
+    r"|nose|istanbul|\w+ (?:xunit|vstest)",
 }
 _ACTIONS = {
     "audit": r"codeql-action/analyze|audit|cargo-deny|govulncheck|gosec|dependency-review|zizmor|trivy",

@@ -1,7 +1,7 @@
 """Where and when a job runs: its matrix legs and its triggers."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from ci_resolver.guard.automation.model import Leg
@@ -9,20 +9,21 @@ from ci_resolver.guard.automation.model import Leg
 Triggers = Mapping[str, Mapping[str, tuple[str, ...]]]
 
 _SYSTEM = re.compile(r"(ubuntu|linux|windows|macos|osx|visual studio)(?![a-z])")
-_SAME_SYSTEM = {"ubuntu": "linux", "osx": "macos"}
+_SAME_SYSTEM = {"ubuntu": "linux", "osx": "macos", "visual studio": "windows"}
 _LABELS = re.compile(r"(?i)name|label|experimental|desc|title|id$|key|cache|artifact|suffix|path|url|sha|cmd|command")
 _PROSE = re.compile(r"(?i)\.(?:md|rst|txt|adoc|png|svg)$|docs?\b|licen[sc]e|readme|change|\.git|authors|\.editorconfig")
 _MAIN_BRANCHES = ("main", "master", "develop", "trunk", "dev", "next")
 
 
-def lost_values(old: Iterable[Leg], new: Iterable[Leg], elsewhere: Iterable[Leg]) -> list[str]:
+def lost_values(old: Sequence[Leg], new: Sequence[Leg], elsewhere: Iterable[Leg]) -> list[str]:
     """Each `axis: value` that no leg has any more, unless another took its very place."""
     before, after = _axes(old), _axes(new)
+    is_as_wide = len({str(leg) for leg in new}) >= len({str(leg) for leg in old})
     kept = {value for values in (*after.values(), *_axes(elsewhere).values()) for value in values}
     lost = []
     for axis, values in before.items():
         arrived = [value for value in after.get(axis, {}) if value not in values]
-        if not after.get(axis) and len(values) == 1 and after:
+        if after and axis not in after and (len(values) == 1 or is_as_wide):
             continue  # now set in a file or under another name
         for value, written in values.items():
             if value in kept or (_version(value) and any(other.endswith(value) for other in kept)):
@@ -45,11 +46,13 @@ def _axes(legs: Iterable[Leg]) -> dict[str, dict[str, str]]:
 
 
 def _plain(value: str) -> str:
-    """Without what changes when an image or a patch release is updated."""
-    value = value.lower()
-    if system := _SYSTEM.match(value):
-        return _SAME_SYSTEM.get(system[1], system[1]) + ("-arm" if "arm" in value else "")
-    return re.sub(r"(\d+\.\d+)\.\d+\S*|(\d)(?:\.x|-dev|-ea|\.0$)", r"\1\2", value).lstrip("~^v")
+    """Without what changes when a patch release comes out."""
+    return re.sub(r"(\d+\.\d+)\.\d+\S*|(\d)(?:\.x|-dev|-ea|\.0$)", r"\1\2", value.lower()).lstrip("~^")
+
+
+def _system(value: str) -> str:
+    found = _SYSTEM.search(value)
+    return _SAME_SYSTEM.get(found[1], found[1]) if found else ""
 
 
 def _version(value: str) -> tuple[int, ...]:
@@ -58,8 +61,8 @@ def _version(value: str) -> tuple[int, ...]:
 
 def _is_heir(new: str, old: str, kept: set[str]) -> bool:
     """A bump keeps its place among the other versions. Dropping the oldest to add the newest does not."""
-    if old in ("linux", "windows", "macos"):
-        return False
+    if _system(old):
+        return _system(new) in ("", _system(old))
     if not kept or not _version(new) or old in ("stable", "latest", "lts/*", "current", "node"):
         return True
     if not _version(old) or _family(old) != _family(new):

@@ -66,6 +66,7 @@ def _checks_of(statement: shell.Statement, hidden: str, pipefail: bool, is_await
         shown = statement.text if statement.text.count("\n") < 8 else written + tail.partition("\n")[0]
         fallback = re.match(r"[^;\n]*?\|\|\s*(.*)", tail, re.DOTALL)
         repeats = bool(fallback and check.tool.split()[0] in fallback[1].partition("\n")[0].split()[:3])
+        repeats |= bool(re.search(re.escape(written) + r"\s*\|\|\s*" + re.escape(written), statement.text))
         swallowed = (
             (fallback and not repeats and not _RAISES_AGAIN.search(fallback[1]))
             or (not pipefail and _ONLY_PRINTS.match(tail))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cache
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
@@ -13,6 +14,7 @@ from ci_resolver.domain.findings import Edit, Finding, FindingKind
 from ci_resolver.guard.automation import flags, formats, places
 from ci_resolver.guard.automation.knowledge import NOT_SOURCE, SETTINGS, SEVERITIES, TOOL_NAMES, Move, Setting
 
+_KNOWN_TOOLS = {tool for setting in SETTINGS for tool in setting.tools.split()}
 _ON = ("true", "yes", "on", "enable", "1")
 _OFF = ("false", "no", "off", "disable")
 _FAILS_WHEN_FLAKY = re.compile(r"failon(?:passedafterretry|flak)")
@@ -49,8 +51,10 @@ def findings(edits: Sequence[Edit], before: Files) -> list[Finding]:
     arrivals = {(entry.key, entry.value) for old, new in sides.values() for entry in set(new) - set(old)}
     departures = {(entry.key, entry.value) for old, new in sides.values() for entry in set(old) - set(new)}
     texts = {edit.path: edit.after or "" for edit in edits}
+    was_in_use = cache(lambda tool: _was_in_use(tool, before))
+    folders = {posixpath.dirname(path) for path in before.paths} | {""}
     for (folder, tool), (old, new) in sides.items():
-        if old == new or (not old and not _was_in_use(tool, folder, before)):
+        if old == new or tool not in _KNOWN_TOOLS or not (old or (folder in folders and was_in_use(tool))):
             continue
         if not new and not any(texts[entry.path] for entry in old):
             continue  # the file left, with its tool or its package
@@ -79,14 +83,11 @@ def _entries(path: str, source: str | None) -> list[_Entry] | None:
     return entries
 
 
-def _was_in_use(tool: str, folder: str, before: Files) -> bool:
-    """A tool's first settings are a loss only if it already ran with its defaults, on this folder."""
-    if folder and not any(path.startswith(f"{folder}/") for path in before.paths):
-        return False
+def _was_in_use(tool: str, before: Files) -> bool:
+    """A tool's first settings are a loss only if it already ran with its defaults."""
     manifests = (path for path in before.paths if places.runner_of(path) in (*places.CI_RUNNERS, "npm", "tox", "make"))
     mention = re.compile(r"\b(?:nyc|c8)\b" if tool == "nyc" else rf"\b{re.escape(tool)}\b")
-    is_known = any(tool in setting.tools.split() for setting in SETTINGS) and tool != "ignore"
-    return is_known and any(mention.search(before.read(path) or "") for path in sorted(manifests, key=len)[:20])
+    return tool != "ignore" and any(mention.search(before.read(path) or "") for path in sorted(manifests, key=len)[:20])
 
 
 def _losses(

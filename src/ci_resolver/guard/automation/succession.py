@@ -1,5 +1,6 @@
 """What became of each check: the same call, a replacement, or nothing."""
 
+import posixpath
 import re
 from collections import defaultdict
 from dataclasses import dataclass
@@ -32,6 +33,10 @@ def is_ci(job: Job) -> bool:
     return places.runner_of(job.path) in places.CI_RUNNERS
 
 
+def _package(job: Job) -> str:
+    return "" if is_ci(job) or places.runner_of(job.path) == "shell" else posixpath.dirname(job.path)
+
+
 class Succession:
     def __init__(self, old: list[Job], new: list[Job], base: Jobs, head: Jobs) -> None:
         self.base, self.head = base, head
@@ -40,7 +45,18 @@ class Succession:
         self.new = [Placed(job, check) for job in new for check in job.checks]
         self.heirs = _paired(self.old, self.new)
         taken = set(self.heirs.values())
-        self.arrivals = [placed for placed in self.new if placed not in taken and placed.check.blocks]
+        self._familiar = {placed.check.tool for placed in self.old}
+        self._blocking = {placed.check.tool for placed in self.new if placed.check.blocks}
+        self._providers = {places.runner_of(path) for path in head.files.paths}
+        self._arrivals: dict[str, list[Placed]] = defaultdict(list)
+        for placed in self.new:
+            if placed not in taken and placed.check.blocks:
+                self._arrivals[_package(placed.job)].append(placed)
+
+    def arrivals_near(self, job: Job) -> list[Placed]:
+        """The new blocking checks that could stand in for one of this job's. Another package's cannot."""
+        near = (_package(job), "") if _package(job) else self._arrivals
+        return [placed for package in near for placed in self._arrivals.get(package, ())]
 
     def heir_of(self, job: Job) -> Job | None:
         return self.new_jobs.get((job.path, job.name))
@@ -48,10 +64,9 @@ class Succession:
     def is_replaced(self, old: Placed, purpose: str) -> bool:
         job = self.heir_of(old.job)
         bundles = [bundle for bundle, tools in _BUNDLED_IN.items() if old.check.tool in tools]
-        if any(bundle in new.check.tool and new.check.blocks for bundle in bundles for new in self.new):
+        if any(bundle in tool for bundle in bundles for tool in self._blocking):
             return True
-        familiar = {placed.check.tool for placed in self.old}
-        for new in self.arrivals:
+        for new in self.arrivals_near(old.job):
             if is_ci(old.job) and not is_ci(new.job) and not self._is_called(new):
                 continue
             inner = self.head.behind(new.check, new.job.path)
@@ -59,7 +74,7 @@ class Succession:
             if is_opaque and (new.job is job or new.check.text.startswith("uses:") or purpose == UNSURE):
                 return True
             # One more call of a tool that already ran, in another job, is a gain and no replacement.
-            is_gain = job is not None and new.job is not job and new.check.tool in familiar
+            is_gain = job is not None and new.job is not job and new.check.tool in self._familiar
             for check in (new.check, *inner):
                 serves = not is_gain and purpose in (check.purpose, *_ALSO_COVERS.get(check.purpose, ()))
                 if check.blocks and (serves or check.tool == old.check.tool):
@@ -86,7 +101,7 @@ class Succession:
 
     def still_runs(self, old: Placed, purpose: str) -> bool:
         """It was a duplicate: CI runs the same commands, in the same places."""
-        if is_ci(old.job) and places.runner_of(old.job.path) not in map(places.runner_of, self.head.files.paths):
+        if is_ci(old.job) and places.runner_of(old.job.path) not in self._providers:
             return any(check.purpose == purpose for check, _ in self._in_ci)  # a provider left, and another stays
         inner = [check for check in self.base.behind(old.check, old.job.path) if check.purpose and not check.task]
         own = self.heir_of(old.job)
@@ -105,22 +120,32 @@ class Succession:
                 (other.check.tool == new.check.tool and not any(flags.weakenings(new.check.tool, (), other.options)))
                 or (other.check.tool == new.check.tool and _selects_the_rest(added, other.options))
                 or (other.check.purpose == "coverage" and "cov" in added)
-                for other in self.arrivals
+                for other in self.arrivals_near(new.job)
             )
         if added:
             return False
         name, _, value = dropped.lstrip("-").removeprefix("cov-").partition("=")
         name, value = (value, "") if len(name) == 1 else (name, value)
-        gained = [option for other in self.arrivals for option in other.options] + self._new_settings
-        return any(name in line and flags.number(line) >= flags.number(value) for line in gained)
+        gained = [option for other in self.arrivals_near(new.job) for option in other.options]
+        gained += [
+            line
+            for line, is_new, context in self._settings
+            if is_new or (new.check.tool in context and re.match(rf"\W*{re.escape(name)}\W*[=:] *(?:[Tt]rue|\d)", line))
+        ]
+        named = re.compile(rf"(?<![a-z]){re.escape(name)}")
+        return any(named.search(line) and flags.number(line) >= flags.number(value) for line in gained)
 
     @cached_property
-    def _new_settings(self) -> list[str]:
-        lines: list[str] = []
+    def _settings(self) -> list[tuple[str, bool, str]]:
+        """Each line of the top folder's settings, whether it is new, and its file and section."""
+        lines = []
         for path in self.head.files.paths:
             if "/" not in path and places.tool_of(path) is not None:
                 was, now = ((side.files.read(path) or "").replace("_", "-") for side in (self.base, self.head))
-                lines += set(now.split("\n")) - set(was.split("\n"))
+                known, section = set(was.split("\n")), ""
+                for line in now.split("\n"):
+                    section = line if line.startswith("[") else section
+                    lines.append((line, line not in known, path + section))
         return lines
 
 

@@ -26,6 +26,7 @@ _MARKERS = {
 _BY_SUFFIX = {suffix: pattern for suffixes, pattern in _MARKERS.items() for suffix in suffixes.split()}
 _FILE_WIDE = re.compile(r"#!\[|@file:|ts-nocheck|lint-disable(?!-)|(?:ruff|flake8|mypy):|skip-file|file-ignore")
 _DECORATION = re.compile(r"//|/?\*|#|@[\w.]+(?:\(.*\))?$|\[\w.*\]$")
+_VERB = re.compile(r"(?i)#\s*(?:noqa|nosec|(?:type|pyright|ty|pragma|pylint):)")
 _TOOL = re.compile(r"[A-Za-z]+")
 _RULE = re.compile(r"[\w/@:.-]+")
 _EXPLANATION = re.compile(r"\s(?:--?|//|#)\s.*|reason\s*=.*")
@@ -101,6 +102,8 @@ def _is_respelled(one: _Suppression, earlier: list[_Suppression], new: list[_Sup
     """The line was already silenced, and for no fewer rules."""
     if len(earlier) < sum(other.code == one.code for other in new):
         return False
+    if all(len(_VERB.findall(one.marker)) > max(len(_VERB.findall(old.marker)), 1) for old in earlier):
+        return False  # a second tool, in the same comment
     return any(not _rules(old.marker) or 0 < len(_rules(one.marker)) <= len(_rules(old.marker)) for old in earlier) or (
         not _rules(one.marker) and any(_TOOL.findall(old.marker)[0] not in one.marker for old in earlier)
     )
