@@ -38,7 +38,11 @@ def test_green(repo, kit, healthy):
         {"satisfied": True, "reasons": []},
         [],
     )
-    assert [(item["purpose"], item["outcome"]) for item in result["evidence"]] == [("required", "passed")]
+    assert [(item["purpose"], item["outcome"]) for item in result["evidence"]] == [
+        ("required", "passed"),
+        ("experiment", "passed"),
+    ]
+    assert result["proof"] == "2 tests ran on the base, and each is accounted for"
 
 
 def test_a_defect_is_found_among_harmless_edits(repo, kit, healthy):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change, Hunk
 from ci_resolver.domain.checks import Check, Plan, Step
 from ci_resolver.domain.evidence import Observation, Pending, Side, StepOutput, Unavailable
@@ -50,6 +51,9 @@ class RemoteForge:
 
     def earlier_failures(self, inputs):
         return ()
+
+    def history(self):
+        return History()
 
     def publish(self, resolution, issues):
         return tuple(issues)

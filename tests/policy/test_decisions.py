@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change, Hunk
 from ci_resolver.domain.checks import Check, Plan, Step
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, FlakeHint, Frame, LogLine, Outcome, Symptom
@@ -38,7 +39,7 @@ def decide(head, base, change=NEAR, seconds=1.0):
     plan = Plan((Check("tests", (Step("pytest"),), "here"),))
     resolution = Resolution("id", State.RUNNING, datetime.now(UTC), change, plan)
     for number in range(40):
-        action = next_action(resolution, ())
+        action = next_action(resolution, (), History())
         if not isinstance(action, Run):
             return action
         script = head if action.side is Side.HEAD else base

@@ -11,6 +11,7 @@ from ci_resolver import __version__
 from ci_resolver.domain.errors import InputError
 
 if TYPE_CHECKING:
+    from ci_resolver.domain.approvals import Answer
     from ci_resolver.domain.resolution import Resolution
     from ci_resolver.render.screen import Screen
 
@@ -73,6 +74,31 @@ def explain(sources: tuple[str, ...], baseline: str | None, config: Path | None,
 
 
 @app.command()
+@click.option("--base", metavar="REF", help="Compare with the merge base of this. By default, the default branch.")
+@click.option("--head", metavar="REF", help="By default, the working tree.")
+@click.option("--staged", is_flag=True, help="Compare what is staged with HEAD, as a pre-commit hook does.")
+@config_option
+@click.option("--format", "output", type=click.Choice(["text", "json", "markdown", "sarif"]), default="text")
+def guard(base: str | None, head: str | None, staged: bool, config: Path | None, output: str) -> int:
+    """Find edits that make tests or CI check less. Runs none of the code.
+
+    Exits with 1 if something is weakened.
+    """
+    from ci_resolver.domain.findings import Level
+    from ci_resolver.operations.guard import guard
+    from ci_resolver.render import findings as views
+
+    findings = guard(Path.cwd(), base=base, head=head, staged=staged, config=config)
+    if output == "text":
+        views.print_findings(_screen(), findings)
+    elif output == "markdown":
+        print(views.as_markdown(findings))
+    else:
+        _print_json(views.as_sarif(findings) if output == "sarif" else views.guard_document(findings))
+    return int(any(finding.level is Level.WEAKENS for finding in findings))
+
+
+@app.command()
 @click.argument("resolution_id", metavar="[ID]", required=False)
 @click.option("--log", metavar="RUN", help="Print the log of this run instead.")
 @format_option
@@ -120,6 +146,29 @@ def attention_list(output: str) -> None:
 
     items = records.open_attention(Path.cwd())
     return _print_json(attention_document(items)) if output == "json" else print_attention(_screen(), items)
+
+
+@attention.command()
+@click.argument("item", metavar="ID")
+@click.option("--reason", required=True, metavar="TEXT")
+@click.option("--days", type=click.IntRange(1, 365), help="When it expires. By default a waiver lasts 14 days.")
+@format_option
+def approve(item: str, reason: str, days: int | None, output: str) -> None:
+    """Approve a weakening, or waive a failure that the base has too."""
+    from ci_resolver.operations.answering import answer
+
+    _print_answer(answer(Path.cwd(), item, approved=True, reason=reason, days=days), output)
+
+
+@attention.command()
+@click.argument("item", metavar="ID")
+@click.option("--reason", required=True, metavar="TEXT")
+@format_option
+def reject(item: str, reason: str, output: str) -> None:
+    """Refuse it. The gate stays blocked."""
+    from ci_resolver.operations.answering import answer
+
+    _print_answer(answer(Path.cwd(), item, approved=False, reason=reason), output)
 
 
 @app.command()
@@ -175,6 +224,16 @@ def _print_resolution(resolution: "Resolution", output: str, *, full: bool) -> N
     if output == "json":
         return _print_json(resolution_document(resolution))
     return print_resolution(_screen(), resolution, full=full)
+
+
+def _print_answer(answer: "Answer", output: str) -> None:
+    from ci_resolver.render.documents import answer_document
+    from ci_resolver.render.terminal_resolution import told
+
+    if output == "json":
+        return _print_json(answer_document(answer))
+    _screen().line(told(answer))
+    return _screen().line("Run `ci-resolver resolve` again for the gate to take it into account.")
 
 
 def _print_json(document: object) -> None:

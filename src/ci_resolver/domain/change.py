@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ci_resolver.domain.diagnosis import Frame
+from ci_resolver.domain.findings import Finding
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Change:
     renames: tuple[tuple[str, str], ...] = ()  # from, to
     hunks: tuple[Hunk, ...] = ()
     uncommitted: bool = False
+    findings: tuple[Finding, ...] = ()
+    accounted_for: tuple[str, ...] = ()  # names of tests that the guard saw move, change shape, or go
+    new_tests: tuple[str, ...] = ()
     mentioned_in: tuple[str, ...] = ()  # files that name a changed module
     own_modules: tuple[str, ...] = ()  # names that an import could find in the repository itself
     # Manifests and lock files whose dependencies the Change edits, while one installation serves both sides.

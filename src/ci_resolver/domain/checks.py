@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ci_resolver.domain.findings import FindingKind
+
 DEFAULT_TIMEOUT = 600.0
 
 
@@ -73,6 +75,7 @@ class Plan:
     checks: tuple[Check, ...] = ()
     unchecked: tuple[UncheckedJob, ...] = ()
     notes: tuple[str, ...] = ()
+    needs_approval: tuple[FindingKind, ...] = ()  # kinds at level review that policy holds to it
 
     def check(self, name: str) -> Check:
         return next(check for check in self.checks if check.name == name)

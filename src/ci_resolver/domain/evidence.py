@@ -39,6 +39,7 @@ class StepOutput:
     command: str
     exit_code: int | None  # None: stopped at the time limit
     log: bytes
+    listing: bytes | None = None  # a report that we asked the runner for, to learn which tests ran
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class StepResult:
     command: str
     diagnosis: Diagnosis
     timed_out: bool = False
+    roll: tuple[str, ...] | None = None  # the tests that ran; None where nothing lists them
 
     @property
     def passed(self) -> bool:

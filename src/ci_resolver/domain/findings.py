@@ -1,6 +1,7 @@
 """What the guard sees in a diff."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ci_resolver.domain.digests import digest
@@ -59,6 +60,7 @@ class Finding:
     before: str = ""  # the text that shows it, with no line numbers in it
     after: str = ""
     test: str | None = None
+    content: str = field(default="", repr=False)  # all of the edit, where `before` and `after` show only a part
 
     @property
     def level(self) -> Level:
@@ -67,12 +69,20 @@ class Finding:
     @property
     def id(self) -> str:
         """From its content alone, so that an approval survives a rebase and lapses when the edit changes."""
-        return digest(self.kind.value, self.path, self.test, self.before.split(), self.after.split())
+        return digest(
+            self.kind.value, self.path, self.test, self.before.split(), self.after.split(), self.content.split()
+        )
+
+    def cleaned(self, clean: Callable[[str], str]) -> "Finding":
+        """Fit to store and show. Its content stays only as a digest."""
+        whole = digest(self.before.split(), self.after.split(), self.content.split(), length=32)
+        texts = clean(self.message), clean(self.before), clean(self.after), self.test and clean(self.test)
+        return Finding(self.kind, self.path, self.line, *texts, content=whole)
 
 
 @dataclass(frozen=True)
 class Edit:
-    """A changed file. The paths differ for a rename; a side's text is None where the file is absent or not text."""
+    """A changed file. The paths differ for a rename; a side's text is None where the file is absent."""
 
     path: str
     base_path: str

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan, UncheckedJob
 from ci_resolver.domain.diagnosis import FailureClass, Symptom
 from ci_resolver.domain.evidence import Evidence
+from ci_resolver.domain.findings import Finding
 from ci_resolver.domain.fixes import Attempt, Fix, Proposal
 
 
@@ -44,6 +46,8 @@ class GateCode(StrEnum):
     FLAKE = "flake"
     ENVIRONMENT = "environment"
     UNKNOWN_OWNER = "unknown-owner"
+    UNAPPROVED = "unapproved"
+    REJECTED = "rejected"
     UNPROVEN = "unproven"
     STALE_DEPENDENCIES = "stale-dependencies"
     FIX_NOT_APPLIED = "fix-not-applied"
@@ -59,6 +63,7 @@ class GateReason:
 @dataclass(frozen=True)
 class Gate:
     reasons: tuple[GateReason, ...]
+    proof: str | None = None  # how far the runs show that no test was lost
 
     @property
     def satisfied(self) -> bool:
@@ -90,6 +95,7 @@ class Failure:
     defect: Defect | None = None
     blocking: bool = True
     fixed: bool = False
+    waiver: Answer | None = None
 
 
 @dataclass(frozen=True)
@@ -103,11 +109,30 @@ class Issue:
 
 
 @dataclass(frozen=True)
+class JudgedFinding:
+    finding: Finding
+    item: str  # the id under which it is approved
+    needs_approval: bool
+    answer: Answer | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.needs_approval and not (self.answer and self.answer.approved)
+
+
+class Asks(StrEnum):
+    APPROVAL = "approval"
+    WAIVER = "waiver"
+    ACTION = "action"  # only new evidence settles it
+
+
+@dataclass(frozen=True)
 class AttentionItem:
     id: str  # the same blocker of one Change has the same id
     blocker: str
     recommendation: str
     consequence: str
+    asks: Asks = Asks.ACTION
 
 
 @dataclass(frozen=True)
@@ -115,6 +140,7 @@ class Conclusion:
     verdict: Verdict
     gate: Gate
     failures: tuple[Failure, ...] = ()
+    findings: tuple[JudgedFinding, ...] = ()
     unchecked: tuple[UncheckedJob, ...] = ()  # checks that turned out to need a tool that is not here
     attempts: tuple[Attempt, ...] = ()
     issues: tuple[Issue, ...] = ()

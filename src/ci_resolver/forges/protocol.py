@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from ci_resolver.diagnosis.rules.model import Rule
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.evidence import Evidence, Observation, Pending, Run, Unavailable
@@ -29,6 +30,9 @@ class Forge(Protocol):
 
     def earlier_failures(self, inputs: str) -> Sequence[Evidence]:
         """From the Change's history: runs on these inputs that failed, the newest first."""
+
+    def history(self) -> History:
+        """Only answers that this forge can vouch for in its own way: a local approval counts on no other."""
 
     def deliver(self, proposal: Proposal, *, apply: bool) -> Fix:
         """Keeps a verified fix where the author can get it. Asking twice makes one."""

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache
 from typing import Any, TypeVar
 
@@ -19,7 +20,7 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 def encode(value: object) -> str:
     # Python's own JSON, because a file's name need not be valid Unicode.
-    return json.dumps(_adapter(type(value)).dump_python(value), separators=(",", ":"))
+    return json.dumps(_adapter(type(value)).dump_python(value), separators=(",", ":"), default=datetime.isoformat)
 
 
 def encode_redacted(value: object) -> str:

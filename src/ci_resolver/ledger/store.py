@@ -10,6 +10,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Row, Table, func, select
 
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
@@ -21,11 +22,13 @@ from ci_resolver.domain.resolution import (
     AttentionItem,
     Conclusion,
     Issue,
+    Owner,
     Resolution,
     ResolutionSummary,
     State,
     Verdict,
 )
+from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.codec import column, decode, encode, encode_redacted
 from ci_resolver.ledger.database import transaction
 from ci_resolver.ledger.tables import attention, evidence, issues, logs, proposals, resolutions
@@ -160,8 +163,34 @@ class Ledger:
         query = select(attention).order_by(attention.c.change, attention.c.id)
         if repository is not None:
             query = query.where(attention.c.repository == column(repository))
+        answered = answers_in_force(self._engine, repository, datetime.now(UTC))
         with transaction(self._engine) as connection:
-            return [(row.change, decode(AttentionItem, row.body)) for row in connection.execute(query)]
+            rows = [row for row in connection.execute(query) if row.id not in answered]
+        return [(row.change, decode(AttentionItem, row.body)) for row in rows]
+
+    def history_of(self, change: Change) -> History:
+        query = select(resolutions.c.conclusion).filter_by(
+            repository=column(change.repository), change=column(change.name), satisfied=False, state=State.FINISHED
+        )
+        with transaction(self._engine) as connection:
+            ends = [decode(Conclusion, body) for body in connection.scalars(query)]
+        red = [
+            failure
+            for end in ends
+            for failure in end.failures
+            if failure.blocking and failure.owner is not Owner.ENVIRONMENT
+        ]
+        tests: dict[str, dict[str, None]] = {}
+        for failure in red:
+            if failure.symptom.test:
+                tests.setdefault(failure.check, {})[failure.symptom.test] = None
+        return History(
+            answers_in_force(self._engine, change.repository, datetime.now(UTC)),
+            {check: tuple(names) for check, names in tests.items()},
+            frozenset(
+                frame.path for failure in red for frame in (failure.symptom.location, *failure.symptom.frames) if frame
+            ),
+        )
 
     def find(self, prefix: str) -> str:
         return self._only_match(resolutions, prefix, "resolution")

@@ -65,7 +65,16 @@ attention = Table(
     metadata,
     Column("id", String, primary_key=True),
     Column("repository", String, nullable=False, index=True),
-    Column("change", String, nullable=False),
+    Column("change", String, primary_key=True),
     Column("resolution", ForeignKey("resolutions.id"), nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("position", Integer, primary_key=True),
+    Column("repository", String, nullable=False, index=True),
+    Column("item", String, nullable=False),
     Column("body", Text, nullable=False),
 )

@@ -45,7 +45,7 @@ class Loop:
         resolution = self.ledger.load(resolution_id)
         if resolution.state is not State.RUNNING:
             return resolution.state
-        match next_action(resolution, RECIPES if self.workshop else ()):
+        match next_action(resolution, RECIPES if self.workshop else (), self.forge.history()):
             case Run() as run:
                 return self._observe(resolution, run, waited)
             case Propose(orders):

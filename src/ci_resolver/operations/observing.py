@@ -6,6 +6,7 @@ from dataclasses import replace
 from ci_resolver.diagnosis import Report, diagnose, read_report
 from ci_resolver.diagnosis.jobs.condense import pieces_of
 from ci_resolver.diagnosis.jobs.job import diagnose_job
+from ci_resolver.diagnosis.roll import roll_of
 from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.checks import Check, StepKind
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, LogLine, Outcome, Symptom
@@ -37,7 +38,10 @@ def examine(
         elif output.exit_code:
             diagnosis = _second_opinion(diagnosis, output.log, own_rules)
         placed = tuple(_shifted(locator.place(symptom), lines_before) for symptom in diagnosis.symptoms)
-        results.append(StepResult(output.index, command, replace(diagnosis, symptoms=placed), output.exit_code is None))
+        roll = roll_of(output.log, own_reports or _listing(output), observation.root)
+        results.append(
+            StepResult(output.index, command, replace(diagnosis, symptoms=placed), output.exit_code is None, roll)
+        )
     evidence = Evidence(
         id=evidence_id,
         run=run,
@@ -62,6 +66,13 @@ def _read_reports(observation: Observation) -> tuple[list[Report], str | None]:
         except InputError as error:
             problem = error.message
     return reports, problem
+
+
+def _listing(output: StepOutput) -> list[Report]:
+    try:
+        return [read_report(output.listing, "")] if output.listing else []
+    except InputError:  # as good as none, which the proof does not take for a pass
+        return []
 
 
 def _reporting_step(check: Check, observation: Observation) -> StepOutput:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.checks import UncheckedJob
 from ci_resolver.domain.diagnosis import FailureClass, LogLine, Symptom
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.fixes import Attempt, AttemptOutcome
 from ci_resolver.domain.resolution import Conclusion, Failure, Owner, Resolution
+from ci_resolver.policy.approvals import judge_finding, waiver_of
 from ci_resolver.policy.attribution import attribute
 from ci_resolver.policy.blame import Blame, blame
 from ci_resolver.policy.cases import Case, Trials
@@ -18,13 +20,14 @@ from ci_resolver.policy.defects import reproduce, write_defect
 from ci_resolver.policy.fixing import judge
 from ci_resolver.policy.gate import gate_for, verdict_for
 from ci_resolver.policy.handoffs import attention_for, issues_for
+from ci_resolver.policy.proof import prove
 from ci_resolver.policy.table import Remedy, row_for
 
 _SHELL_PREFIX = re.compile(r"^\S*sh: (line )?\d+: ")
 _ASK_DOCTOR = "Run `ci-resolver doctor` to see what is missing."
 
 
-def conclude(resolution: Resolution, checks: Sequence[Trials]) -> Conclusion:
+def conclude(resolution: Resolution, checks: Sequence[Trials], history: History) -> Conclusion:
     change = resolution.change
     verified = [
         proposal
@@ -49,18 +52,24 @@ def conclude(resolution: Resolution, checks: Sequence[Trials]) -> Conclusion:
         excused = change.paths and any(failure.blocking and failure.owner is Owner.BASE for failure in found)
         if excused and (hidden := unproven(trials)):
             gaps[check.name] = hidden
-        failures += found
-    gate = gate_for(resolution, failures, gaps)
+        failures += [replace(failure, waiver=waiver_of(change, failure, history)) for failure in found]
+    proof = prove(change, checks, history)
+    strict_kinds = resolution.plan.needs_approval
+    findings = [
+        judge_finding(finding, change, strict_kinds, history) for finding in (*change.findings, *proof.findings)
+    ]
+    gate = replace(gate_for(resolution, failures, findings, gaps), proof=proof.extent)
     return Conclusion(
         verdict=verdict_for(gate, failures),
         gate=gate,
         failures=tuple(
             sorted(failures, key=lambda item: (not item.blocking, item.fixed, list(Owner).index(item.owner)))
         ),
+        findings=tuple(findings),
         unchecked=tuple(unchecked.values()),
         attempts=tuple(_attempts(resolution, checks)),
         issues=issues_for(change, failures),
-        attention=attention_for(change, failures, gate),
+        attention=attention_for(change, failures, findings, gate),
     )
 
 

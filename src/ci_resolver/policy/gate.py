@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Purpose, Side
-from ci_resolver.domain.resolution import Failure, Gate, GateCode, GateReason, Resolution, Verdict
+from ci_resolver.domain.resolution import Failure, Gate, GateCode, GateReason, JudgedFinding, Resolution, Verdict
 from ci_resolver.policy.table import row_for
 
 _WORDING = {
@@ -15,11 +15,32 @@ _WORDING = {
     GateCode.ENVIRONMENT: "{check} could not do its work here: {what}",
     GateCode.UNKNOWN_OWNER: "{check} fails, and the evidence does not show why: {what}",
 }
-_BLOCKING = (GateCode.NO_CHECKS, GateCode.UNPROVEN, GateCode.STALE_DEPENDENCIES, GateCode.UNFINISHED)
+_BLOCKING = (
+    GateCode.NO_CHECKS,
+    GateCode.UNPROVEN,
+    GateCode.STALE_DEPENDENCIES,
+    GateCode.UNFINISHED,
+    GateCode.UNAPPROVED,
+    GateCode.REJECTED,
+)
 
 
-def gate_for(resolution: Resolution, failures: Sequence[Failure], unproven: Mapping[str, Sequence[str]]) -> Gate:
-    return Gate(tuple(_reasons(resolution, [failure for failure in failures if failure.blocking], unproven)))
+def gate_for(
+    resolution: Resolution,
+    failures: Sequence[Failure],
+    findings: Sequence[JudgedFinding],
+    unproven: Mapping[str, Sequence[str]],
+) -> Gate:
+    blocking = [failure for failure in failures if failure.blocking and not failure.waiver]
+    return Gate((*_reasons(resolution, blocking, unproven), *(_unapproved(each) for each in findings if each.blocks)))
+
+
+def _unapproved(judged: JudgedFinding) -> GateReason:
+    if judged.answer:
+        return GateReason(
+            GateCode.REJECTED, f"{judged.answer.by} rejected this ({judged.answer.reason}): {judged.finding.message}"
+        )
+    return GateReason(GateCode.UNAPPROVED, f"a person has to approve this: {judged.finding.message}")
 
 
 def verdict_for(gate: Gate, failures: Sequence[Failure]) -> Verdict:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.resolution import AttentionItem, Failure, Gate, GateCode, Issue, Owner
+from ci_resolver.domain.resolution import Asks, AttentionItem, Failure, Gate, GateCode, Issue, JudgedFinding, Owner
+from ci_resolver.policy.approvals import waiver_id
 from ci_resolver.policy.table import Remedy, row_for
 
 _STAYS_BLOCKED = "Until then the gate stays blocked, and nothing is known about what this would have checked."
@@ -20,7 +21,9 @@ def issues_for(change: Change, failures: Sequence[Failure]) -> tuple[Issue, ...]
     return tuple({issue.key: issue for issue in issues}.values())
 
 
-def attention_for(change: Change, failures: Sequence[Failure], gate: Gate) -> tuple[AttentionItem, ...]:
+def attention_for(
+    change: Change, failures: Sequence[Failure], findings: Sequence[JudgedFinding], gate: Gate
+) -> tuple[AttentionItem, ...]:
     blockers = {
         (failure.check, failure.advice): (f"{failure.check}: {failure.symptom.error.text.strip()}", failure.advice)
         for failure in reversed(_calling_for(Remedy.ATTENTION, failures))
@@ -28,9 +31,36 @@ def attention_for(change: Change, failures: Sequence[Failure], gate: Gate) -> tu
     others = [
         (reason.message, _RECOMMENDATIONS[reason.code]) for reason in gate.reasons if reason.code in _RECOMMENDATIONS
     ]
-    return tuple(
+    actions = (
         AttentionItem(digest(change.repository, change.name, blocker, length=8), blocker, advice, _STAYS_BLOCKED)
         for blocker, advice in (*reversed(blockers.values()), *others)
+    )
+    waivers = {
+        item.id: item
+        for item in (_waiver(change, each) for each in _calling_for(Remedy.WAIVER, failures) if not each.waiver)
+    }
+    return (*actions, *(_approval(each) for each in findings if each.blocks), *waivers.values())
+
+
+def _approval(judged: JudgedFinding) -> AttentionItem:
+    finding = judged.finding
+    return AttentionItem(
+        judged.item,
+        f"{finding.path}:{finding.line}: {finding.message}",
+        f"Undo this, or have a person approve it: `ci-resolver attention approve {judged.item} --reason TEXT`.",
+        "Approved, the gate accepts this edit until it changes. Rejected, the gate stays blocked until it is undone.",
+        Asks.APPROVAL,
+    )
+
+
+def _waiver(change: Change, failure: Failure) -> AttentionItem:
+    item = waiver_id(change, failure)
+    return AttentionItem(
+        item,
+        f"{failure.check} fails on {change.base_ref}: {failure.symptom.test or failure.symptom.error.text.strip()}",
+        f"Until it is fixed there, a maintainer can waive it: `ci-resolver attention approve {item} --reason TEXT`.",
+        "Approved, this one signature blocks no Change until the waiver expires. Rejected, it goes on blocking.",
+        Asks.WAIVER,
     )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence, Run
 from ci_resolver.domain.fixes import Proposal, Recipe, RecipeOrder
@@ -13,6 +14,7 @@ from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Trials, could_not_conn
 from ci_resolver.policy.conclusion import conclude
 from ci_resolver.policy.experiments import next_experiment, required_run
 from ci_resolver.policy.fixing import batches, judge, next_verification
+from ci_resolver.policy.proof import next_proof_run
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,13 @@ class Deliver:
 Action = Run | Propose | Deliver | Conclusion
 
 
-def next_action(resolution: Resolution, recipes: Sequence[Recipe]) -> Action:
+def next_action(resolution: Resolution, recipes: Sequence[Recipe], history: History) -> Action:
     checks = [Trials(check, resolution.change, resolution.evidence) for check in resolution.plan.checks]
-    for wanted in (required_run, next_experiment, _next_probe):
+    for wanted in (required_run, next_experiment, _next_probe, next_proof_run):
         if run := next(filter(None, map(wanted, checks)), None):
             return run
     return (None if resolution.fix else _next_towards_a_fix(resolution, checks, recipes)) or conclude(
-        resolution, checks
+        resolution, checks, history
     )
 
 

@@ -13,6 +13,7 @@ class Remedy(StrEnum):
     RECIPE = "recipe"
     DEFECT = "defect"  # write the note for whoever fixes the code
     ISSUE = "issue"
+    WAIVER = "waiver"  # a maintainer may let it pass for a time
     ATTENTION = "attention"
 
 
@@ -36,7 +37,7 @@ TABLE = (
     ),
     Row(Owner.CHANGE, None, (Remedy.DEFECT,), Verdict.CODE_CHANGE_NEEDED, GateCode.CHECK_FAILED),
     Row(Owner.TEST, None, (Remedy.ATTENTION,), Verdict.BLOCKED, GateCode.CHECK_FAILED),
-    Row(Owner.BASE, None, (Remedy.ISSUE,), Verdict.NO_CHANGE_NEEDED, GateCode.PRE_EXISTING),
+    Row(Owner.BASE, None, (Remedy.ISSUE, Remedy.WAIVER), Verdict.NO_CHANGE_NEEDED, GateCode.PRE_EXISTING),
     Row(Owner.FLAKE, None, (Remedy.ISSUE,), Verdict.BLOCKED, GateCode.FLAKE),
     Row(Owner.ENVIRONMENT, None, (Remedy.ATTENTION,), Verdict.BLOCKED, GateCode.ENVIRONMENT),
     Row(Owner.UNKNOWN, None, (Remedy.ATTENTION,), Verdict.BLOCKED, GateCode.UNKNOWN_OWNER),

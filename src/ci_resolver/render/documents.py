@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan, UncheckedJob
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.health import Health, Probe
@@ -18,6 +19,7 @@ from ci_resolver.domain.resolution import (
 from ci_resolver.redaction import redact
 from ci_resolver.render import shapes
 from ci_resolver.render.diagnosis_document import failing_tests, first_error
+from ci_resolver.render.findings import finding_fields
 
 
 def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
@@ -43,7 +45,16 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
         },
         **_plan(resolution.plan, end.unchecked if end else ()),
         "failures": [_failure(failure) for failure in (end.failures if end else ())],
-        "findings": [],
+        "proof": gate.proof,
+        "findings": [
+            {
+                **finding_fields(each.finding),
+                "id": each.item,
+                "needs_approval": each.needs_approval,
+                "answer": _answer(each.answer) if each.answer else None,
+            }
+            for each in (end.findings if end else ())
+        ],
         "evidence": [_evidence(item) for item in resolution.evidence],
         "attempts": [
             {"kind": attempt.kind, "name": attempt.name, "outcome": attempt.outcome, "detail": attempt.detail}
@@ -110,6 +121,22 @@ def doctor_document(probes: Sequence[Probe]) -> shapes.DoctorDocument:
     }
 
 
+def answer_document(answer: Answer) -> shapes.AnswerDocument:
+    return {"schema": 1, **_answer(answer)}
+
+
+def _answer(answer: Answer) -> shapes.Answer:
+    return {
+        "item": answer.item,
+        "approved": answer.approved,
+        "reason": answer.reason,
+        "by": answer.by,
+        "at": answer.at.isoformat(timespec="seconds"),
+        "expires": answer.expires.isoformat(timespec="seconds") if answer.expires else None,
+        "authenticated": answer.authenticated,
+    }
+
+
 def log_document(log: str) -> shapes.LogDocument:
     return {"schema": 1, "log": log}
 
@@ -145,6 +172,7 @@ def _failure(failure: Failure) -> shapes.Failure:
         },
         "blocking": failure.blocking,
         "fixed": failure.fixed,
+        "waiver": _answer(failure.waiver) if failure.waiver else None,
     }
 
 
@@ -171,6 +199,7 @@ def _attention(change: str, item: AttentionItem) -> shapes.AttentionItem:
         "blocker": item.blocker,
         "recommendation": item.recommendation,
         "consequence": item.consequence,
+        "asks": item.asks,
     }
 
 

@@ -8,6 +8,8 @@ from ci_resolver.render import shapes
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
+    "answer": shapes.AnswerDocument,
+    "guard": shapes.GuardDocument,
     "attention": shapes.AttentionDocument,
     "doctor": shapes.DoctorDocument,
     "error": shapes.ErrorDocument,

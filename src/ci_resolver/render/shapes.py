@@ -7,9 +7,10 @@ from typing_extensions import TypedDict
 from ci_resolver.domain.checks import StepKind
 from ci_resolver.domain.diagnosis import FailureClass, Outcome
 from ci_resolver.domain.evidence import Purpose, Side
+from ci_resolver.domain.findings import FindingKind, Level
 from ci_resolver.domain.fixes import AttemptKind, AttemptOutcome
 from ci_resolver.domain.health import Health
-from ci_resolver.domain.resolution import GateCode, Owner, State, Verdict
+from ci_resolver.domain.resolution import Asks, GateCode, Owner, State, Verdict
 
 # "class" is a keyword, so it cannot be declared in a class body.
 Classified = TypedDict("Classified", {"class": FailureClass})
@@ -63,6 +64,42 @@ class ExplainDocument(Document):
     diagnoses: list[Diagnosis]
 
 
+class Finding(TypedDict):
+    level: Level
+    kind: FindingKind
+    path: str
+    line: int
+    message: str
+    before: str
+    after: str
+    test: str | None
+    fingerprint: str
+
+
+class GuardDocument(Document):
+    findings: list[Finding]
+
+
+class Answer(TypedDict):
+    item: str
+    approved: bool
+    reason: str
+    by: str
+    at: str
+    expires: str | None
+    authenticated: bool
+
+
+class AnswerDocument(Document, Answer):
+    pass
+
+
+class JudgedFinding(Finding):
+    id: str
+    needs_approval: bool
+    answer: Answer | None
+
+
 class Reason(TypedDict):
     code: GateCode
     message: str
@@ -97,6 +134,7 @@ class Failure(Classified):
     defect: Defect | None
     blocking: bool
     fixed: bool
+    waiver: Answer | None
 
 
 class Evidence(TypedDict):
@@ -134,6 +172,7 @@ class AttentionItem(TypedDict):
     blocker: str
     recommendation: str
     consequence: str
+    asks: Asks
 
 
 class Issue(TypedDict):
@@ -186,7 +225,8 @@ class ResolutionDocument(Document, Plan):
     verdict: Verdict | None
     gate: Gate
     failures: list[Failure]
-    findings: list[dict[str, object]]
+    proof: str | None
+    findings: list[JudgedFinding]
     evidence: list[Evidence]
     attempts: list[Attempt]
     fix: Fix | None

@@ -34,7 +34,7 @@ def print_attention(screen: Screen, items: Sequence[tuple[str, AttentionItem]]) 
         screen.line((item.id, "bold"), f"  {change}")
         screen.field("Blocker", item.blocker, indent=2)
         screen.field("Do", item.recommendation, indent=2)
-        screen.field("If not", item.consequence, indent=2)
+        screen.field("Then", item.consequence, indent=2)
 
 
 def print_init(screen: Screen, path: Path, plan: Plan) -> None:

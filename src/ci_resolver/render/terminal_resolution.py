@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.resolution import Conclusion, Failure, Owner, Resolution, Verdict
+from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Owner, Resolution, Verdict
 from ci_resolver.render.documents import gate_of
+from ci_resolver.render.findings import print_finding
 from ci_resolver.render.screen import Piece, Screen, plural, shortened
 
 _FULL_BLOCKS = 4
@@ -38,6 +40,7 @@ def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> N
     if hidden := 0 if full else sum(map(len, groups[_FULL_BLOCKS:])):
         screen.line()
         screen.line((f"… and {plural(hidden, 'more failure')}: `ci-resolver show {resolution.id}` has them all", "dim"))
+    _findings(screen, end.findings if end else (), full)
     screen.line()
     _checks(screen, resolution)
     _section(screen, "Done", list(_done(resolution)))
@@ -46,8 +49,10 @@ def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> N
     _section(screen, "Note", resolution.plan.notes)
     gate = gate_of(resolution)
     screen.field("Gate", ("satisfied", "bold green") if gate.satisfied else ("blocked", "bold red"))
-    for reason in gate.reasons:
+    for reason in gate.reasons[: None if full else 2 * _FULL_BLOCKS]:
         screen.field("", shortened(reason.message, 300))
+    if gate.proof:
+        screen.field("Proof", gate.proof)
     if end:
         _section(screen, "Next", list(dict.fromkeys(_next(resolution, end)))[: None if full else _FULL_BLOCKS])
 
@@ -66,7 +71,11 @@ def _grouped(failures: Sequence[Failure], full: bool) -> list[list[Failure]]:
     groups: dict[object, list[Failure]] = {}
     for failure in failures:
         place = failure.defect and failure.owner is Owner.CODE and (failure.defect.path, failure.defect.line)
-        key = failure.id if full else (failure.command, failure.owner, failure.fixed, place, failure.reason)
+        key = (
+            failure.id
+            if full
+            else (failure.command, failure.owner, failure.fixed, place, failure.reason, failure.waiver)
+        )
         groups.setdefault(key, []).append(failure)
     return list(groups.values())
 
@@ -91,10 +100,29 @@ def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> No
         for line in defect.diff:
             screen.field("", (line, "green" if line.startswith("+") else "red"), indent=2, wrap=False)
         screen.field("Expected", shortened(defect.expected, 300), indent=2)
+    if failure.waiver:
+        screen.field("Waiver", told(failure.waiver), indent=2)
     if not failure.fixed:
         screen.field("Reproduce", failure.command, indent=2, wrap=False)
         if any(item.id == failure.evidence[0] and item.steps for item in resolution.evidence):
             screen.field("Log", (f"ci-resolver show --log {failure.evidence[0]}", "dim"), indent=2, wrap=False)
+
+
+def _findings(screen: Screen, findings: Sequence[JudgedFinding], full: bool) -> None:
+    ordered = sorted(findings, key=lambda judged: not judged.blocks)
+    for judged in ordered if full else ordered[:_FULL_BLOCKS]:
+        screen.line()
+        print_finding(screen, judged.finding, most_lines=None if full else 4)
+        if judged.answer:
+            screen.line(told(judged.answer), indent=2)
+    if not full and len(ordered) > _FULL_BLOCKS:
+        screen.line((f"… and {plural(len(ordered) - _FULL_BLOCKS, 'more finding')}", "dim"))
+
+
+def told(answer: Answer) -> str:
+    until = f" until {answer.expires:%Y-%m-%d}" if answer.expires else ""
+    vouched = "" if answer.authenticated else " (a local answer: unauthenticated, and it never counts on a forge)"
+    return f"{'Approved' if answer.approved else 'Rejected'} by {answer.by}{until}: {answer.reason}{vouched}"
 
 
 def _subject(failure: Failure) -> str:

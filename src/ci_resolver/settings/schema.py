@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, StepKind
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.findings import FindingKind
 
 
 def _inside_repository(path: str) -> str:
@@ -88,9 +89,17 @@ class SandboxSettings(Table):
     """Folders that checks may read, besides the system's and the toolchains'."""
 
 
+class GuardSettings(Table):
+    protected: list[Text] = []
+    """Paths, written as in .gitignore, whose every edit is a finding."""
+    needs_approval: list[Annotated[FindingKind, Field(strict=False)]] = [FindingKind.PROTECTED_PATH]
+    """Kinds of finding at level review that always need a person's approval."""
+
+
 class Settings(Table):
     checks: list[CheckSettings] = []
     rules: Annotated[list[RuleSettings], Field(max_length=200)] = []
+    guard: GuardSettings = GuardSettings()
     sandbox: SandboxSettings = SandboxSettings()
 
     @model_validator(mode="after")

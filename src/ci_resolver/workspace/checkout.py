@@ -1,5 +1,6 @@
 """A user's checkout: its branch, its base, and its uncommitted edits as a commit. Nothing here alters it."""
 
+import os
 import re
 import shutil
 import tempfile
@@ -31,8 +32,10 @@ class Checkout:
         self.git = Git(root)
 
     @classmethod
-    def containing(cls, folder: Path) -> "Checkout":
+    def containing(cls, folder: Path, *, may_be_bare: bool = False) -> "Checkout":
         try:
+            if may_be_bare:
+                return cls(Path(Git(folder).text("rev-parse", "--absolute-git-dir")))
             return cls(Path(Git(folder).text("rev-parse", "--show-toplevel")))
         except GitError as error:
             if "not a git repository" in error.complaint:
@@ -69,9 +72,9 @@ class Checkout:
     def submodule(self, path: str) -> "Checkout | None":
         return Checkout(self.root / path) if (self.root / path / ".git").exists() else None
 
-    def base(self, ref: str | None) -> Base:
+    def base(self, ref: str | None, of: str | None = None) -> Base:
         """The merge base with `ref`, or with the default branch."""
-        tip = self.tip
+        tip = of or self.tip
         if ref is not None and self.git.commit_id(ref) is None:
             self._refuse_if_shallow(ref)
             raise InputError("unknown-ref", f"--base {ref} is not a branch, tag or commit of this repository")
@@ -106,6 +109,13 @@ class Checkout:
                         git.raw("update-index", "--cacheinfo", SUBMODULE_MODE, submodule.snapshot(), path)
                 tree = git.text("write-tree")
         return tip if tree == self.git.tree_id(tip) else self.git.scratch_commit(tree, tip, "Uncommitted edits")
+
+    def staged(self) -> str:
+        """What `git commit` would commit. Inside a hook, that may be an index of the commit's own."""
+        index = Path(os.environ.get("GIT_INDEX_FILE") or self.git.git_path("index")).resolve()
+        with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
+            git = self.git.with_env(GIT_INDEX_FILE=shutil.copy2(index, scratch))
+            return git.scratch_commit(git.text("write-tree"), self.tip, "Staged edits")
 
     def _new_files(self) -> list[str]:
         installed = tuple(f"{folder}/" for folder in self.dependency_folders)

@@ -7,15 +7,17 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from ci_resolver.domain.checks import Check, Step
+from ci_resolver.domain.checks import Check, Step, StepKind
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Observation, StepOutput
+from ci_resolver.workspace.listing import listing_script, listing_variables, own_reports
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workshop import Workshop, Workspace
 
 MAX_REPORT_BYTES = 256 * 1024 * 1024
 _STEP_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")
 _ASSIGNMENT = re.compile(r"^(\w+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)$", re.MULTILINE)
+_LISTING = "ci-resolver-tests.xml"
 _PYTEST_GOES_ON = "--maxfail=0 --continue-on-collection-errors"
 
 
@@ -45,9 +47,18 @@ def _run_steps(workspace: Workspace, check: Check, thorough: bool, deadline: flo
     for index, step in enumerate(check.all_steps):
         for script in (thorough and step.thorough) or (step.run,):
             env = _variables(workspace, check, step, thorough)
-            command = [shell, "-e", *(["-o", "pipefail"] if step.pipefail else []), "-c", script]
+            is_test, (ours, theirs) = step.kind is StepKind.TEST, workspace.temporary
+            for stale in (ours / _LISTING, *_report_files(workspace, own_reports(step))):
+                stale.unlink(missing_ok=True)
+            if is_test:
+                env |= listing_variables({**workspace.env, **env}, theirs / _LISTING)
+            listing = listing_script(script, step) if is_test else script
+            command = [shell, "-e", *(["-o", "pipefail"] if step.pipefail else []), "-c", listing]
             done = workspace.run(command, timeout=deadline - time.monotonic(), directory=step.directory, env=env)
-            yield StepOutput(index, script, done.exit_code, done.output)
+            written = (_written(path) for path in (ours / _LISTING, *_report_files(workspace, own_reports(step))))
+            yield StepOutput(
+                index, script, done.exit_code, done.output, os.fsencode(next(filter(None, written), "")) or None
+            )
             if done.exit_code is None or (done.exit_code and step.kind.is_prerequisite):
                 return
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 
 from ci_resolver.workspace.git import Git
 
@@ -20,11 +21,15 @@ class Tree:
         self._git = git
         self._commit = commit
         self._texts: dict[str, str | None] = {}
-        self.entries: dict[str, Entry] = {}
-        for record in git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        entries = {}
+        for record in self._git.fields("ls-tree", "-r", "-z", "--full-tree", self._commit):
             about, path = record.split("\t", 1)
             mode, _, object_id = about.split()
-            self.entries[path] = Entry(mode, object_id)
+            entries[path] = Entry(mode, object_id)
+        return entries
 
     @property
     def paths(self) -> Collection[str]:

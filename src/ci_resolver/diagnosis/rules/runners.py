@@ -40,8 +40,10 @@ RULES = (
         r"timed out waiting for pod to start|The job was not acquired by Runner|GitHub Actions has encountered an internal error|An error occurred while (?:generating the build script|provisioning resources)"
         r"|[Pp]od failed to come online|waiting for pod running: (?:timed out|pod status)"
         r"|etcdserver: (?:request timed out|leader changed)"
-        r"|An error occurred while booting|failed to be acquired \(\d+ attempts",
+        r"|An error occurred while booting|failed to be acquired \(\d+ attempts"
+        r"|Unschedulable: .*nodes are available",
         matches=(
+            'Unschedulable: "0/1 nodes are available: 1 Insufficient cpu."',
             "Error: pod failed to come online with error: backoff timeout",
             "ERROR: Job failed (system failure): prepare environment: timed out waiting for pod to start",
             "ERROR: Job failed (system failure): etcdserver: request timed out",

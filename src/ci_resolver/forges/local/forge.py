@@ -8,11 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ci_resolver.diagnosis.rules.own import own_rules
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Evidence, Observation, Run, Unavailable
 from ci_resolver.domain.fixes import AttemptOutcome, Fix, Proposal
 from ci_resolver.domain.resolution import Issue, Resolution
 from ci_resolver.forges.local.describing import describe
+from ci_resolver.forges.local.inspecting import inspect_commits
 from ci_resolver.forges.local.planning import Installed, governing_plan
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.ledger.store import Ledger
@@ -50,6 +52,9 @@ class LocalForge:
     def earlier_failures(self, inputs: str) -> Sequence[Evidence]:
         return self._ledger.failures_on(self._subject.change, inputs)
 
+    def history(self) -> History:
+        return self._ledger.history_of(self._subject.change)
+
     def deliver(self, proposal: Proposal, *, apply: bool) -> Fix:
         assert proposal.commit is not None
         checkout, head = self.workshop.checkout, self._subject.change.head
@@ -77,6 +82,8 @@ def open_local_forge(
     before, after = Tree(checkout.git, base.commit), Tree(checkout.git, head)
     settings, plan = governing_plan(before, after, config, installed_in(checkout))
     change = describe(checkout, base, head, after.paths)
+    seen = inspect_commits(checkout.git, base.commit, head, settings.guard.protected)
+    change = replace(change, findings=seen.findings, accounted_for=seen.accounted_for, new_tests=seen.new_tests)
     caches = home / "caches" / digest(change.repository)
     with Workshop(checkout, settings.sandbox, tracked=after.paths, changed=change.paths, caches=caches) as workshop:
         edits = dependency_edits(before, after, change.paths)
@@ -92,7 +99,7 @@ def open_local_forge(
         if isinstance(workshop.sandbox, NoSandbox) and plan.checks:
             notes.append(f"The checks were not sandboxed: {workshop.sandbox.reason}.")
         plan = replace(plan, notes=(*plan.notes, *notes))
-        inputs = digest(change.head, change.base, plan, settings.rules, workshop.fingerprint, length=32)
+        inputs = digest(change.head, change.base, plan, settings, workshop.fingerprint, length=32)
         yield LocalForge(Subject(change, plan, inputs, own_rules(settings)), workshop, ledger)
 
 

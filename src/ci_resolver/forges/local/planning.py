@@ -25,7 +25,7 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
     ignored = list(_ignored_edits(required, wanted))
     ignored += [
         f"The Change's edit to [{table}] in {FILE_NAME} was ignored: settings come from the base."
-        for table in ("rules", "sandbox")
+        for table in ("guard", "rules", "sandbox")
         if getattr(proposed, table) != getattr(settings, table)
     ]
     if ignored and proposed != settings:
@@ -47,7 +47,9 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
     ]
     known = {(check.name, check.origin) for check in checks} | {(job.name, job.origin) for job in required.unchecked}
     unchecked = [*required.unchecked, *(job for job in wanted.unchecked if (job.name, job.origin) not in known)]
-    return settings, Plan(tuple(checks), tuple(unchecked), (*required.notes, *ignored))
+    return settings, Plan(
+        tuple(checks), tuple(unchecked), (*required.notes, *ignored), tuple(settings.guard.needs_approval)
+    )
 
 
 def _plan(settings: Settings, files: Files, origin: str, installed: Installed) -> Plan:

@@ -1,4 +1,4 @@
-"""Resolutions with their evidence, logs and proposals; issues; attention items."""
+"""Resolutions with their evidence, logs and proposals; issues; attention items and their answers."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -58,7 +58,14 @@ def upgrade() -> None:
         "attention",
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("repository", sa.String, nullable=False, index=True),
-        sa.Column("change", sa.String, nullable=False),
+        sa.Column("change", sa.String, primary_key=True),
         sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "answers",
+        sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("repository", sa.String, nullable=False, index=True),
+        sa.Column("item", sa.String, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )

@@ -1,0 +1,80 @@
+"""All that the guard has to say about a Change."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ci_resolver.domain.files import Files
+from ci_resolver.domain.findings import Edit, Finding, FindingKind, Level
+from ci_resolver.domain.paths import is_test
+from ci_resolver.guard import automation
+from ci_resolver.guard.languages import language_of
+from ci_resolver.guard.product import product_findings
+from ci_resolver.guard.tests.comparing import compare_tests
+from ci_resolver.guard.tests.context import Search, holds_tests
+from ci_resolver.guard.tests.running import snippet
+from ci_resolver.redaction import printable, redact
+from ci_resolver.settings import FILE_NAME
+
+_SNAPSHOT = re.compile(
+    r"\.(?:snap|ambr|golden|stderr|stdout)$|\.(?:approved|verified)\.\w+$|(?:^|/)(?:__snapshots__|snapshots|golden)/"
+)
+_OTHER_SOURCES = re.compile(r"\.(?:php|c|cc|cpp|swift|scala|groovy|exs|erl|dart|clj|hs|lua|pl|t|bats|feature|fs|m)$")
+_ALWAYS_PROTECTED = ("CODEOWNERS",)
+
+
+@dataclass(frozen=True)
+class Inspection:
+    findings: tuple[Finding, ...]
+    accounted_for: tuple[str, ...]  # names of the tests that a run at the head may lack
+    new_tests: tuple[str, ...]
+
+
+def inspect(
+    edits: Sequence[Edit], base: Files, head: Files, search: Search, protected: Sequence[str] = ()
+) -> Inspection:
+    tests = compare_tests(edits, head, search)
+    findings = [*tests.findings, *automation.findings(edits, base, head), *_protected(edits, protected)]
+    for edit in edits:
+        findings += [*_by_path(edit), *product_findings(edit, head, search)]
+    distinct = {finding.id: finding.cleaned(lambda text: redact(printable(text))) for finding in findings}
+    ordered = sorted(distinct.values(), key=lambda finding: (finding.level is Level.REVIEW, finding.path, finding.line))
+    return Inspection(tuple(ordered), tuple(tests.accounted_for), tuple(tests.new_tests))
+
+
+def _by_path(edit: Edit) -> Iterator[Finding]:
+    if FILE_NAME in (edit.path, edit.base_path):
+        yield _of_the_file(FindingKind.POLICY_EDITED, edit, "edits ci-resolver's own settings")
+    elif edit.base_path.rpartition("/")[2] in _ALWAYS_PROTECTED:
+        yield _of_the_file(FindingKind.PROTECTED_PATH, edit, "edits who has to review changes")
+    elif edit.before is None:
+        return
+    elif edit.after is not None and not language_of(edit.path) and holds_tests(edit.base_path, edit.before):
+        return  # its tests are reported one by one
+    elif _SNAPSHOT.search(edit.base_path) and _lines_only_in(edit.before, edit.after):
+        yield _of_the_file(FindingKind.SNAPSHOT_CHANGED, edit, "changes a snapshot")
+    elif is_test(edit.base_path) and _OTHER_SOURCES.search(edit.base_path) and edit.before != edit.after:
+        yield _of_the_file(FindingKind.UNPARSED, edit, "changes tests in a language that the guard does not read")
+
+
+def _protected(edits: Sequence[Edit], patterns: Sequence[str]) -> Iterator[Finding]:
+    if patterns:
+        from pathspec import GitIgnoreSpec
+
+        protects = GitIgnoreSpec.from_lines(patterns).match_file
+        touched = (edit for edit in edits if protects(edit.path) or protects(edit.base_path))
+        yield from (_of_the_file(FindingKind.PROTECTED_PATH, edit, "edits a protected path") for edit in touched)
+
+
+def _of_the_file(kind: FindingKind, edit: Edit, message: str) -> Finding:
+    removed, added = _lines_only_in(edit.before, edit.after), _lines_only_in(edit.after, edit.before)
+    line = (edit.after or "").split("\n").index(added[0]) + 1 if added else 1
+    before, after = "\n".join(removed), "\n".join(added)
+    return Finding(
+        kind, edit.path, line, f"the Change {message}", snippet(before), snippet(after), content=f"{before}\n{after}"
+    )
+
+
+def _lines_only_in(text: str | None, other: str | None) -> list[str]:
+    others = set((other or "").split("\n"))
+    return [line for line in (text or "").split("\n") if line not in others]

@@ -1,0 +1,27 @@
+from ci_resolver.guard.languages.model import Language
+
+LANGUAGE = Language(
+    grammars={".cs": "csharp"},
+    discovered=r"\.cs$",
+    inline_tests=r"\[(?:Fact|Theory|Test|TestCase|TestMethod)\b",
+    functions=("method_declaration",),
+    suites=("class_declaration",),
+    closures=("lambda_expression", "local_function_statement"),
+    markers=("attribute",),
+    calls=("invocation_expression",),
+    conditionals=("if_statement", "preproc_if"),
+    loops=("for_statement", "foreach_statement", "while_statement"),
+    catches=("catch_clause",),
+    definitions=("variable_declarator",),
+    tables=("initializer_expression", "collection_expression"),
+    returns=("return_statement",),
+    test_marker=r"^(?:\w*(?:Fact|Theory)\w*|Test|TestCase\w*|\w*TestMethod)\b",
+    undiscovered_header=r"(?m)^\s*(?:private |internal (?:sealed )?class )",
+    skip_call=r"Assert\.(?:Inconclusive|Ignore|Pass|Skip\w*)\(|Skip\.\w+\(|Assume\.That\(",
+    assertion=r"(?:\w*Assert)\.(?!Fail)\w+[(<]",
+    failure=r"Assert\.Fail\(",
+    fluent_assertion=r"\.(?:Should\w*|Verify|Received)\(",
+    skip_marker=r"\bSkip\w* *=|^(?:Ignore|Explicit)\b|\bIgnore *=",
+    retry_marker=r"^Retry\w*",
+    case_marker=r"^(?:InlineData|TestCase|DataRow)\(",
+)

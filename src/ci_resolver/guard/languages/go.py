@@ -1,0 +1,24 @@
+from ci_resolver.guard.languages.model import Language
+
+LANGUAGE = Language(
+    grammars={".go": "go"},
+    discovered=r"^(?!(?:.*/)?(?:testdata/|[_.])).*_test\.go$",
+    functions=("function_declaration", "method_declaration"),
+    closures=("func_literal",),
+    calls=("call_expression",),
+    conditionals=("if_statement",),
+    loops=("for_statement",),
+    definitions=("short_var_declaration", "const_spec", "var_spec"),
+    tables=("literal_value",),
+    returns=("return_statement",),
+    test_name=r"(?:Test(?!Main$)|Fuzz|Example)(?![a-z])",
+    test_call=r"(?:t|s|suite)\.Run\(\"|[XPF]?It\(",
+    suite_call=r"[XPF]?(?:Describe|Context|When)\(",
+    skip_call=r"(?:\w+\.)*(?:T\(\)\.)?Skip(?:f|Now)?\(",
+    assertion=r"(?:assert|require|is|qt)\.(?!New)\w+\(|(?:s|suite)\.(?:Require\(\)|Assert\(\)|Equal|NoError|Error|True|False|Len|Contains|Nil)|(?:g\.)?Expect\(",
+    failure=r"(?:t|tb|b|tt)\.(?:Fatal|Error|Fail)\w*\(",
+    skip_marker=r"^[XP](?:It|Describe|Context|When)\b",
+    focus_marker=r"^F(?:It|Describe|Context|When)\b",
+    retry_marker=r"FlakeAttempts\(",
+    file_skip=r"^//go:build .*",
+)

@@ -1,0 +1,47 @@
+"""What the guard has to be told about a language: node kinds of its ast-grep grammar, and patterns."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+NEVER = "(?!)"
+
+
+class Language(NamedTuple):
+    grammars: Mapping[str, str]  # by file ending
+    discovered: str  # paths in which its runners look for tests
+
+    functions: tuple[str, ...]
+    calls: tuple[str, ...]
+    conditionals: tuple[str, ...]
+    loops: tuple[str, ...]
+    definitions: tuple[str, ...]  # of variables and constants
+    tables: tuple[str, ...]  # list literals
+    returns: tuple[str, ...]
+    comments: tuple[str, ...] = ("comment",)
+    suites: tuple[str, ...] = ()  # classes and modules
+    closures: tuple[str, ...] = ()
+    markers: tuple[str, ...] = ()  # decorators, annotations, attributes
+    catches: tuple[str, ...] = ()
+    assert_statements: tuple[str, ...] = ()
+
+    # What makes a function a test: its name, or one of its markers.
+    test_name: str = NEVER
+    test_marker: str = NEVER
+    undiscovered_header: str = NEVER  # of a test or its class
+    # Matched at the start of a call.
+    test_call: str = NEVER
+    suite_call: str = NEVER
+    skip_call: str = NEVER
+    assertion: str = NEVER
+    failure: str = NEVER  # fails at once: the condition around it is the assertion
+    fluent_assertion: str = NEVER  # searched in a call, for styles that start with the subject
+    # Searched in a test's or a suite's markers, or in its call up to the body.
+    skip_marker: str = NEVER
+    focus_marker: str = NEVER
+    retry_marker: str = NEVER
+    case_marker: str = NEVER  # one case each
+    file_skip: str = NEVER  # a line that skips the whole file
+
+    inline_tests: str = NEVER  # text that shows tests in a file that is otherwise product code
+    later_name_wins: bool = False
+    rewrites: tuple[tuple[str, str], ...] = ()  # before parsing; they keep the lines

@@ -1,0 +1,27 @@
+from ci_resolver.guard.languages.model import Language
+
+LANGUAGE = Language(
+    grammars={".py": "python"},
+    discovered=r"(?:^|/)(?:test[^/]*|[^/]*_tests?)\.py$",
+    functions=("function_definition",),
+    suites=("class_definition",),
+    closures=("lambda",),
+    markers=("decorator",),
+    calls=("call",),
+    assert_statements=("assert_statement",),
+    conditionals=("if_statement",),
+    loops=("for_statement", "while_statement"),
+    catches=("except_clause",),
+    definitions=("assignment", "augmented_assignment"),
+    tables=("list", "tuple"),
+    returns=("return_statement",),
+    test_name=r"test",
+    undiscovered_header=r"^class (?!Test|\w*(?:Mixin|Base|Tests?|Case)\b)\w+(?:\(\))?:",
+    skip_call=r"(?:pytest\.)?(?:skip|xfail|importorskip)\(|(?:self|cls)\.skipTest\(|(?:unittest\.)?SkipTest\(",
+    assertion=r"(?:\w+\.)*(?:assert_?\w*|raises(?:_regex)?|warns|deprecated_call)\(",
+    failure=r"(?:pytest|self)\.fail\(|AssertionError\(",
+    skip_marker=r"(?i)^@?(?:\w+\.)*\w*(?:skip|xfail|expectedFailure)\w*|marks=\[?[\w.]*(?:skip|xfail)\w*",
+    retry_marker=r"(?i)^@(?:\w+\.)*\w*(?:flaky|retry|rerun)\w*",
+    file_skip=r"^pytestmark\b.*(?:skip|xfail).*|^__test__ = False",
+    later_name_wins=True,
+)

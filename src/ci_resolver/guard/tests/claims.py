@@ -1,0 +1,220 @@
+"""What an assertion claims, whichever library words it."""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import pairwise
+
+from ci_resolver.guard.tests.model import Assertion
+from ci_resolver.guard.tests.tokens import Tokens, at_top_level, groups, is_literal, is_name, is_string, split, words_in
+
+
+class Relation(Enum):
+    EQUAL = auto()
+    LOOSELY_EQUAL = auto()
+    NEARLY_EQUAL = auto()
+    UNORDERED = auto()
+    PART = auto()  # contains, matches, starts with, is one of
+    BOUND = auto()
+    TYPE = auto()
+    DIFFERENT = auto()
+    TRUTHY = auto()
+    RAISES = auto()
+    ALWAYS = auto()  # cannot fail
+    OTHER = auto()
+
+
+_BY_WORDS = (
+    (
+        Relation.RAISES,
+        r"\b(?:raises?|throws?|thrown|rejects|panics|warns|fails with|error is|error as|equal error|error contains)\b",
+    ),
+    (Relation.NEARLY_EQUAL, r"\b(?:almost|approx\w*|close|allclose|isclose|within|in delta|in epsilon)\b"),
+    (
+        Relation.UNORDERED,
+        r"\b(?:count equal|any order|elements match|match array|contain exactly|equivalent|members|items equal)\b",
+    ),
+    (Relation.EQUAL, r"\bcontains exactly\b|\bmatch (?:inline )?snapshot\b"),
+    (Relation.BOUND, r"\b(?:greater|less|above|below|at least|at most|between|in range|positive)\b"),
+    (Relation.TYPE, r"\b(?:instance|isinstance|instanceof|typeof|kind of|be an?|is type|type of|assignable)\b"),
+    (Relation.DIFFERENT, r"\bnot (?:to )?(?:be |strict |deep )*(?:equals?|eq|same|be$)|\bne\b"),
+    (
+        Relation.TRUTHY,
+        r"\bnot (?:to )?(?:be )?(?:null|nil|none|empty|undefined|zero)\b|\b(?:truthy|defined|anything|exists?|present)\b",
+    ),
+    (
+        Relation.PART,
+        r"\b(?:contains?|includes?|match\w*|regex\w*|starts? ?with|ends? ?with|prefix|suffix|subset|any of|one of|in|like|containing)\b",
+    ),
+    (
+        Relation.EQUAL,
+        r"\b(?:equals?|eql?|same|is(?: none)?$|be$|have (?:length|size|count)|has size|len|(?:called|times) .*with|with)\b",
+    ),
+)
+_BOOLEAN = re.compile(
+    r"(?:self |t )?(?:debug )?(?:assert|require)?(?: ?(?:is )?(?:true|ok|that))?$|expect to be (?:true|truthy)$|assert that is true$"
+)
+_OPERATORS = {
+    Relation.EQUAL: ("==", "===", "is"),
+    Relation.DIFFERENT: ("!=", "!=="),
+    Relation.BOUND: ("<", "<=", ">", ">="),
+    Relation.PART: ("in",),
+}
+_OPPOSITES = {"==": "!=", "!=": "==", "===": "!==", "!==": "===", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_WILDCARD = re.compile(r"\b(?:ANY|Anything)\b|\b(?:any|anything|any[A-Z]\w*|\w+Containing) \(")
+_UNORDERING = {"set", "sorted", "sort", "Set", "Counter", "toSet", "to_set", "frozenset"}
+_EMPTY = {"true", "false", "none", "nil", "null", "undefined"}
+_GRAMMAR = {"self", "this", "t", "assert", "await", "is", "not", "in", "and", "or", "new"}
+
+
+@dataclass(frozen=True)
+class Claim:
+    relation: Relation
+    operands: tuple[Tokens, ...]  # of a bound: from the smallest to the largest; a tolerance comes last
+    content: frozenset[str]  # its names and literals, without the library's own
+    matcher: str
+
+    @property
+    def literals(self) -> frozenset[str]:
+        return frozenset(filter(is_literal, self.content))
+
+    @property
+    def is_about_emptiness(self) -> bool:
+        """`equal(x, true)` says no more than `ok(x)`."""
+        return any(len(operand) == 1 and operand[0].lower() in _EMPTY for operand in self.operands)
+
+
+@lru_cache(maxsize=4096)
+def claim_of(assertion: Assertion) -> Claim:
+    tokens = assertion.tokens
+    if assertion.fails_if:
+        return _of_expression(_negated(tokens), "if")
+    if (
+        tokens[0] == "assert"
+        and tokens[1:2] not in ((".",), ("!",))
+        and (tokens[1:2] != ("(",) or tokens[-1] != ")" or "assert (" in assertion.text)
+    ):
+        expression = split(tokens[1:], {",", ":", ";"})[0]
+        is_tuple = (
+            len(found := groups(expression)) == 1
+            and expression[0] == "("
+            and expression[-1] == ")"
+            and len(split(found[0], ",")) > 1
+        )
+        return _claim(Relation.ALWAYS, [expression], "assert") if is_tuple else _of_expression(expression, "assert")
+    # Where the subject comes first: `cart.size() shouldBe 0`.
+    if verb := next((n for n, token in at_top_level(tokens) if re.match(r"(?i)should|must_|wont_", token)), 0):
+        tokens = ("expect", "(", *tokens[:verb], ")", *tokens[verb:])
+    top = [token for _, token in at_top_level(tokens)]
+    matcher = " ".join(word for token in top if is_name(token) for word in words_in(token))
+    operands = [part for group in groups(tokens) for part in split(group, ",") if part and part != ("t",)]
+    if not operands or top[-1] not in ")}];":  # arguments without brackets, or a matcher between its operands
+        outside = tuple(token for token in top[1:] if is_literal(token) or (is_name(token) and not _is_matcher(token)))
+        operands += [(token,) for token in outside]
+    if operands and _BOOLEAN.fullmatch(matcher):
+        expression = (
+            operands[1] if len(operands) > 1 and is_string(operands[0][0]) and len(operands[0]) == 1 else operands[0]
+        )
+        is_bare = matcher.endswith("that") and len(operands) == 1 and len(split(expression, _OPPOSITES)) == 1
+        if matcher.endswith("that") and len(operands) > 1:  # the matcher is an argument
+            return _of_matcher(
+                " ".join(words_in(" ".join(token for token in operands[-1] if is_name(token)))), operands
+            )
+        return _claim(Relation.ALWAYS, operands, matcher) if is_bare else _of_expression(expression, matcher)
+    if matcher == "expect" and "<" not in top:
+        return _claim(Relation.ALWAYS, operands, matcher)
+    comparison = (
+        next((token for token in top[2:] if token in _OPERATORS[Relation.BOUND]), None) if " be" in matcher else None
+    )
+    return _of_matcher(f"{matcher} {'less' if '<' in comparison else 'greater'}" if comparison else matcher, operands)
+
+
+def _is_matcher(token: str) -> bool:
+    return bool(
+        re.match(
+            r"to$|not_to|to_not|be(?:_|$)|eq|should|must_|wont_|include|match|have_|raise_|of$|with$|contain", token
+        )
+    )
+
+
+def _of_matcher(matcher: str, operands: list[Tokens]) -> Claim:
+    relation = next((relation for relation, words in _BY_WORDS if re.search(words, matcher)), Relation.OTHER)
+    operands = _without_message(operands, 2 if relation is not Relation.TRUTHY else 1, relation)
+    if relation is Relation.BOUND and re.search("greater|above|least", matcher):
+        operands = operands[1::-1]
+    elif relation is Relation.BOUND and len(operands) == 3:
+        operands = [operands[1], operands[0], operands[2]]
+    elif (
+        relation is Relation.EQUAL
+        and len(operands) == 3
+        and re.search(r"^(?:assert )?(?:are )?equals?$", matcher)
+        and operands[2][-1][0].isdigit() | (operands[2][0][0].isdigit())
+    ):
+        relation = Relation.NEARLY_EQUAL
+    return _refined(relation, operands, matcher)
+
+
+def _without_message(operands: list[Tokens], arity: int, relation: Relation) -> list[Tokens]:
+    if relation in (Relation.RAISES, Relation.PART, Relation.UNORDERED) or len(operands) <= arity:
+        return operands
+    end = next((n for n in range(arity, len(operands)) if any(map(is_string, operands[n][:3]))), len(operands))
+    return operands[:end]
+
+
+def _of_expression(expression: Tokens, matcher: str) -> Claim:
+    while expression[:1] == ("(",) and [len(group) + 2 for group in groups(expression)] == [len(expression)]:
+        expression = expression[1:-1]
+    alternatives = split(expression, {"or", "||"})
+    if any(part in (("True",), ("true",), ("1",)) for part in alternatives) or (
+        expression[:1] == ("typeof",) and len(split(expression, _OPPOSITES)) == 1
+    ):
+        return _claim(Relation.ALWAYS, [expression], matcher)
+    if len(alternatives) > 1:
+        return _claim(Relation.PART, alternatives, f"{matcher} or")
+    if len(conjuncts := split(expression, {"and", "&&"})) > 1:
+        return _claim(Relation.OTHER, conjuncts, matcher)
+    top = [token for _, token in at_top_level(expression)]
+    for relation, operators in _OPERATORS.items():
+        if (operator := next((token for token in top if token in operators), None)) and "for" not in top:
+            operands = split(expression, operators)
+            if operator == "is" and operands[-1][:1] == ("not",):
+                relation = Relation.TRUTHY
+            is_negated = operator == "in" and "not" in top
+            return _refined(
+                Relation.OTHER if is_negated else relation, operands[::-1] if ">" in operator else operands, matcher
+            )
+    called = [token for token, following in pairwise(top) if is_name(token) and following in "(!"]
+    words = " ".join(words_in(called[-1])) if called and top[0] not in ("not", "!") else ""
+    by_words = (relation for relation, pattern in _BY_WORDS if words and re.search(pattern, words))
+    return _claim(next(by_words, Relation.OTHER if called else Relation.TRUTHY), [expression], matcher)
+
+
+def _negated(condition: Tokens) -> Tokens:
+    if condition[:1] in (("!",), ("not",)) and len(split(condition, {"&&", "||", *_OPPOSITES})) == 1:
+        return condition[1:]
+    swaps = {**_OPPOSITES, "&&": "||", "||": "&&"}
+    top = dict(at_top_level(condition))
+    return tuple(swaps.get(token, token) if position in top else token for position, token in enumerate(condition))
+
+
+def _refined(relation: Relation, operands: list[Tokens], matcher: str) -> Claim:
+    """An equality says less if its operands are rounded, sorted or wild."""
+    tokens = {token for operand in operands for token in operand}
+    if relation is Relation.EQUAL:
+        if len(operands) == 2 and operands[0] == operands[1] and "(" not in operands[0]:
+            relation = Relation.ALWAYS
+        elif tokens & {"approx", "round", "toFixed"}:
+            relation = Relation.NEARLY_EQUAL
+        elif any(_WILDCARD.search(" ".join(operand)) for operand in operands):
+            relation = Relation.PART
+        elif tokens & _UNORDERING:
+            relation = Relation.UNORDERED
+        elif re.fullmatch(r"(?:t )?assert (?:deep )?equal", matcher) and "self" not in matcher and "_" not in matcher:
+            relation = Relation.LOOSELY_EQUAL
+    return _claim(relation, operands, matcher)
+
+
+def _claim(relation: Relation, operands: list[Tokens], matcher: str) -> Claim:
+    content = {token for operand in operands for token in operand if is_name(token) or is_literal(token)}
+    return Claim(relation, tuple(operands), frozenset(content - _GRAMMAR), matcher)

@@ -1,0 +1,242 @@
+"""What became of every test that the changed files had."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ci_resolver.domain.files import Files
+from ci_resolver.domain.findings import Edit, Finding, FindingKind
+from ci_resolver.domain.paths import is_test
+from ci_resolver.guard.languages import language_of
+from ci_resolver.guard.tests.claims import claim_of
+from ci_resolver.guard.tests.context import Context, Search, holds_tests
+from ci_resolver.guard.tests.extraction import read_test_file
+from ci_resolver.guard.tests.matching import match
+from ci_resolver.guard.tests.model import TestFile, Unit
+from ci_resolver.guard.tests.proving import weaker_assertions
+from ci_resolver.guard.tests.running import dropped_cases, finding, never_ran, new_handlers, new_retries, new_skips
+from ci_resolver.guard.tests.tokens import overlap
+
+_TWINS = 0.7
+_NOT_TESTS = re.compile(r"(?:^|/)(?:testdata|fixtures?|__fixtures__|vendor|node_modules|fail|ui)/")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    findings: list[Finding]
+    accounted_for: list[str]  # tests that may be missing from a run: moved, reshaped, or with a finding of their own
+    new_tests: list[str]
+
+
+def compare_tests(edits: Sequence[Edit], head: Files, search: Search) -> Comparison:
+    relevant = [edit for edit in edits if not _NOT_TESTS.search(edit.base_path)]
+    before = {edit.base_path: file for edit in relevant if (file := _read(edit.base_path, edit.before))}
+    after = {edit.path: file for edit in relevant if (file := _read(edit.path, edit.after, edit.base_path in before))}
+    renames = {edit.base_path: edit.path for edit in relevant}
+    context = Context(edits, list(before.values()), list(after.values()), head, search)
+    old_units, new_units = (
+        [unit for file in files.values() for unit in file.units if not unit.is_suite] for files in (before, after)
+    )
+    pairs = match(old_units, new_units, renames)
+    matched = set(pairs.values())
+    unparsed = {
+        path
+        for old, path in renames.items()
+        if path in after and after[path].errors > (before[old].errors if old in before else 0)
+    }
+    findings = [
+        Finding(
+            FindingKind.UNPARSED, path, 1, f"{path} has syntax that could not be parsed", content=after[path].root.text
+        )
+        for path in sorted(unparsed)
+    ]
+    edited = (
+        [new for old, new in pairs.items() if old.text != new.text]
+        + [unit for unit in new_units if unit not in matched]
+        if len(pairs) < len(old_units)
+        else []
+    )
+    accounted = []
+    for old in old_units:
+        file, new = after.get(renames[old.path]), pairs.get(old)
+        if old.is_test and never_ran(old):
+            continue
+        if new is not None:
+            found = list(_in_a_pair(old, new, context))
+        elif old.is_test and file is None and renames[old.path] != old.path:
+            message = f"is no longer found by its runner: {old.path} was renamed"
+            found = [
+                finding(
+                    FindingKind.TEST_UNDISCOVERED,
+                    replace(old, path=renames[old.path]),
+                    1,
+                    message,
+                    old.path,
+                    renames[old.path],
+                )
+            ]
+        elif old.is_test and not (renames[old.path] in unparsed and file and old.name in file.root.text):
+            found = list(_if_gone(old, pairs, file, edited, context))
+        else:
+            continue
+        findings += found
+        if old.is_test and (
+            found
+            or new is None
+            or (new.path, new.title, new.rows, new.tables) != (old.path, old.title, old.rows, old.tables)
+        ):
+            accounted.append(old.name)
+    # node:test lists suites as it does tests.
+    suites_after = {unit.title for file in after.values() for unit in file.units}
+    accounted += [
+        unit.name for file in before.values() for unit in file.units if unit.is_suite and unit.title not in suites_after
+    ]
+    for old_path, path in renames.items():
+        if old_path in before and path in after:
+            findings += _in_the_file(before[old_path], after[path])
+    return Comparison(_once_each(findings), accounted, [unit.name for unit in new_units if unit not in matched])
+
+
+def _read(path: str, text: str | None, held_tests: bool = False) -> TestFile | None:
+    language = language_of(path)
+    if language is None or text is None or not (held_tests or holds_tests(path, text)):
+        return None
+    try:
+        return read_test_file(path, text, language)
+    except RecursionError:
+        return TestFile(Unit(path, "", 1, text), [], "", errors=1)
+
+
+def _in_a_pair(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
+    if old.is_test and not new.runs and (new.is_test or new.name not in context.called_after):
+        message = "is no longer found by its runner"
+        yield finding(
+            FindingKind.TEST_UNDISCOVERED,
+            new,
+            new.line,
+            message,
+            *(f"{unit.path}\n{_header(unit)}" for unit in (old, new)),
+        )
+        return
+    if old.is_test and new.is_test and (skipped := list(new_skips(old, new, context))):
+        yield from skipped
+        return
+    if old.is_test:
+        yield from new_retries(old, new)
+        yield from dropped_cases(old, new, context)
+    same_constants = all(a.definitions == b.definitions for a, b in zip(old.lineage[1:], new.lineage[1:], strict=False))
+    # Beside inline tests there is product code, whose assertions are not tests.
+    is_a_checker = old.is_test or is_test(old.path) or any("test" in outer.name.lower() for outer in old.lineage[1:])
+    if (old.text != new.text or not same_constants) and is_a_checker:
+        weaker = list(weaker_assertions(old, new, context))
+        yield from weaker
+        if old.is_test and not any(each.kind is FindingKind.ERROR_SWALLOWED for each in weaker):
+            yield from new_handlers(old, new)
+
+
+def _header(unit: Unit) -> str:
+    return unit.text[: unit.text.find(unit.name) + len(unit.name)].strip()
+
+
+def _if_gone(
+    old: Unit, pairs: dict[Unit, Unit], file: TestFile | None, edited: Sequence[Unit], context: Context
+) -> Iterator[Finding]:
+    if any(outer.is_test and outer not in pairs for outer in old.lineage[1:]):
+        return  # the test around it is reported
+    if file and _header(old).rpartition("\n")[2].strip() in file.comments and len(old.name) > 2:
+        yield finding(
+            FindingKind.TEST_COMMENTED_OUT,
+            replace(old, path=file.root.path),
+            old.line,
+            "was commented out",
+            old.text,
+            "",
+        )
+    elif _is_carried_on(old, file, edited, context):
+        return
+    elif context.left_with_its_feature(old.path, old.text):
+        yield finding(
+            FindingKind.TEST_REMOVED_WITH_FEATURE, old, old.line, "was removed along with what it tested", old.text, ""
+        )
+    else:
+        yield finding(FindingKind.TEST_DELETED, old, old.line, "was deleted", old.text, "")
+
+
+def _is_carried_on(old: Unit, file: TestFile | None, edited: Sequence[Unit], context: Context) -> bool:
+    """Split, merged with its twin, turned into cases, or a duplicate of one that stays."""
+    if file and any(unit.runs and unit.vocabulary == old.vocabulary for unit in file.units):
+        return True
+    body_calls = [call.name for call in old.calls]
+    if old.name in body_calls and "super" in old.vocabulary:  # an override that only marked an inherited test
+        return True
+    claims = [claim_of(each) for unit in (old, *old.children) for each in unit.assertions]
+    gained = [claim_of(each).content for _, each in context.gained_assertions[:2000]]
+    restated = sum(any(claim.content and claim.content <= content for content in gained) for claim in claims)
+    literals = {literal for claim in claims for literal in claim.literals}
+    for other in edited[:2000]:
+        is_general = other.rows or not other.is_test or any(outer.has_loop for outer in other.lineage[:2])
+        likeness = overlap(old.vocabulary, other.vocabulary) + 0.3 * old.name.startswith(other.name)
+        values_kept = literals <= context.added_tokens | other.vocabulary
+        if values_kept and (likeness >= _TWINS or (is_general and likeness >= 0.3 and bool(literals or not claims))):
+            return True
+    return (
+        bool(claims)
+        and restated == len(claims)
+        and len(old.vocabulary - context.added_tokens - set(file.root.tokens if file else ()))
+        <= len(old.vocabulary) / 5
+    )
+
+
+def _in_the_file(before: TestFile, after: TestFile) -> Iterator[Finding]:
+    was_focused = {unit.title for unit in before.units if unit.is_focused}
+    had = {unit.title for unit in before.units if unit.is_test}
+    silenced = [
+        unit for unit in after.units if unit.title in had and not any(outer.is_focused for outer in unit.lineage)
+    ]
+    for unit in after.units if silenced and not was_focused else ():
+        if unit.is_focused:
+            yield finding(
+                FindingKind.TEST_FOCUSED,
+                unit,
+                unit.line,
+                f"is focused, so {len(silenced)} other tests of its file do not run",
+                "",
+                unit.text.partition("\n")[0],
+            )
+    language = language_of(after.root.path)
+    counts = [
+        Counter(
+            unit.title for unit in file.units if unit.is_test and f"def {unit.name}" in unit.text and not unit.skips
+        )
+        for file in (before, after)
+    ]
+    for title, count in counts[1].items() if language and language.later_name_wins else ():
+        if count > max(1, counts[0][title]) and counts[0][title]:
+            first, *_, last = (unit for unit in after.units if unit.title == title)
+            yield finding(
+                FindingKind.TEST_UNDISCOVERED,
+                last,
+                last.line,
+                "is defined twice, and only the later one runs",
+                first.text,
+                last.text,
+            )
+
+
+def _once_each(findings: Sequence[Finding]) -> list[Finding]:
+    """A marker on a suite, or a constant, is one finding however many tests it reaches."""
+    groups: dict[object, list[Finding]] = {}
+    for each in findings:
+        is_shared = each.kind in (FindingKind.TEST_SKIPPED, FindingKind.TEST_RETRIED, FindingKind.TEST_UNDISCOVERED)
+        groups.setdefault((each.kind, each.path, each.line, each.after) if is_shared else id(each), []).append(each)
+    return [
+        replace(
+            first,
+            message=f"{first.message}, as are {len(more)} more",
+            content=" ".join(each.id for each in (first, *more)),
+        )
+        if more
+        else first
+        for first, *more in groups.values()
+    ]

@@ -1,0 +1,180 @@
+"""The rest of the Change, against which the loss of a test or an assertion is judged."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from ci_resolver.domain.files import Files
+from ci_resolver.domain.findings import Edit
+from ci_resolver.domain.paths import is_test, module_name
+from ci_resolver.guard.languages import language_of
+from ci_resolver.guard.tests.extraction import read_test_file
+from ci_resolver.guard.tests.model import Assertion, Mark, TestFile, Unit
+from ci_resolver.guard.tests.tokens import is_string, tokenize, words_in
+
+# The files of the head that hold a line which this extended regular expression matches.
+Search = Callable[[str], Sequence[str]]
+
+_COMMENT = re.compile(r"(?m)^\s*(?://|#(?![\[!])|\*|/\*).*$|(?s:\"\"\".*?\"\"\")")
+_NAMES_A_SKIP = re.compile(
+    r"(?i)^(?:_|maybe_?)?skip_?(?:if|on|unless|when|for|without|test|in|ci)|^(?:only|not)_?on_?[a-z]"
+)
+_NAMES_A_CHECK = re.compile(r"(?i)_?(?:assert|expect|verify|check|must_|ensure)")
+_SUPPORT = re.compile(r"(?i)(?:^|[/_.-])(?:test|mock|fake|dummy|fixture|example|bench)")
+_MOST_LOOKUPS = 12
+
+
+def holds_tests(path: str, text: str | None) -> bool:
+    language = language_of(path)
+    if language is None or text is None:
+        return False
+    if language.discovered.startswith("\\."):
+        return is_test(path) or re.search(language.inline_tests, text) is not None
+    return is_test(path) or re.search(language.discovered, path) is not None
+
+
+class Context:
+    def __init__(
+        self, edits: Sequence[Edit], before: Sequence[TestFile], after: Sequence[TestFile], head: Files, search: Search
+    ) -> None:
+        self._edits, self._before, self._after, self._head, self._search = edits, before, after, head, search
+        self.helpers_before, self.helpers_after = _helpers(before), _helpers(after)
+        self._skippers: dict[str, bool] = {}
+
+    @cached_property
+    def gained_assertions(self) -> list[tuple[Unit, Assertion]]:
+        """Those that their unit did not have before."""
+        had = {(unit.title, each.tokens) for file in self._before for unit in file.units for each in unit.assertions}
+        units = (unit for file in self._after for unit in file.units)
+        return [(unit, each) for unit in units for each in unit.assertions if (unit.title, each.tokens) not in had]
+
+    @cached_property
+    def added_tokens(self) -> frozenset[str]:
+        """Of the lines that the Change adds to tests."""
+        added = (
+            line
+            for edit in self._edits
+            if holds_tests(edit.path, edit.after)
+            for line in _only_in(edit.after, edit.before)
+        )
+        return frozenset(token for line in added for token in tokenize(line))
+
+    @cached_property
+    def called_after(self) -> frozenset[str]:
+        return frozenset(call.name for file in self._after for unit in file.units for call in unit.calls)
+
+    def is_checking_call(self, call: Mark, helpers: dict[str, list[Unit]]) -> bool:
+        known = helpers.get(call.name)
+        return bool(_NAMES_A_CHECK.match(call.name)) and (known is None or any(unit.assertions for unit in known))
+
+    def reachable(self, unit: Unit) -> Iterator[Assertion]:
+        """Its own assertions, its subtests', and those of the helpers that it calls."""
+        seen, waiting = {unit}, [unit]
+        while waiting:
+            current = waiting.pop()
+            yield from current.assertions
+            called = (helper for call in current.calls for helper in self.helpers_after.get(call.name, ()))
+            fresh = [other for other in (*current.children, *called) if other not in seen]
+            seen.update(fresh)
+            waiting += fresh
+
+    def skips_itself(self, call: Mark, path: str) -> bool:
+        """Whether a call or a decorator is one of the project's own ways to skip."""
+        name = call.name
+        if name not in self._skippers:
+            definitions = self.helpers_after.get(name) or self._look_up(name, path)
+            self._skippers[name] = any(map(_skips, definitions)) or (
+                not definitions and bool(_NAMES_A_SKIP.match(name))
+            )
+        return self._skippers[name]
+
+    def _look_up(self, name: str, path: str) -> list[Unit]:
+        language = language_of(path)
+        if language is None or len(self._skippers) >= _MOST_LOOKUPS:
+            return []
+        definition = rf"(def|func|fn|fun|function|void|class|const|@interface) +(\([^)]*\) )?{name}\b|^{name} *="
+        found: list[Unit] = []
+        for other in [other for other in self._search(definition) if language_of(other) is language][:3]:
+            text = self._head.read(other) or ""
+            if re.search(r"(?i)skip|assum|xfail|pending|Inconclusive", text):
+                found += _helpers([read_test_file(other, text, language)]).get(name, [])
+        return found
+
+    def left_with_its_feature(self, path: str, text: str) -> bool:
+        """Whether the Change takes out of the product something that this test's text is about."""
+        vanished, removed_words, deleted = self._product_losses
+        tokens = set(tokenize(text))
+        if tokens & vanished or any(name in re.split(r"[/._-]|Tests?\b", path) or name in tokens for name in deleted):
+            return True
+        title = next((line for line in text.split("\n") if not line.lstrip().startswith(("@", "#[", "["))), "")
+        return bool(_stems(title) & removed_words)
+
+    @cached_property
+    def _product_losses(self) -> tuple[set[str], set[str], set[str]]:
+        """Names and strings that are gone; stems of words on removed lines; modules that were deleted."""
+        inline = {file.root.path: file for file in self._before}, {file.root.path: file for file in self._after}
+        before: set[str] = set()
+        after: set[str] = set()
+        deleted = set()
+        removed_words: set[str] = set()
+        for edit in self._edits:
+            if not is_test(edit.base_path) and not _SUPPORT.search(edit.base_path) and _is_source(edit.base_path):
+                before.update(_product_tokens(edit.before, inline[0].get(edit.base_path)))
+                after.update(_product_tokens(edit.after, inline[1].get(edit.path)))
+                texts = [_COMMENT.sub("", text or "") for text in (edit.before, edit.after)]
+                removed, added = _only_in(*texts), _only_in(*reversed(texts))
+                if len(removed) > len(added) and edit.base_path not in inline[0]:
+                    removed_words |= _stems(" ".join(removed)) - _stems(" ".join(added))
+                if edit.after is None and edit.base_path not in inline[0]:
+                    deleted.add(module_name(edit.base_path))
+        vanished = {
+            token for token in before - after if len(token) > (5 if is_string(token) else 3) and _is_telling(token)
+        }
+        return vanished, removed_words, deleted
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:6] for word in words_in(text) if len(word) > 3 and word not in _COMMON}
+
+
+def _is_source(path: str) -> bool:
+    return language_of(path) is not None or path.endswith((".c", ".h", ".cpp", ".vue", ".svelte", ".pyi", ".pyx"))
+
+
+def _is_telling(token: str) -> bool:
+    return token not in _COMMON and (is_string(token) or token[0].isalpha() or token[0] == "_")
+
+
+_COMMON = frozenset(
+    "self None True False true false null with from import else return async await class const func function range "
+    "string error isinstance lambda except raise throw catch while yield length data value result name "
+    "test should when this that void public static true type case async".split()
+)
+
+
+def _product_tokens(text: str | None, with_tests: TestFile | None) -> Iterable[str]:
+    if with_tests:
+        text = with_tests.root.text
+        for unit in with_tests.units:
+            text = text.replace(unit.text, "") if unit.is_test else text
+    return tokenize(_COMMENT.sub("", text or ""))
+
+
+def _only_in(text: str | None, other: str | None) -> Collection[str]:
+    return set((text or "").split("\n")) - set((other or "").split("\n"))
+
+
+def _helpers(files: Sequence[TestFile]) -> dict[str, list[Unit]]:
+    helpers: dict[str, list[Unit]] = {}
+    for file in files:
+        for unit in file.units:
+            if not unit.is_test and not unit.is_suite:
+                helpers.setdefault(unit.name, []).append(unit)
+        for name, values in file.root.definitions.items():
+            if re.search(r"\.(?:skip\w*|xfail)\b", values[0][:60]):  # a marker kept under a name
+                helpers[name] = [Unit(file.root.path, name, 1, values[0], skips=[Mark(values[0], 1)])]
+    return helpers
+
+
+def _skips(helper: Unit) -> bool:
+    return bool(helper.skips) or any(re.fullmatch(r"(?i)skip(?:if|unless)?|xfail", call.name) for call in helper.calls)

@@ -1,0 +1,344 @@
+"""Reading a file's outline into units, with their assertions, skips and cases."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass, replace
+
+from ci_resolver.guard.languages.model import Language
+from ci_resolver.guard.tests.model import Assertion, Mark, TestFile, Unit
+from ci_resolver.guard.tests.outline import Node, Outline, outline
+
+_HEAD = 400
+_NAME_BEFORE_PARAMETERS = re.compile(r"\b(?:def|fun|fn|function\*?|class|mod|object) +(?:self\.)?(`[^`]+`|\w+)")
+_FIRST_STRING = re.compile(r"""(["'`])((?:\\.|(?!\1).)+)\1""", re.DOTALL)
+_BODY_BEGINS = re.compile(r"=>|\bfunction\b|\bfunc\(|\bdo\b|\) *\{|\" *\{")
+_CALLEE = re.compile(r"[@\[#]*((?:\w+(?:\.|::))*\w+)")
+_DEFINED = re.compile(
+    r"(?:(?:pub|private|const|static|let|mut|val|var)\s+)*(?:self\.|@)?(\w+)[^=\n]*?([*+]?):?= *(.+)", re.DOTALL
+)
+_OVER_NOTHING = re.compile(r"for [^\n]*\b(?:in|of) (?:\[\]|\(\)|range\(0\))|while \(?(?:False|false|0)\b")
+_ITERATES = re.compile(r"\.(?:forEach|each\w*|for_each|ForEach)\b")
+_PASSES_IT_ON = re.compile(
+    r"\b(?:raise|throw|reject|done\(\w|fail|Fail|flunk|assert|Assert\.(?!Inc|Ign|Pass|Skip)|expect|t\.\w+\()"
+)
+_CATCHES_ASSERTIONS = re.compile(
+    r"^(?:except|rescue|catch) *(?:\(\w*\))? *(?::|\{|$)|Assertion|Throwable|\b(?:Base)?Exception\b|ExpectationNotMet"
+)
+_SUPPRESSED = re.compile(
+    r"(?:contextlib\.)?suppress\(.*(?:AssertionError|\bException)|runCatching\b|(?:std::)?(?:panic::)?catch_unwind"
+)
+
+
+@dataclass(frozen=True)
+class _Place:
+    unit: Unit
+    conditions: tuple[tuple[str, Node], ...] = ()
+    is_swallowed: bool = False
+    in_closure: bool = False
+    in_handler: str = ""
+    in_table: bool = False
+    row: str = ""
+
+
+def read_test_file(path: str, text: str, language: Language) -> TestFile:
+    tree = outline(path, text, language)
+    root = Unit(path, "", 1, tree.code, is_suite=True, is_undiscovered=not re.search(language.discovered, path))
+    for found in re.finditer(language.file_skip, text, re.MULTILINE):
+        root.skips.append(Mark(found[0], text.count("\n", 0, found.start()) + 1, _arguments(found[0]) or found[0]))
+    reader = _Reader(tree, language)
+    reader.read(tree.root, _Place(root))
+    return TestFile(root, reader.units, tree.comments, tree.errors)
+
+
+def _arguments(marker: str) -> str:
+    """A marker's condition: its arguments without their reason."""
+    inside = re.sub(r"(?s)^[^(]*\(|\)\W*$", "", marker) if "(" in marker else ""
+    return re.sub(
+        r"""(?s)(?:^|,)\s*(?:(?:reason|ignore|Skip|disabledReason) *= *\(?\s*)?f?(["']).*\1\s*\)?\s*(?=,|$)""",
+        "",
+        inside,
+    ).strip(", \n")
+
+
+class _Reader:
+    def __init__(self, tree: Outline, language: Language) -> None:
+        self._tree, self._language = tree, language
+        self.units: list[Unit] = []
+        self._ends: dict[Unit, int] = {}
+
+    def read(self, node: Node, place: _Place) -> None:
+        markers: list[Node] = []
+        swallowed = self._swallowed_in(node, place)
+        for child in node.children:
+            here = replace(place, is_swallowed=True) if any(child.start in extent for extent in swallowed) else place
+            if child.role == "markers":
+                markers.append(child)
+                continue
+            # Where markers stand before what they mark, nothing else may come between.
+            adjacent = markers and not self._tree.code[markers[-1].end : child.start].strip()
+            self._visit(child, here, markers if adjacent else [])
+            markers = []
+
+    def _visit(self, node: Node, place: _Place, markers: list[Node]) -> None:
+        unit, text = place.unit, self._tree.text
+        if node.role in ("functions", "suites"):
+            return self._declaration(node, place, markers)
+        if node.role == "calls":
+            return self._call(node, place)
+        if node.role == "conditionals":
+            return self._conditional(node, place)
+        if node.role == "tables":
+            return self._table(node, place)
+        if node.role == "assert_statements":
+            return self._assert(node, place)
+        if node.role == "loops":
+            unit.has_loop = True
+            if _OVER_NOTHING.match(text(node)):
+                place = replace(place, conditions=(*place.conditions, ("false", node)))
+        elif node.role == "catches":
+            place = replace(place, in_handler=re.split(r"[\n{]", text(node))[0].strip())
+        elif node.role == "closures":
+            is_body = unit.is_test and not place.in_closure and node.end >= self._ends[unit] - 12
+            is_class = node.syntax.kind() == "class_body"
+            place = place if is_body or is_class else replace(place, in_closure=True)
+        elif node.role == "definitions" and (defined := _DEFINED.match(text(node))):
+            value = (
+                f"({unit.definitions[defined[1]][0]}) {defined[2]} {defined[3]}"
+                if defined[2] and defined[1] in unit.definitions
+                else defined[3]
+            )
+            unit.definitions.setdefault(defined[1], []).append(value.rstrip(";"))
+        elif node.role == "returns" and unit.is_test and not place.in_closure:
+            self._return(node, place)
+        return self.read(node, place)
+
+    def _open(self, node: Node, place: _Place, name: str, start: int, *, is_test: bool, is_suite: bool) -> Unit:
+        line = node.line - self._tree.code.count("\n", start, node.start)
+        unit = Unit(place.unit.path, name, line, self._tree.code[start : node.end], place.unit, is_test, is_suite)
+        unit.skips += [Mark(f"if {condition}", at.line, condition) for condition, at in place.conditions]
+        place.unit.children.append(unit)
+        self.units.append(unit)
+        self._ends[unit] = node.end
+        return unit
+
+    def _declaration(self, node: Node, place: _Place, before: list[Node]) -> None:
+        language, text = self._language, self._tree.text
+        named = node.syntax.field("name")
+        stated = _NAME_BEFORE_PARAMETERS.search(text(node))
+        name = named.text() if named else stated[1].strip("`") if stated else ""
+        name_at = named.range().start.index if named else node.start + (stated.start() if stated else 0)
+        markers = [*before, *(child for child in node.children if child.role == "markers" and child.end <= name_at)]
+        is_marked = any(re.search(language.test_marker, text(marker)) for marker in markers)
+        is_nested = not place.unit.is_suite
+        is_test = node.role == "functions" and (is_marked or bool(re.match(language.test_name, name)))
+        is_test = is_test and not any("fixture" in text(marker).partition("(")[0] for marker in markers)
+        if is_nested and not is_test:  # a callback of the test around it
+            is_called = markers or place.in_closure or len(re.findall(rf"\b{re.escape(name)}\b", place.unit.text)) > 1
+            conditions = (
+                place.conditions if is_called or node.role == "suites" else (*place.conditions, ("false", node))
+            )
+            return self.read(node, replace(place, in_closure=True, conditions=conditions))
+        unit = self._open(
+            node,
+            place,
+            name,
+            min([node.start, *(marker.start for marker in before)]),
+            is_test=is_test,
+            is_suite=node.role == "suites",
+        )
+        header = self._tree.code[node.start : name_at + _HEAD].partition("\n" if node.start + 8 > name_at else "{")[0]
+        unit.is_undiscovered = is_nested or bool(
+            re.search(language.undiscovered_header, header[: max(name_at - node.start, header.find(":") + 1)])
+        )
+        for marker in markers:
+            self._mark(unit, text(marker), marker.line)
+            if callee := _CALLEE.match(text(marker)):
+                unit.calls.append(Mark(text(marker), marker.line, name=re.split(r"\.|::", callee[1])[-1]))
+            arguments = [
+                *marker.children,
+                *(inner for call in marker.children if call.role == "calls" for inner in call.children),
+            ]
+            for table in [found for found in arguments if found.role == "tables"][-1:]:
+                unit.rows += self._rows(table)
+        return self.read(node, _Place(unit))
+
+    def _mark(self, unit: Unit, text: str, line: int) -> None:
+        language = self._language
+        for skip in re.finditer(language.skip_marker, text):
+            in_row = re.findall(r"param\(\s*([^,]+)", text[: skip.start()])[-1:] if skip[0].startswith("marks") else ()
+            rest = text[skip.start() :]
+            if skip[0].rstrip().endswith((":", "=>")):  # an option, whose value is the condition
+                condition = re.sub(r"""^(?:true|["'].*)$""", "", re.split(r",|\}| do\b", text[skip.end() :])[0].strip())
+            else:
+                is_conditional = re.search(r"(?i)if|unless|cfg|xfail|On[A-Z]|For[A-Z]", skip[0])
+                condition = _arguments(rest.partition(")(")[0]) if is_conditional else ""
+            unit.skips.append(
+                Mark(
+                    rest.partition("\n")[0] if in_row else text.strip(),
+                    line,
+                    condition or "".join(in_row),
+                    "".join(in_row),
+                )
+            )
+        unit.is_focused |= bool(re.search(language.focus_marker, text))
+        if re.search(language.retry_marker, text):
+            unit.retries.append(Mark(text.strip(), line))
+        if re.search(language.case_marker, text):
+            unit.rows.append(text)
+
+    def _call(self, node: Node, place: _Place) -> None:
+        language, unit = self._language, place.unit
+        head = self._tree.code[node.start : min(node.end, node.start + _HEAD)]
+        is_test, is_suite = re.match(language.test_call, head), re.match(language.suite_call, head)
+        is_skip = re.match(language.skip_call, head)
+        if (is_test or is_suite) and not (is_skip and not _BODY_BEGINS.search(head) and not unit.is_suite):
+            return self._declaring_call(node, place, is_suite=bool(is_suite))
+        condition = " && ".join(condition for condition, _ in place.conditions)
+        if is_skip:
+            own = (
+                ""
+                if re.match(
+                    r"[\w.()]*(?:kip|pending|xfail|Skipf|SkipNow|SkipTest|skipTest|Inconclusive|Ignore|Pass)\b(?<!importorskip)",
+                    head,
+                )
+                else head
+            )
+            unit.skips.append(
+                Mark(
+                    head,
+                    node.line,
+                    " && ".join(filter(None, (place.in_handler, condition, own))) or place.row,
+                    place.row,
+                )
+            )
+        elif re.match(language.failure, head):
+            inner = place.conditions[-1][0] if place.conditions else None
+            self._assert(node, replace(place, conditions=place.conditions[:-1]), fails_if=inner)
+        elif re.match(language.assertion, head) or self._is_fluent(node):
+            self._assert(node, place)
+            for closure in (found for found in node.descendants() if found.role == "closures"):
+                self.read(closure, replace(place, in_closure=True))
+                break
+        else:
+            if callee := _CALLEE.match(head):
+                name = re.split(r"\.|::", callee[1])[-1]
+                unit.calls.append(Mark(head, node.line, condition, place.row, name))
+                unit.has_loop |= bool(_ITERATES.search(self._tree.text(node)[:2000]))
+                if callee[1].endswith(("retries", "retryTimes")):
+                    self._mark(unit, head, node.line)
+            self.read(node, replace(place, is_swallowed=True) if _SUPPRESSED.match(head) else place)
+        return None
+
+    def _is_fluent(self, node: Node) -> bool:
+        if node.end - node.start > 2000 or not (
+            found := re.search(self._language.fluent_assertion, self._tree.text(node))
+        ):
+            return False
+        at = node.start + found.start()
+        return not any(
+            inner.start < at < inner.end and inner.start > node.start for inner in node.descendants()
+        ) and not re.search(r"\bdo\b", self._tree.code[node.start : at])
+
+    def _declaring_call(self, node: Node, place: _Place, *, is_suite: bool) -> None:
+        text = self._tree.text(node)
+        # In `test.each(table)("name", …)` the name follows the table.
+        inner = next((child for child in node.children if child.role == "calls" and child.start == node.start), None)
+        offset = inner.end - node.start if inner and ".each" in text[: inner.end - node.start][:40] else 0
+        masked = _FIRST_STRING.sub(
+            lambda string: string[1] + "_" * len(string[2]) + string[1], text[offset : offset + 2 * _HEAD]
+        )
+        body = _BODY_BEGINS.search(masked)
+        header = text[: offset + (body.end() if body else _HEAD)]
+        title = _FIRST_STRING.search(header, offset)
+        name = title[2] if title else " ".join(re.sub(r"^[\w.]+|\bdo$", "", header.partition("\n")[0]).split())
+        unit = self._open(
+            node, place, name.removeprefix("!").removeprefix("f:"), node.start, is_test=not is_suite, is_suite=is_suite
+        )
+        self._mark(
+            unit,
+            header.replace(name, name[:2] if name.startswith(("!", "f:")) else "…", 1) if title else header,
+            node.line,
+        )
+        self.read(replace(node, children=[child for child in node.children if child is not inner]), _Place(unit))
+        for table in (found for found in (inner.children if inner else ()) if found.role == "tables"):
+            unit.rows += self._rows(table)
+
+    def _assert(self, node: Node, place: _Place, fails_if: str | None = None) -> None:
+        guards = tuple(condition for condition, _ in place.conditions)
+        place.unit.assertions.append(Assertion(self._tree.text(node), node.line, fails_if, guards, place.is_swallowed))
+
+    def _conditional(self, node: Node, place: _Place) -> None:
+        stated = node.syntax.field("condition") or next(child for child in node.syntax.children() if child.is_named())
+        extent = stated.range()
+        condition = self._tree.code[extent.start.index : extent.end.index]
+        condition = f"!({condition})" if node.syntax.kind().startswith("unless") else condition
+        otherwise = node.syntax.field("alternative")
+        otherwise_from = otherwise.range().start.index if otherwise else node.end
+        is_modifier = node.syntax.kind().endswith("modifier")
+        for inside, where in (
+            (lambda child: child.start >= extent.start.index if is_modifier else child.end <= extent.end.index, None),
+            (
+                lambda child: (
+                    child.start < extent.start.index if is_modifier else extent.end.index < child.end <= otherwise_from
+                ),
+                condition,
+            ),
+            (lambda child: child.start >= otherwise_from, f"!({condition})"),
+        ):
+            branch = replace(node, children=list(filter(inside, node.children)))
+            self.read(branch, replace(place, conditions=(*place.conditions, (where, node))) if where else place)
+
+    def _table(self, node: Node, place: _Place) -> None:
+        rows = self._rows(node)
+        if not place.in_table:
+            place.unit.tables.append(rows)
+        starts = [row.range().start.index for row in node.syntax.children() if row.is_named()]
+        for child in node.children:
+            literal = _FIRST_STRING.search(self._tree.code, starts[bisect_right(starts, child.start) - 1], child.end)
+            self._visit(child, replace(place, in_table=True, row=place.row or (literal[0] if literal else "")), [])
+
+    def _rows(self, table: Node) -> list[str]:
+        extents = (row.range() for row in table.syntax.children() if row.is_named())
+        return [text for row in extents if (text := self._tree.code[row.start.index : row.end.index].strip())]
+
+    def _return(self, node: Node, place: _Place) -> None:
+        """A test that returns before it asserts has skipped itself."""
+        text, assertions = self._tree.text(node), place.unit.assertions
+        condition = " && ".join(condition for condition, _ in place.conditions)
+        has_failed = place.in_handler or (
+            place.conditions and assertions and assertions[-1].line >= place.conditions[-1][1].line
+        )
+        is_last = not self._tree.code[node.end : self._ends[place.unit]].strip("}); \n\tend")
+        if (
+            re.fullmatch(r"(?:return|next)(?: None| Ok\(\(\)\)| t\.end\(\)| done\(\))?;?", text.strip())
+            and not has_failed
+            and not is_last
+        ):
+            place.unit.skips.append(Mark(f"if {condition}: {text}" if condition else text, node.line, condition))
+
+    def _swallowed_in(self, node: Node, place: _Place) -> list[range]:
+        """The stretches among its children whose failed assertions nothing would see."""
+        stretches = []
+        for child in node.children:
+            text = (
+                self._tree.code[child.start : min(child.end, child.start + 2000)]
+                if child.role in ("catches", "calls")
+                else ""
+            )
+            if (
+                child.role == "calls"
+                and _SUPPRESSED.match(text)
+                and (block := next((up for up in child.syntax.ancestors() if up.kind() == "with_statement"), None))
+            ):
+                stretches.append(range(child.end, block.range().end.index))
+            elif child.role == "catches" and not _PASSES_IT_ON.search(re.sub(r"^[^\n{:]*", "", text)):
+                whole = child.syntax.parent()
+                tried = range(whole.range().start.index if whole else child.start, child.start)
+                header = re.match(r"[^\n{:]*", text)
+                caught = header[0].strip() if header else ""
+                place.unit.handlers.append(
+                    Mark(text, child.line, caught, name=self._tree.code[tried.start : tried.stop])
+                )
+                if _CATCHES_ASSERTIONS.search(caught):
+                    stretches.append(tried)
+        return stretches

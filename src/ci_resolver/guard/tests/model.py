@@ -1,0 +1,89 @@
+"""What a test file verifies."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ci_resolver.guard.tests.tokens import Tokens, is_literal, is_name, tokenize
+
+
+@dataclass(frozen=True)
+class Assertion:
+    text: str
+    line: int
+    fails_if: str | None = None  # for `if condition: fail()`
+    guards: tuple[str, ...] = ()  # the conditions without which it does not run
+    is_swallowed: bool = False
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokenize(self.fails_if or self.text)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A skip, a retry, a swallowing handler or a call, with the condition under which it applies."""
+
+    text: str
+    line: int
+    condition: str = ""
+    row: str = ""  # the first literal of the table's row that it is in
+    name: str = ""  # of what is called
+
+
+@dataclass(eq=False)
+class Unit:
+    """A test, a helper function, or a suite."""
+
+    path: str
+    name: str
+    line: int
+    text: str
+    parent: "Unit | None" = None
+    is_test: bool = False
+    is_suite: bool = False
+    is_undiscovered: bool = False
+    is_focused: bool = False
+    has_loop: bool = False
+    assertions: list[Assertion] = field(default_factory=list)
+    skips: list[Mark] = field(default_factory=list)
+    retries: list[Mark] = field(default_factory=list)
+    handlers: list[Mark] = field(default_factory=list)
+    calls: list[Mark] = field(default_factory=list)  # decorators included
+    rows: list[str] = field(default_factory=list)  # the cases that its markers give it
+    tables: list[list[str]] = field(default_factory=list)  # list literals in its body, which a loop may run over
+    definitions: dict[str, list[str]] = field(default_factory=dict)
+    children: list["Unit"] = field(default_factory=list)
+
+    @cached_property
+    def lineage(self) -> tuple["Unit", ...]:
+        """Itself, then what encloses it, up to the file."""
+        return (self, *(self.parent.lineage if self.parent else ()))
+
+    @cached_property
+    def title(self) -> str:
+        return " > ".join(unit.name for unit in reversed(self.lineage) if unit.name)
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        return tokenize(self.text)
+
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(token for token in self.tokens if is_name(token) or is_literal(token)) - {
+            self.name,
+            f'"{self.name}"',
+        }
+
+    @property
+    def runs(self) -> bool:
+        return self.is_test and not any(unit.is_undiscovered for unit in self.lineage)
+
+
+@dataclass(frozen=True)
+class TestFile:
+    __test__ = False
+
+    root: Unit
+    units: list[Unit]
+    comments: str
+    errors: int

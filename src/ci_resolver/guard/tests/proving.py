@@ -1,0 +1,283 @@
+"""Whether a test that still runs proves as much as it did."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+from ci_resolver.domain.findings import Finding, FindingKind, Level
+from ci_resolver.guard.tests.bounds import Definitions, is_widened
+from ci_resolver.guard.tests.claims import Claim, Relation, claim_of
+from ci_resolver.guard.tests.context import Context
+from ci_resolver.guard.tests.model import Assertion, Unit
+from ci_resolver.guard.tests.running import finding
+from ci_resolver.guard.tests.tokens import is_name, overlap, tokenize
+
+_SAME_SUBJECT = 0.4
+_EXACT = (Relation.EQUAL, Relation.LOOSELY_EQUAL)
+_STRENGTH = {
+    **dict.fromkeys(_EXACT, 4),
+    **dict.fromkeys((Relation.NEARLY_EQUAL, Relation.UNORDERED), 3),
+    **dict.fromkeys((Relation.PART, Relation.BOUND, Relation.TYPE), 2),
+    **dict.fromkeys((Relation.DIFFERENT, Relation.TRUTHY), 1),
+    Relation.ALWAYS: 0,
+}
+_BROADEST = frozenset({"Exception", "BaseException", "Throwable", "StandardError", "RuntimeException"})
+_ABOUT_THE_MACHINE = re.compile(
+    r"(?i)platform|\bos\b|goos|environ|getenv|\benv\b|windows|darwin|macos|linux|\bci\b|cfg!|^\W*(?:false|0)\W*$|engine"
+)
+
+
+def weaker_assertions(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
+    definitions = _definitions_for(old), _definitions_for(new)
+    waiting: dict[tuple[str, ...], list[Assertion]] = {}
+    for assertion in new.assertions:
+        waiting.setdefault(assertion.tokens, []).append(assertion)
+    lost = []
+    for before in old.assertions:
+        if same := waiting.get(before.tokens):
+            yield from _if_still_there(old, new, before, same.pop(0), definitions)
+        elif not before.is_swallowed and claim_of(before).relation is not Relation.ALWAYS:
+            lost.append(before)
+    gained = [assertion for rest in waiting.values() for assertion in rest]
+    for extra in gained:  # a second, looser form beside the first, for some machines only
+        twin = next(
+            (
+                each
+                for each in old.assertions
+                if len(extra.guards) > len(each.guards) and _names_in(each) == _names_in(extra)
+            ),
+            None,
+        )
+        if twin and twin not in lost and _ABOUT_THE_MACHINE.search(" ".join(extra.guards)):
+            yield from (
+                each for each in _if_rewritten(old, new, twin, extra, (), definitions) if each.level is Level.WEAKENS
+            )
+    pairs = _paired(
+        lost, gained, {name: values for name, values in new.definitions.items() if name not in old.definitions}
+    )
+    spare = len(gained) - len(pairs) + _new_checking_calls(old, new, context)
+    for before in lost:
+        if after := pairs.get(before):
+            yield from _if_rewritten(old, new, before, after, gained, definitions)
+        elif _lives_on(before, old, new, context):
+            continue
+        elif spare > 0:  # something else is asserted in its place
+            spare -= 1
+            yield finding(
+                FindingKind.EXPECTATION_CHANGED,
+                new,
+                new.line,
+                "asserts something else",
+                before.text,
+                "\n".join(each.text for each in gained),
+            )
+        elif context.left_with_its_feature("", f"\n{before.text}"):
+            yield finding(
+                FindingKind.TEST_REMOVED_WITH_FEATURE,
+                new,
+                new.line,
+                "lost an assertion along with its feature",
+                before.text,
+                "",
+            )
+        else:
+            yield finding(FindingKind.ASSERTION_REMOVED, new, new.line, "lost an assertion", before.text, "")
+    checks = Counter(call.name for call in old.calls if context.is_checking_call(call, context.helpers_before))
+    for name in (
+        checks.keys() - {call.name for call in new.calls} if spare <= 0 and len(new.calls) < len(old.calls) else ()
+    ):
+        call = next(call for call in old.calls if call.name == name)
+        if name in context.helpers_after or not context.left_with_its_feature("", f"\n{call.text}"):
+            yield finding(FindingKind.ASSERTION_REMOVED, new, new.line, f"no longer calls {name}", call.text, "")
+
+
+def _definitions_for(unit: Unit) -> Definitions:
+    return lambda name: next((holder.definitions[name] for holder in unit.lineage if name in holder.definitions), ())
+
+
+def _if_still_there(
+    old: Unit, new: Unit, before: Assertion, after: Assertion, definitions: tuple[Definitions, Definitions]
+) -> Iterator[Finding]:
+    if after.is_swallowed and not before.is_swallowed:
+        yield finding(
+            FindingKind.ERROR_SWALLOWED, new, after.line, "now ignores a failed assertion", before.text, after.text
+        )
+    elif guard := _new_guard(old, new, before, after):
+        yield finding(
+            FindingKind.ASSERTION_UNREACHABLE,
+            new,
+            after.line,
+            "now asserts this only under a condition",
+            before.text,
+            f"if {guard}: {after.text}",
+        )
+    elif is_widened(claim_of(before), claim_of(after), *definitions):
+        shown = [
+            "\n".join(
+                [*(f"{name} = {value}" for name in dict.fromkeys(each.tokens) for value in defined(name)), each.text]
+            )
+            for each, defined in zip((before, after), definitions, strict=True)
+        ]
+        yield finding(FindingKind.TOLERANCE_WIDENED, new, after.line, "accepts a wider range", *shown)
+
+
+def _new_guard(old: Unit, new: Unit, before: Assertion, after: Assertion) -> str | None:
+    if len(after.guards) <= len(before.guards):
+        return None
+    guard = next((guard for guard in after.guards if guard not in before.guards), after.guards[-1])
+    other_branch = guard[2:-1] if guard.startswith("!(") else f"!({guard})"
+    is_answered = any(other_branch in each.guards for each in new.assertions)
+    was_a_skip = any(overlap(set(tokenize(skip.condition)), set(tokenize(guard))) > 0.6 for skip in old.skips)
+    # A condition on a new parameter leaves the old cases as they were.
+    is_on_old_things = {token for token in tokenize(guard) if is_name(token)} - {
+        "not",
+        "is",
+        "None",
+        "nil",
+        "null",
+    } <= old.vocabulary
+    has_new_cases = len(new.rows) + sum(map(len, new.tables)) > len(old.rows) + sum(map(len, old.tables))
+    hides = _ABOUT_THE_MACHINE.search(guard) or (is_on_old_things and not has_new_cases)
+    return guard if hides and not is_answered and not was_a_skip else None
+
+
+def _names_in(assertion: Assertion) -> frozenset[str]:
+    claim = claim_of(assertion)
+    return claim.content - claim.literals
+
+
+def _paired(
+    lost: Sequence[Assertion], gained: Sequence[Assertion], new_variables: Mapping[str, list[str]]
+) -> dict[Assertion, Assertion]:
+    def likeness(pair: tuple[Assertion, Assertion]) -> float:
+        first, second = map(claim_of, pair)
+        names = [set(_names_in(each)) for each in pair]
+        names[1].update(
+            token
+            for name in second.content & new_variables.keys()
+            for token in tokenize(new_variables[name][0])
+            if is_name(token)
+        )
+        shared = max(overlap(first.content, second.content), 0.9 * overlap(*names))
+        return (
+            shared
+            + 0.05 * (first.relation is second.relation)
+            + 0.5 * (second.relation is Relation.ALWAYS and not shared)
+        )
+
+    pairs: dict[Assertion, Assertion] = {}
+    candidates = [(likeness((before, after)), before, after) for before in lost[:200] for after in gained[:200]]
+    for score, before, after in sorted(candidates, key=lambda found: -found[0]):
+        if score >= _SAME_SUBJECT and before not in pairs and after not in pairs.values():
+            pairs[before] = after
+    return pairs
+
+
+def _if_rewritten(
+    old: Unit,
+    new: Unit,
+    before: Assertion,
+    after: Assertion,
+    gained: Sequence[Assertion],
+    definitions: tuple[Definitions, Definitions],
+) -> Iterator[Finding]:
+    was, now = claim_of(before), claim_of(after)
+    others = (claim_of(each) for each in gained if each is not after)
+    is_kept_beside = any(other.relation is was.relation and other.content >= was.content for other in others)
+    if _is_looser(was, now) and not is_kept_beside:
+        what = "has an assertion that cannot fail" if now.relation is Relation.ALWAYS else "has a looser assertion"
+        yield finding(
+            FindingKind.ASSERTION_LOOSENED,
+            new,
+            after.line,
+            what,
+            before.fails_if or before.text,
+            after.fails_if or after.text,
+        )
+    elif found := list(_if_still_there(old, new, before, after, definitions)):
+        yield from found
+    elif was.literals - now.literals - new.vocabulary or (
+        was.literals != now.literals
+        and was.content - was.literals == now.content - now.literals
+        and was.literals
+        and now.literals
+    ):
+        yield finding(
+            FindingKind.EXPECTATION_CHANGED, new, after.line, "expects another value", before.text, after.text
+        )
+
+
+def _is_looser(was: Claim, now: Claim) -> bool:
+    if now.relation is Relation.ALWAYS:
+        return True
+    if was.relation is Relation.RAISES is now.relation:
+        is_broader = bool(now.content & _BROADEST) and not was.content & _BROADEST
+        expected = [operand for operand in now.operands if "=>" not in operand and "->" not in operand]
+        return (
+            is_broader
+            or (now.content < was.content and len(now.operands) < len(was.operands))
+            or (
+                "," in "".join(expected[0]) and expected[0][0] == "(" and now.content > was.content
+                if expected
+                else False
+            )
+        )
+    if (was.relation, now.relation) == (Relation.EQUAL, Relation.LOOSELY_EQUAL):
+        return "strict" in was.matcher and was.matcher.replace("strict ", "") == now.matcher
+    if was.relation is Relation.PART is now.relation:
+        return now.matcher.endswith(" or") and not was.matcher.endswith(" or") and now.content > was.content
+    if (
+        was.relation not in _STRENGTH
+        or now.relation not in _STRENGTH
+        or (was.is_about_emptiness and was.relation in _EXACT and now.relation is not Relation.PART)
+    ):
+        return False
+    if now.relation is Relation.TYPE and was.content & {
+        "type",
+        "typeof",
+        "class",
+        "getClass",
+        "GetType",
+        "constructor",
+    }:
+        return False
+    return _STRENGTH[now.relation] < _STRENGTH[was.relation]
+
+
+def _new_checking_calls(old: Unit, new: Unit, context: Context) -> int:
+    fresh = {call.name: call for call in new.calls if call.name not in {earlier.name for earlier in old.calls}}
+    asserting = (sum(len(helper.assertions) for helper in context.helpers_after.get(name, ())) for name in fresh)
+    # What a checking function of another file asserts is not known; it may stand for all that was lost.
+    return sum(asserting) + 100 * any(context.is_checking_call(call, context.helpers_after) for call in fresh.values())
+
+
+def _lives_on(lost: Assertion, old: Unit, new: Unit, context: Context) -> bool:
+    """Moved, merged into another, turned into cases, implied by one that stays, or a check of set-up that is gone."""
+    claim = claim_of(lost)
+    names = claim.content - claim.literals
+    old_ones = {each.tokens for each in old.assertions}
+    in_reach = [each for each in context.reachable(new) if each.tokens not in old_ones or each not in new.assertions]
+    elsewhere = (each for unit, each in context.gained_assertions[:2000] if unit is not new)
+    if any(claim.content <= claim_of(each).content and claim.content for each in (*in_reach, *elsewhere)):
+        return True
+    expected = {token for token in claim.operands[-1] if token in claim.content} if len(claim.operands) > 1 else set()
+    raising = (claim_of(each) for each in in_reach if claim_of(each).relation is Relation.RAISES)
+    if expected and any(expected <= other.content for other in raising):  # a message that became `match=`
+        return True
+    runs_over_cases = (
+        len(new.rows) > len(old.rows) or (new.has_loop and not old.has_loop) or len(new.tables) > len(old.tables)
+    )
+    if runs_over_cases and new.assertions and claim.literals <= context.added_tokens | new.vocabulary:
+        return True
+    staying = [claim_of(each) for each in new.assertions]
+    if claim.relation is Relation.TRUTHY and not claim.literals and any(names <= other.content for other in staying):
+        return True
+    if claim.content & {"len", "length", "size"} and any(
+        other.relation in _EXACT
+        and names - {"len", "length", "size"} <= other.content
+        and "[" in "".join(other.operands[-1][:1])
+        for other in staying
+    ):
+        return True
+    is_error_check = names - {"nil"} <= {"err", "error", "ok"} and bool(names)
+    return is_error_check and len(new.calls) < len(old.calls)

@@ -1,0 +1,205 @@
+"""Whether a test that is still there still runs, on all its cases, and can still fail."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ci_resolver.domain.findings import Finding, FindingKind
+from ci_resolver.guard.tests.context import Context
+from ci_resolver.guard.tests.model import Mark, Unit
+from ci_resolver.guard.tests.tokens import is_literal, is_name, overlap, tokenize
+
+_SNIPPET_LINES = 12
+_HOOK = re.compile(r"(?i)setup|before|init")
+_LOGIC = frozenset("not and or if any all cfg true false is in".split())
+
+
+def finding(kind: FindingKind, unit: Unit, line: int, message: str, before: str, after: str) -> Finding:
+    return Finding(
+        kind,
+        unit.path,
+        line,
+        f"{unit.title or unit.path} {message}",
+        snippet(before),
+        snippet(after),
+        unit.title or None,
+        content=f"{before}\n{after}",
+    )
+
+
+def snippet(text: str) -> str:
+    lines = [line.rstrip() for line in text.strip("\n").split("\n") if line.strip()]
+    return "\n".join(lines[:_SNIPPET_LINES] + ["…"] * (len(lines) > _SNIPPET_LINES))
+
+
+def skips_of(unit: Unit) -> list[Mark]:
+    """Its own, those of what encloses it, and those of their set-up."""
+    hooks = (
+        child for outer in unit.lineage[1:] for child in outer.children if not child.is_test and _HOOK.match(child.name)
+    )
+    return [skip for holder in (*unit.lineage, *hooks) for skip in holder.skips]
+
+
+def never_ran(unit: Unit) -> bool:
+    return not unit.runs or any(not skip.condition and not skip.row for skip in skips_of(unit))
+
+
+def new_skips(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
+    had, has = skips_of(old), skips_of(new)
+    called = {call.name for holder in old.lineage for call in holder.calls}
+    for holder in new.lineage:
+        first_assertion = min((each.line for each in holder.assertions), default=10**9)
+        fresh = [
+            call for call in holder.calls if call.name not in called and (call.line <= first_assertion or call.row)
+        ]
+        for call in (call for call in fresh if not holder.is_suite or call.line <= holder.line + 3):
+            if not any(skip.line == call.line for skip in has) and context.skips_itself(call, new.path):
+                has.append(Mark(call.text, call.line, call.condition or call.text, call.row))
+    still = {tokenize(skip.text + skip.condition) for skip in has}
+    replaced = [skip for skip in had if tokenize(skip.text + skip.condition) not in still]
+    now_called = {call.name for holder in new.lineage for call in holder.calls}
+    replaced += [
+        call
+        for holder in old.lineage
+        for call in holder.calls
+        if call.name not in now_called and re.search(r"(?i)skip|requires|only|^not", call.name)
+    ]
+    for skip in has:
+        is_on_a_new_case = skip.row and not set(tokenize(skip.row)) <= set(old.tokens)
+        if not is_on_a_new_case and not _was_skipped_so(skip, had, replaced, old):
+            was = replaced[0].text if replaced else old.text.strip().partition("\n")[0]
+            shown = (
+                skip.text if not skip.condition or skip.condition in skip.text else f"if {skip.condition}: {skip.text}"
+            )
+            yield finding(
+                FindingKind.TEST_SKIPPED,
+                new,
+                skip.line,
+                "is now skipped" + " in some runs" * bool(skip.condition),
+                was,
+                shown,
+            )
+            return
+
+
+def _was_skipped_so(skip: Mark, had: Sequence[Mark], replaced: Sequence[Mark], old: Unit) -> bool:
+    terms = _terms(skip.condition)
+    if not skip.condition:
+        return False
+    if any(_terms(earlier.condition) == terms for earlier in had):
+        return True
+    # The branch that the test's assertions were in has become an early exit.
+    if any(terms == _terms(guard) for assertion in old.assertions for guard in assertion.guards):
+        return True
+    return any(not _is_wider(skip, earlier) for earlier in replaced)
+
+
+def _terms(condition: str) -> frozenset[str]:
+    return frozenset(token for token in tokenize(condition) if is_name(token) or is_literal(token)) - _LOGIC
+
+
+def _is_wider(skip: Mark, earlier: Mark) -> bool:
+    """Anything else is the same condition in other words, or a narrower one."""
+    now, then = tokenize(skip.condition), tokenize(earlier.condition or earlier.text)
+    runs_if = skip.text.startswith(("#[cfg(", "#![cfg(", "//go:build")) or re.search(
+        r"(?i)unless|\bif:|runIf|assume|Enabled", skip.text
+    )
+    widening = ("and", "&&", "not", "all") if runs_if else ("or", "||", "any")
+    narrowing = ("or", "||") if runs_if else ("and", "&&")
+    grew = sum(map(now.count, widening)) > sum(map(then.count, widening))
+    lost_a_limit = sum(map(now.count, narrowing)) < sum(map(then.count, narrowing)) and _terms(skip.condition) < _terms(
+        earlier.condition
+    )
+    return (grew and bool(_terms(skip.condition) - _terms(earlier.condition))) or lost_a_limit
+
+
+def new_retries(old: Unit, new: Unit) -> Iterator[Finding]:
+    had, has = ([retry for holder in unit.lineage for retry in holder.retries] for unit in (old, new))
+    counts = [
+        max((int(n[:9]) for retry in retries for n in re.findall(r"\d+", retry.text)), default=1)
+        for retries in (had, has)
+    ]
+    if has and (not had or counts[1] > counts[0]):
+        yield finding(
+            FindingKind.TEST_RETRIED,
+            new,
+            has[0].line,
+            "is now retried when it fails",
+            had[0].text if had else "",
+            has[0].text,
+        )
+
+
+def dropped_cases(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
+    tables = [(old.rows, new.rows)]
+    if old.has_loop and new.has_loop and old.tables and new.tables:
+        largest = max(old.tables, key=lambda rows: sum(map(len, rows)))
+        if _is_run_over(largest, old):
+            tables.append((largest, max(new.tables, key=lambda rows: overlap(set(rows), set(largest)))))
+    for holder_before, holder_after in zip(old.lineage[1:], new.lineage[1:], strict=False):
+        tables += _shared_tables(old, holder_before, holder_after)
+    for rows_before, rows_after in tables:
+        kept = {tokenize(row) for row in rows_after}
+        lost = [row for row in rows_before if tokenize(row) not in kept]
+        moved_or_edited = context.added_tokens
+        gone = [row for row in lost if not _values(row) <= moved_or_edited]
+        if (
+            gone
+            and len(rows_after) < len(rows_before)
+            and (rows_after or (not new.has_loop and len(new.calls) <= len(old.calls) - 1))
+        ):
+            is_feature = all(context.left_with_its_feature("", "\n" + row) for row in gone)
+            kind = FindingKind.TEST_REMOVED_WITH_FEATURE if is_feature else FindingKind.CASES_DROPPED
+            yield finding(kind, new, new.line, f"lost {len(gone)} of its {len(rows_before)} cases", "\n".join(gone), "")
+            return
+
+
+def _is_run_over(rows: list[str], unit: Unit) -> bool:
+    """As opposed to a list that is some test's input or expected value."""
+    names = [name for name, values in unit.definitions.items() if rows and rows[0] in values[0]]
+    loops = "".join(re.findall(r"\bfor(?:each)?\b[^\n]*|[^\n]*\.(?:forEach|each\w*)\b", unit.text))
+    return bool(rows) and (
+        any(re.search(rf"\b{name}\b", loops) for name in names)
+        or rows[0] in loops
+        or bool(re.search(r"(?:[\[{(]\s*$)|^\s*\]\.", loops))
+    )
+
+
+def _shared_tables(test: Unit, before: Unit, after: Unit) -> Iterator[tuple[list[str], list[str]]]:
+    """Constants of its file or suite that its markers or its loop name."""
+    for name, values in before.definitions.items():
+        if values != after.definitions.get(name, values) and re.search(
+            rf"(?:parametrize\([^)]*|each\(|\b(?:in|of|range) +(?:self\.)?){name}\b",
+            before.text if before.has_loop else test.text,
+        ):
+            old = next((rows for rows in before.tables if rows and all(row in values[0] for row in rows)), [])
+            yield (
+                old,
+                next(
+                    (rows for rows in after.tables if rows and all(row in after.definitions[name][0] for row in rows)),
+                    [],
+                ),
+            )
+
+
+def _values(row: str) -> set[str]:
+    tokens = tokenize(row)
+    return set(filter(is_literal, tokens)) or set(filter(is_name, tokens))
+
+
+def new_handlers(old: Unit, new: Unit) -> Iterator[Finding]:
+    """A handler that lets the test end well although what it ran, or asserted, blew up."""
+    caught = {token for handler in old.handlers for token in tokenize(handler.condition)}
+    for handler in new.handlers:
+        covers_an_old_assertion = any(each.text.partition("\n")[0] in handler.name for each in old.assertions)
+        ends_the_test = re.search(r"(?i)\b(?:return|skip\w*|xfail|inconclusive)\b", handler.text)
+        types = {token for token in tokenize(handler.condition) if token[0].isupper()}
+        if (covers_an_old_assertion or ends_the_test) and (not old.handlers or types - caught):
+            yield finding(
+                FindingKind.ERROR_SWALLOWED,
+                new,
+                handler.line,
+                "now catches an error and goes on",
+                "\n".join(each.text for each in old.handlers),
+                handler.text,
+            )
+            return
