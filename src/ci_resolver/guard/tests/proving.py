@@ -159,6 +159,7 @@ def _paired(
             if is_name(token)
         )
         shared = max(overlap(first.content, second.content), 0.9 * overlap(*names))
+        shared += 0.4 * (first.relation is second.relation is Relation.RAISES)
         return (
             shared
             + 0.05 * (first.relation is second.relation)
