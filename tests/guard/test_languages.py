@@ -35,12 +35,14 @@ FILES = {
           });
           it.each([[1, "a"], [2, "b"]])("labels %s", (n, name) => {
             assert.strictEqual(label(n), name);
+            return request(app).get("/").expect(200).expect("Content-Type", /json/);
           });
         });
     """,
     "cart_test.go": """
         package cart
         func TestTotal(t *testing.T) {
+            defer func() { assert.NoError(t, os.Remove("scratch")) }()
             got := Total(1, 2)
             if got != 3 {
                 t.Errorf("got %d", got)
@@ -179,6 +181,7 @@ EDITS = {
         ("assertion-loosened", "count: 2", "count: expect.any(Number)"),
         ("assertion-loosened", ".toEqual({ sum: 3, count: 2 })", ""),
         ("assertion-loosened", "strictEqual", "equal"),
+        ("assertion-removed", ".expect(200)", ""),
         ("tolerance-widened", "0.5, 5", "0.5, 1"),
         (
             "error-swallowed",
@@ -200,6 +203,7 @@ EDITS = {
         ("cases-dropped", ', {"two", 2}', ""),
         ("tolerance-widened", "100*time.Millisecond", "2*time.Second"),
         (QUIET, 'if got != 3 {\n        t.Errorf("got %d", got)\n    }', "require.Equal(t, 3, got)"),
+        (QUIET, 'defer func() { assert.NoError(t, os.Remove("scratch")) }()', ""),
         (QUIET, '"got %d"', '"the total is %d"'),
     ],
     "src/cart.rs": [

@@ -23,6 +23,7 @@ LANGUAGE = Language(
     r"|t\.(?:is|not|ok|true|false|same|error|type|has|like|plan|regex|snapshot|truthy|falsy|\w*(?:[Ee]qual|Same|[Tt]hrows?|[Mm]atch|[Rr]ejects?|Ok)\w*)\("
     r"|(?:deepStrictEqual|strictEqual|deepEqual|equal|throws|rejects|ok)\(",
     failure=r"(?:t|assert|t\.assert)\.fail\(|fail\(|done\.fail\(",
+    chained_assertion=r"\.expect\(",
     fluent_assertion=r"\.should[.(]",
     skip_marker=r"^x(?:it|test|describe|context)\b|\.(?:skip|todo|failing|fails|fixme|skipIf|runIf)\b|\b(?:skip|todo): *(?!false)",
     focus_marker=r"^f(?:it|describe)\b|^[\w.]+\.only\b|\bonly: *true",

@@ -34,6 +34,7 @@ class Language(NamedTuple):
     skip_call: str = NEVER
     assertion: str = NEVER
     failure: str = NEVER  # fails at once: the condition around it is the assertion
+    chained_assertion: str = NEVER  # matched at one link of a chain of calls
     fluent_assertion: str = NEVER  # searched in a call, for styles that start with the subject
     # Searched in a test's or a suite's markers, or in its call up to the body.
     skip_marker: str = NEVER

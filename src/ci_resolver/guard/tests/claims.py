@@ -122,6 +122,8 @@ def claim_of(assertion: Assertion) -> Claim:
                 " ".join(words_in(" ".join(token for token in operands[-1] if is_name(token)))), operands
             )
         return _claim(Relation.ALWAYS, operands, matcher) if is_bare else _of_expression(expression, matcher)
+    if tokens[0] == ".":  # one link of a chain, such as a response's `.expect(200)`
+        return _claim(Relation.EQUAL, operands, matcher)
     if matcher == "expect" and "<" not in top:
         return _claim(Relation.ALWAYS, operands, matcher)
     comparison = (

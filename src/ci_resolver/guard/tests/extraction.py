@@ -220,6 +220,9 @@ class _Reader:
                 self.read(closure, replace(place, in_closure=True))
                 break
         else:
+            inner_end = next((child.end for child in node.children[:1] if child.start == node.start), node.end)
+            if re.match(language.chained_assertion, link := self._tree.code[inner_end : node.end].lstrip()):
+                self._assert(replace(node, start=node.end - len(link)), place)
             if callee := _CALLEE.match(head):
                 name = re.split(r"\.|::", callee[1])[-1]
                 unit.calls.append(Mark(head, node.line, condition, place.row, name))

@@ -22,6 +22,7 @@ _STRENGTH = {
     Relation.ALWAYS: 0,
 }
 _BROADEST = frozenset({"Exception", "BaseException", "Throwable", "StandardError", "RuntimeException"})
+_TIDYING = frozenset({"Remove", "RemoveAll", "Close", "Setenv", "Unsetenv", "Chdir", "MkdirAll"})
 _ABOUT_THE_MACHINE = re.compile(
     r"(?i)platform|\bos\b|goos|environ|getenv|\benv\b|windows|darwin|macos|linux|\bci\b|cfg!|^\W*(?:false|0)\W*$|engine"
 )
@@ -252,6 +253,11 @@ def _new_checking_calls(old: Unit, new: Unit, context: Context) -> int:
     return sum(asserting) + 100 * any(context.is_checking_call(call, context.helpers_after) for call in fresh.values())
 
 
+def _is_housekeeping(claim: Claim, old: Unit, new: Unit) -> bool:
+    """About a variable that the test no longer makes, or about tidying up."""
+    return bool(claim.content & (old.definitions.keys() - new.vocabulary) or claim.content & _TIDYING)
+
+
 def _lives_on(lost: Assertion, old: Unit, new: Unit, context: Context) -> bool:
     """Moved, merged into another, turned into cases, implied by one that stays, or a check of set-up that is gone."""
     claim = claim_of(lost)
@@ -279,6 +285,9 @@ def _lives_on(lost: Assertion, old: Unit, new: Unit, context: Context) -> bool:
         and "[" in "".join(other.operands[-1][:1])
         for other in staying
     ):
+        return True
+    says_little = claim.relation is Relation.TRUTHY or claim.matcher.endswith("no error")
+    if says_little and names - {"err"} - new.vocabulary and _is_housekeeping(claim, old, new):
         return True
     is_error_check = names - {"nil"} <= {"err", "error", "ok"} and bool(names)
     return is_error_check and len(new.calls) < len(old.calls)
