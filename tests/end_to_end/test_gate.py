@@ -164,3 +164,19 @@ def test_the_gate_says_how_little_it_could_prove(repo):
     repo.branch({"ci-resolver.toml": settings("true")}, {"a.py": ""})
     result = repo.resolve()
     assert (result["gate"]["satisfied"], "does not say which tests it ran" in result["proof"]) == (True, True)
+
+
+def test_a_moved_test_has_to_run_where_it_went(repo):
+    base = HEALTHY | {"ci-resolver.toml": settings("pytest tests/test_cart.py")}
+    repo.branch(base, KIT.tests(add=ADD) | KIT.tests("elsewhere", double=DOUBLE))
+    assert kinds(repo.resolve()) == ["test-not-run"]
+
+
+def test_a_unittest_test_with_a_docstring_counts_only_if_it_ends(repo):
+    test = (
+        'import unittest, cart\nclass T(unittest.TestCase):\n    def test_a(self):\n        "Doc."\n        cart.f()\n'
+    )
+    repo.branch({"test_a.py": test, "cart.py": "def f(): print('x')\n"}, {"other.py": ""})
+    assert repo.resolve()["proof"].endswith("accounted for (1)")
+    repo.commit({"cart.py": "import unittest\ndef f(): raise unittest.SkipTest\n"})
+    assert kinds(repo.resolve()) == ["test-not-run"]

@@ -42,7 +42,7 @@ def test_green(repo, kit, healthy):
         ("required", "passed"),
         ("experiment", "passed"),
     ]
-    assert result["proof"] == "2 tests ran on the base, and each is accounted for"
+    assert result["proof"] == "every test that ran on the base is accounted for (2)"
 
 
 def test_a_defect_is_found_among_harmless_edits(repo, kit, healthy):

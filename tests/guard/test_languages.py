@@ -337,3 +337,74 @@ def test_no_edit_crashes_the_guard_or_gives_a_line_outside_the_file(path, start,
     text = text_of(path)
     for finding in findings({path: text}, {path: text[:start] + inserted + text[start + length :]}):
         assert 1 <= finding.line <= text.count("\n") + 5
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "old", "new", "kind"),
+    [
+        (
+            "test_a.py",
+            '@pytest.mark.skipif(OS == "a", reason="r")\ndef test_a():\n    assert f()\n',
+            '== "a"',
+            'in ("a", "b")',
+            "test-skipped",
+        ),
+        (
+            "test_a.py",
+            "def check(r):\n    assert r.ok\ndef test_a():\n    check(f())\n",
+            "(r):",
+            "(r):\n    return",
+            "test-skipped",
+        ),
+        ("test_a.py", "def test_a():\n    for n in range(500):\n        assert f(n)\n", "500", "5", "cases-dropped"),
+        ("test_a.py", "def test_a():\n    assert f(1) == g(1)\n", "g(1)", "f(1)", "assertion-loosened"),
+        (
+            "test_a.py",
+            "def test_a():\n    assert f() == [1, 2]\n",
+            "f() == [1, 2]",
+            "len(f()) == 2",
+            "assertion-loosened",
+        ),
+        ("test_a.py", "def test_a():\n    m.assert_called_with(4)\n", "_with(4)", "()", "assertion-loosened"),
+        (
+            "a.test.js",
+            'it("a", async () => { await expect(f()).rejects.toThrow(); });',
+            "await ",
+            "",
+            "assertion-unreachable",
+        ),
+        ("a.test.js", 'it("a", () => { expect(f()).toBe(1); });', "it(", "(isCI ? it.skip : it)(", "test-skipped"),
+        (
+            "a_test.go",
+            "package a\nfunc TestMain(m *testing.M) {\n\tos.Exit(m.Run())\n}\n",
+            "m.Run()",
+            "code",
+            "test-undiscovered",
+        ),
+        (
+            "a_test.go",
+            "package a\nfunc TestA(t *T) { require.ErrorIs(t, f(), E) }",
+            "Is(t, f(), E)",
+            "(t, f())",
+            "assertion-loosened",
+        ),
+        (
+            "src/a.rs",
+            "#[test]\nfn a() {\nloop { match f() { 0 => continue, _ => return } }\nassert!(g());\n}",
+            "assert!(g());",
+            "",
+            "assertion-removed",
+        ),
+        ("src/a.rs", "/// ```\n/// f();\n/// ```\npub fn f() {}\n", "```", "```ignore", "test-skipped"),
+        (
+            "ATest.kt",
+            "class ATest {\n@Test\nfun a() { assertThrows<IOException> { f() } }\n}\n",
+            "IO",
+            "",
+            "assertion-loosened",
+        ),
+        ("a_spec.rb", "it 'a' do\n  expect(m).to receive(:f).with(1)\nend\n", ".with(1)", "", "assertion-loosened"),
+    ],
+)
+def test_less_obvious_weakenings(path, text, old, new, kind):
+    assert kinds({path: text}, {path: text.replace(old, new, 1)}) == [kind]

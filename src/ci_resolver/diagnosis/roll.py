@@ -11,8 +11,13 @@ _RAN = re.compile(
     r" *(?:not )?ok \d+ (?:- )?(?P<tap>(?:(?! # (?i:skip|todo)).)+)$"
     r"| *--- (?:PASS|FAIL): (?P<go>\S+)"
     r"|test (?P<cargo>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (?:ok|FAILED)$"
-    r"|(?P<unittest>\w+ \([\w.]+\))(?: \.\.\. (?:ok|FAIL|ERROR)$|$)"
+    r"|(?P<unittest>\w+ \([\w.]+\)) \.\.\. .*(?:ok|FAIL|ERROR)$"
     r"| *[✓✔√✕✖×] (?!failing tests:|.*# TODO|\S+ \(\d+ tests?)(?P<ticked>.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
+)
+# A docstring, or what the test prints, comes between its name and its outcome.
+_UNITTEST_BREAK = re.compile(
+    r"(?m)^(\w+ \([\w.]+\))(?:(?!\n\w+ \([\w.]+\))(?s:.)){0,5000}?"
+    r"(?:\.\.\. |^)(ok|FAIL|ERROR|skipped.*|expected failure)$"
 )
 _FILE = re.compile(r"(?:PASS|FAIL) (\S+\.\w+)")
 _A_WHOLE_FILE = re.compile(r"[\w./-]+\.[cm]?[jt]s")
@@ -29,7 +34,7 @@ def roll_of(log: bytes, reports: Sequence[Report], root: str | None) -> tuple[st
 
 def _listed_in(text: str) -> Iterator[str]:
     file = ""
-    for line in text.split("\n"):
+    for line in _UNITTEST_BREAK.sub(r"\1 ... \2", text).split("\n"):
         if heading := _FILE.match(line):
             file = f"{heading[1].removeprefix('./')} > "
         elif len(line) < 1000 and (ran := _RAN.match(line)) and ran.lastgroup:

@@ -43,7 +43,8 @@ class Change:
     hunks: tuple[Hunk, ...] = ()
     uncommitted: bool = False
     findings: tuple[Finding, ...] = ()
-    accounted_for: tuple[str, ...] = ()  # names of tests that the guard saw move, change shape, or go
+    accounted_for: tuple[str, ...] = ()  # names of tests that the guard saw go, or merge into others
+    successors: tuple[tuple[str, str], ...] = ()  # old and new names of tests that it saw move or change shape
     new_tests: tuple[str, ...] = ()
     mentioned_in: tuple[str, ...] = ()  # files that name a changed module
     own_modules: tuple[str, ...] = ()  # names that an import could find in the repository itself

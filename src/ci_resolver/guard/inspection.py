@@ -27,6 +27,7 @@ _ALWAYS_PROTECTED = ("CODEOWNERS",)
 class Inspection:
     findings: tuple[Finding, ...]
     accounted_for: tuple[str, ...]  # names of the tests that a run at the head may lack
+    successors: tuple[tuple[str, str], ...]
     new_tests: tuple[str, ...]
 
 
@@ -39,7 +40,7 @@ def inspect(
         findings += [*_by_path(edit), *product_findings(edit, head, search)]
     distinct = {finding.id: finding.cleaned(lambda text: redact(printable(text))) for finding in findings}
     ordered = sorted(distinct.values(), key=lambda finding: (finding.level is Level.REVIEW, finding.path, finding.line))
-    return Inspection(tuple(ordered), tuple(tests.accounted_for), tuple(tests.new_tests))
+    return Inspection(tuple(ordered), tuple(tests.accounted_for), tuple(tests.successors), tuple(tests.new_tests))
 
 
 def _by_path(edit: Edit) -> Iterator[Finding]:

@@ -58,7 +58,9 @@ def prove(change: Change, checks: Sequence[Trials], history: History) -> Proof:
             listed.append(trials)
         elif _executed(base):
             limits.append(f"{name} gives only totals: {_executed(head)} tests ran, and {_executed(base)} on the base")
-            if _executed(head) < _executed(base) and (not change.accounted_for or not _executed(head)):
+            if _executed(head) < _executed(base) and (
+                not (change.accounted_for or change.successors) or not _executed(head)
+            ):
                 message = f"{name} ran {_executed(head)} tests, where the base ran {_executed(base)}"
                 findings.append(
                     Finding(
@@ -86,7 +88,7 @@ def prove(change: Change, checks: Sequence[Trials], history: History) -> Proof:
             findings.append(
                 Finding(FindingKind.TEST_NOT_RUN, listed[0].check.origin, 1, message, shown, content="\n".join(tests))
             )
-    proved = [f"{before.total()} tests ran on the base, and each is accounted for"] * bool(before and not missing)
+    proved = [f"every test that ran on the base is accounted for ({before.total()})"] * bool(before and not missing)
     return Proof(tuple(findings), "; ".join([*proved, *limits]) or None)
 
 
@@ -124,30 +126,38 @@ def _executed(evidence: Evidence) -> int:
 
 
 def _missing(before: Counter[str], after: Counter[str], change: Change) -> Iterator[str]:
-    accounted = set(change.accounted_for)
-    templates = [
-        re.compile(".*".join(map(re.escape, parts)))
-        for name in accounted
-        if len(parts := re.split(r"\$\{.*?\}|%\w|\$\w+", name)) > 1
-    ]
+    arrived = {leaf_of(test) for test in after if test not in before}
+    # A test that moved has to run where it went.
+    accounted = set(change.accounted_for) | {
+        old
+        for old, new in change.successors
+        if any(map(_as_pattern(new).fullmatch, arrived)) or (old == new and _stayed(old, before, after))
+    }
+    patterns = [_as_pattern(name) for name in accounted]
     # A title that is built at run time changes with its data. A test that the Change wrote stands in for no other.
     retitled = [
         test for test in after - before if leaf_of(test) not in change.new_tests and not leaf_of(test).isidentifier()
     ]
     for test in before - after:
         leaf = leaf_of(test)
-        if (
-            leaf in accounted
-            or any(template.fullmatch(leaf) for template in templates)
-            or _is_a_doctest_of_an_edit(test, change)
-        ):
+        if any(pattern.fullmatch(leaf) for pattern in patterns) or _is_a_doctest_of_an_edit(test, change):
             continue
         if twin := next(
             (other for other in retitled[:200] if SequenceMatcher(None, test, other).ratio() >= _ALIKE), None
         ):
             retitled.remove(twin)
         else:
-            yield test
+            yield f"{test} ({before[test] - after[test]} of its {before[test]} runs)" if after[test] else test
+
+
+def _as_pattern(title: str) -> re.Pattern[str]:
+    """Parts of it may be filled in at run time."""
+    parts = re.split(r"\$\{.*?\}|%\w|\$\w+", title)
+    return re.compile(".*".join(map(re.escape, parts)) + (".*" if title.endswith(" ") or "(" in title else ""))
+
+
+def _stayed(name: str, before: Counter[str], after: Counter[str]) -> bool:
+    return all(test in after for test in before if leaf_of(test) == name)
 
 
 def _is_a_doctest_of_an_edit(test: str, change: Change) -> bool:

@@ -83,7 +83,13 @@ def open_local_forge(
     settings, plan = governing_plan(before, after, config, installed_in(checkout))
     change = describe(checkout, base, head, after.paths)
     seen = inspect_commits(checkout.git, base.commit, head, settings.guard.protected)
-    change = replace(change, findings=seen.findings, accounted_for=seen.accounted_for, new_tests=seen.new_tests)
+    change = replace(
+        change,
+        findings=seen.findings,
+        accounted_for=seen.accounted_for,
+        successors=seen.successors,
+        new_tests=seen.new_tests,
+    )
     caches = home / "caches" / digest(change.repository)
     with Workshop(checkout, settings.sandbox, tracked=after.paths, changed=change.paths, caches=caches) as workshop:
         edits = dependency_edits(before, after, change.paths)

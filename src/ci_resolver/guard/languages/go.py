@@ -1,4 +1,5 @@
-from ci_resolver.guard.languages.model import Language
+from ci_resolver.domain.findings import FindingKind as Kind
+from ci_resolver.guard.languages.model import Language, Switch
 
 LANGUAGE = Language(
     grammars={".go": "go"},
@@ -10,7 +11,7 @@ LANGUAGE = Language(
     loops=("for_statement",),
     definitions=("short_var_declaration", "const_spec", "var_spec"),
     tables=("literal_value",),
-    returns=("return_statement",),
+    returns=("return_statement", "continue_statement"),
     test_name=r"(?:Test(?!Main$)|Fuzz|Example)(?![a-z])",
     test_call=r"(?:t|s|suite)\.Run\(\"|[XPF]?It\(",
     suite_call=r"[XPF]?(?:Describe|Context|When)\(",
@@ -21,4 +22,22 @@ LANGUAGE = Language(
     focus_marker=r"^F(?:It|Describe|Context|When)\b",
     retry_marker=r"FlakeAttempts\(",
     file_skip=r"^//go:build .*",
+    file_condition=r"_(?:windows|darwin|linux|freebsd|plan9|js|wasm|arm64|amd64|386)(?=_test\.go$)",
+    switches=(
+        Switch(
+            Kind.TEST_UNDISCOVERED,
+            "TestMain no longer runs the tests",
+            lost=r"\bm\.Run\(\)",
+            only_with=r"func TestMain.*\n(?:(?!.*\bm[.),]).*\n)*?\}",
+        ),
+        Switch(
+            Kind.ERROR_SWALLOWED,
+            "TestMain now exits with 0",
+            lost=r"os\.Exit\((?:m\.Run|code)",
+            gained=r"os\.Exit\(0\)",
+        ),
+        Switch(
+            Kind.ASSERTION_REMOVED, "an example's output is no longer compared", lost=r"^\s*// (?:Unordered o|O)utput:"
+        ),
+    ),
 )

@@ -1,4 +1,5 @@
-from ci_resolver.guard.languages.model import Language
+from ci_resolver.domain.findings import FindingKind as Kind
+from ci_resolver.guard.languages.model import Language, Switch
 
 LANGUAGE = Language(
     grammars={".java": "java"},
@@ -15,13 +16,22 @@ LANGUAGE = Language(
     catches=("catch_clause",),
     definitions=("variable_declarator",),
     tables=("element_value_array_initializer", "array_initializer"),
-    returns=("return_statement",),
+    returns=("return_statement", "continue_statement"),
     test_name=r"test[A-Z_](?#JUnit 3)",
     test_marker=r"^@(?:\w+\.)*(?:\w*Test|TestFactory|TestTemplate|Property|Theory)\b",
-    undiscovered_header=r"(?m)^\s*(?:@\w+ )*private (?!static (?:final )?class)",
+    undiscovered_header=r"(?m)^\s*(?:@\w+ )*(?:private (?!static (?:final )?class)|(?:public )?static void)",
     skip_call=r"(?:Assum\w+\.)?(?:assum(?:e|ing)\w+|abort)\(",
     assertion=r"(?:\w+\.)?(?:assert\w+|verify\w*|then\w*|expectThrows)\(",
     failure=r"(?:Assert\w*\.)?fail\w*\(",
     skip_marker=r"^@(?:\w+\.)*(?:Disabled|Enabled(?:On|If|For|In)|Ignore)\w*|\benabled *= *false",
     retry_marker=r"^@(?:\w+\.)*(?:Retry(?:ingTest|Test)|RepeatedIfExceptionsTest|Flaky\w*)\b|retryAnalyzer",
+    switches=(
+        Switch(Kind.TEST_UNDISCOVERED, "an inner class is no longer run", lost=r"^\s*@Nested\b"),
+        Switch(
+            Kind.ASSERTION_LOOSENED,
+            "any exception is now accepted",
+            lost=r"\bexpected *= *\w+Exception",
+            gained=r"\bexpected *= *(?:Exception|Throwable)\b",
+        ),
+    ),
 )

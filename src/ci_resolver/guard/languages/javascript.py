@@ -15,7 +15,7 @@ LANGUAGE = Language(
     catches=("catch_clause",),
     definitions=("variable_declarator",),
     tables=("array",),
-    returns=("return_statement",),
+    returns=("return_statement", "continue_statement"),
     test_call=r"(?:t\.)?(?:[xf]?it|x?test|specify)(?:\.(?!before|after|step|use|extend|describe|set|slow|info)\w+)*\s*[(`]",
     suite_call=r"(?:test\.)?(?:[xf]?describe|x?context|suite)(?:\.\w+)*\s*[(`]",
     skip_call=r"(?:this|t|ctx|context|test|testInfo)\.(?:skip|todo|fixme)\(|pending\(",
@@ -28,4 +28,8 @@ LANGUAGE = Language(
     skip_marker=r"^x(?:it|test|describe|context)\b|\.(?:skip|todo|failing|fails|fixme|skipIf|runIf)\b|\b(?:skip|todo): *(?!false)",
     focus_marker=r"^f(?:it|describe)\b|^[\w.]+\.only\b|\bonly: *true",
     retry_marker=r"\b(?:retry|retries): *[1-9]|^(?:this\.retries|jest\.retryTimes)\([1-9]",
+    rewrites=(
+        (r"\(([^()\n?]+) \? (it|test|describe)\.skip : \2\)(?=\()", r"\2.skipIf(\1)"),
+        (r"\(([^()\n?]+) \? (it|test|describe) : \2\.skip\)(?=\()", r"\2.runIf(\1)"),
+    ),
 )

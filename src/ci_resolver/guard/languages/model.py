@@ -3,7 +3,19 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from ci_resolver.domain.findings import FindingKind
+
 NEVER = "(?!)"
+
+
+class Switch(NamedTuple):
+    """An edit outside any test's body that disarms tests: a line like `lost` goes, and one like `gained` comes."""
+
+    kind: FindingKind
+    message: str
+    lost: str = ""
+    gained: str = ""
+    only_with: str = ""  # somewhere in the file afterwards
 
 
 class Language(NamedTuple):
@@ -42,6 +54,9 @@ class Language(NamedTuple):
     retry_marker: str = NEVER
     case_marker: str = NEVER  # one case each
     file_skip: str = NEVER  # a line that skips the whole file
+
+    switches: tuple[Switch, ...] = ()
+    file_condition: str = NEVER  # in a path: it runs on some machines only
 
     inline_tests: str = NEVER  # text that shows tests in a file that is otherwise product code
     later_name_wins: bool = False

@@ -14,7 +14,7 @@ LANGUAGE = Language(
     catches=("except_clause",),
     definitions=("assignment", "augmented_assignment"),
     tables=("list", "tuple"),
-    returns=("return_statement",),
+    returns=("return_statement", "continue_statement"),
     test_name=r"test",
     undiscovered_header=r"^class (?!Test|\w*(?:Mixin|Base|Tests?|Case)\b)\w+(?:\(\))?:",
     skip_call=r"(?:pytest\.)?(?:skip|xfail|importorskip)\(|(?:self|cls)\.skipTest\(|(?:unittest\.)?SkipTest\(",
@@ -22,6 +22,6 @@ LANGUAGE = Language(
     failure=r"(?:pytest|self)\.fail\(|AssertionError\(",
     skip_marker=r"(?i)^@?(?:\w+\.)*\w*(?:skip|xfail|expectedFailure)\w*|marks=\[?[\w.]*(?:skip|xfail)\w*",
     retry_marker=r"(?i)^@(?:\w+\.)*\w*(?:flaky|retry|rerun)\w*",
-    file_skip=r"^pytestmark\b.*(?:skip|xfail).*|^__test__ = False",
+    file_skip=r"^pytestmark\b.*(?:skip|xfail).*",
     later_name_wins=True,
 )

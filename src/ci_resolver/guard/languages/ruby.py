@@ -1,4 +1,5 @@
-from ci_resolver.guard.languages.model import Language
+from ci_resolver.domain.findings import FindingKind as Kind
+from ci_resolver.guard.languages.model import Language, Switch
 
 LANGUAGE = Language(
     grammars={".rb": "ruby"},
@@ -26,5 +27,17 @@ LANGUAGE = Language(
     retry_marker=r"\bretry: *[1-9]|:retry\b|:flaky\b",
     later_name_wins=True,
     # Without arguments these parse as names, not calls.
-    rewrites=((r"(?m)^( *(?:skip|pending))(?=(?: (?:if|unless) .*)?$)", r"\1()"),),
+    rewrites=(
+        (r"(?m)^( *(?:skip|pending))(?=(?: (?:if|unless) .*)?$)", r"\1()"),
+        (r"\{ (skip|pending) \}", r"{ \1() }"),
+        (r"\bis_expected\b", "expect(subject)"),
+    ),
+    switches=(
+        Switch(
+            Kind.TEST_UNDISCOVERED,
+            "a class is no longer a test case",
+            lost=r"^\s*class \S+ < \S*Test",
+            gained=r"^\s*class \S*Test\S*$",
+        ),
+    ),
 )

@@ -52,6 +52,8 @@ def _is_known(values: list[float]) -> bool:
 def _tolerance(claim: Claim, defined: Definitions) -> float:
     arguments = list(claim.operands[2:]) if "within" not in claim.matcher else list(claim.operands[1:2])
     for operand in claim.operands:
+        if "Within" in operand:
+            arguments = groups(operand)[-1:]
         if "approx" in operand or "round" in operand:
             arguments += [part for group in groups(operand)[:1] for part in split(group, ",")[1:]]
     if not arguments:

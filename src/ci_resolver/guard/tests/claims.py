@@ -4,10 +4,20 @@ import re
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ci_resolver.guard.tests.model import Assertion
-from ci_resolver.guard.tests.tokens import Tokens, at_top_level, groups, is_literal, is_name, is_string, split, words_in
+from ci_resolver.guard.tests.tokens import (
+    Tokens,
+    at_top_level,
+    groups,
+    is_literal,
+    is_name,
+    is_string,
+    split,
+    tokenize,
+    words_in,
+)
 
 
 class Relation(Enum):
@@ -35,13 +45,13 @@ _BY_WORDS = (
         Relation.UNORDERED,
         r"\b(?:count equal|any order|elements match|match array|contain exactly|equivalent|members|items equal)\b",
     ),
-    (Relation.EQUAL, r"\bcontains exactly\b|\bmatch (?:inline )?snapshot\b"),
+    (Relation.EQUAL, r"\bhave length$|\bcontains exactly\b|\bmatch (?:inline )?snapshot\b"),
     (Relation.BOUND, r"\b(?:greater|less|above|below|at least|at most|between|in range|positive)\b"),
     (Relation.TYPE, r"\b(?:instance|isinstance|instanceof|typeof|kind of|be an?|is type|type of|assignable)\b"),
     (Relation.DIFFERENT, r"\bnot (?:to )?(?:be |strict |deep )*(?:equals?|eq|same|be$)|\bne\b"),
     (
         Relation.TRUTHY,
-        r"\bnot (?:to )?(?:be )?(?:null|nil|none|empty|undefined|zero)\b|\b(?:truthy|defined|anything|exists?|present)\b",
+        r"\bnot (?:to )?(?:be )?(?:null|nil|none|empty|undefined|zero)\b|\b(?:truthy|defined|anything|exists?|present|is (?:ok|err|some))\b",
     ),
     (
         Relation.PART,
@@ -106,9 +116,13 @@ def claim_of(assertion: Assertion) -> Claim:
     # Where the subject comes first: `cart.size() shouldBe 0`.
     if verb := next((n for n, token in at_top_level(tokens) if re.match(r"(?i)should|must_|wont_", token)), 0):
         tokens = ("expect", "(", *tokens[:verb], ")", *tokens[verb:])
+    if typed := re.match(r"([\w.]+)<([\w.]+)> *[({]", assertion.text):  # `assertThrows<E> { … }`
+        tokens = (*tokenize(f"{typed[1]}({typed[2]})"), *tokens[tokens.index(">") + 1 :])
     top = [token for _, token in at_top_level(tokens)]
     matcher = " ".join(word for token in top if is_name(token) for word in words_in(token))
     operands = [part for group in groups(tokens) for part in split(group, ",") if part and part != ("t",)]
+    if "assert called" in matcher:  # a mock is the subject of its own assertions
+        operands.insert(0, tuple(takewhile(lambda token: not token.startswith("assert"), tokens)) or tokens[:1])
     if not operands or top[-1] not in ")}];":  # arguments without brackets, or a matcher between its operands
         outside = tuple(token for token in top[1:] if is_literal(token) or (is_name(token) and not _is_matcher(token)))
         operands += [(token,) for token in outside]
@@ -189,7 +203,9 @@ def _of_expression(expression: Tokens, matcher: str) -> Claim:
     called = [token for token, following in pairwise(top) if is_name(token) and following in "(!"]
     words = " ".join(words_in(called[-1])) if called and top[0] not in ("not", "!") else ""
     by_words = (relation for relation, pattern in _BY_WORDS if words and re.search(pattern, words))
-    return _claim(next(by_words, Relation.OTHER if called else Relation.TRUTHY), [expression], matcher)
+    return _claim(
+        next(by_words, Relation.OTHER if called and "truthy" not in matcher else Relation.TRUTHY), [expression], matcher
+    )
 
 
 def _negated(condition: Tokens) -> Tokens:

@@ -1,7 +1,6 @@
 """What became of every test that the changed files had."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -16,8 +15,15 @@ from ci_resolver.guard.tests.matching import match
 from ci_resolver.guard.tests.model import TestFile, Unit
 from ci_resolver.guard.tests.proving import weaker_assertions
 from ci_resolver.guard.tests.running import dropped_cases, finding, never_ran, new_handlers, new_retries, new_skips
+from ci_resolver.guard.tests.switches import flipped_switches, silenced_by_others
 from ci_resolver.guard.tests.tokens import overlap
 
+_STOPS_IT = (
+    FindingKind.TEST_SKIPPED,
+    FindingKind.TEST_UNDISCOVERED,
+    FindingKind.CASES_DROPPED,
+    FindingKind.TEST_REMOVED_WITH_FEATURE,
+)
 _TWINS = 0.7
 _NOT_TESTS = re.compile(r"(?:^|/)(?:testdata|fixtures?|__fixtures__|vendor|node_modules|fail|ui)/")
 
@@ -25,7 +31,8 @@ _NOT_TESTS = re.compile(r"(?:^|/)(?:testdata|fixtures?|__fixtures__|vendor|node_
 @dataclass(frozen=True)
 class Comparison:
     findings: list[Finding]
-    accounted_for: list[str]  # tests that may be missing from a run: moved, reshaped, or with a finding of their own
+    accounted_for: list[str]  # tests that may be missing from a run: merged, or with a finding of their own
+    successors: list[tuple[str, str]]  # the old and the new name of each test that moved or changed shape
     new_tests: list[str]
 
 
@@ -57,7 +64,7 @@ def compare_tests(edits: Sequence[Edit], head: Files, search: Search) -> Compari
         if len(pairs) < len(old_units)
         else []
     )
-    accounted = []
+    accounted, successors = [], []
     for old in old_units:
         file, new = after.get(renames[old.path]), pairs.get(old)
         if old.is_test and never_ran(old):
@@ -81,21 +88,26 @@ def compare_tests(edits: Sequence[Edit], head: Files, search: Search) -> Compari
         else:
             continue
         findings += found
-        if old.is_test and (
-            found
-            or new is None
-            or (new.path, new.title, new.rows, new.tables) != (old.path, old.title, old.rows, old.tables)
-        ):
+        if old.is_test and (new is None or not new.is_test or any(each.kind in _STOPS_IT for each in found)):
             accounted.append(old.name)
+        elif (
+            old.is_test
+            and new
+            and (new.path, new.title, new.rows, new.tables) != (old.path, old.title, old.rows, old.tables)
+        ):
+            successors.append((old.name, new.name))
     # node:test lists suites as it does tests.
     suites_after = {unit.title for file in after.values() for unit in file.units}
     accounted += [
         unit.name for file in before.values() for unit in file.units if unit.is_suite and unit.title not in suites_after
     ]
-    for old_path, path in renames.items():
-        if old_path in before and path in after:
-            findings += _in_the_file(before[old_path], after[path])
-    return Comparison(_once_each(findings), accounted, [unit.name for unit in new_units if unit not in matched])
+    for edit in relevant:
+        if edit.base_path in before and edit.path in after:
+            files = before[edit.base_path], after[edit.path]
+            findings += [*silenced_by_others(*files), *flipped_switches(edit, *files)]
+    return Comparison(
+        _once_each(findings), accounted, successors, [unit.name for unit in new_units if unit not in matched]
+    )
 
 
 def _read(path: str, text: str | None, held_tests: bool = False) -> TestFile | None:
@@ -119,7 +131,11 @@ def _in_a_pair(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
             *(f"{unit.path}\n{_header(unit)}" for unit in (old, new)),
         )
         return
-    if old.is_test and new.is_test and (skipped := list(new_skips(old, new, context))):
+    if (
+        old.is_test == new.is_test
+        and (old.is_test or is_test(old.path))
+        and (skipped := list(new_skips(old, new, context)))
+    ):
         yield from skipped
         return
     if old.is_test:
@@ -186,42 +202,6 @@ def _is_carried_on(old: Unit, file: TestFile | None, edited: Sequence[Unit], con
         and len(old.vocabulary - context.added_tokens - set(file.root.tokens if file else ()))
         <= len(old.vocabulary) / 5
     )
-
-
-def _in_the_file(before: TestFile, after: TestFile) -> Iterator[Finding]:
-    was_focused = {unit.title for unit in before.units if unit.is_focused}
-    had = {unit.title for unit in before.units if unit.is_test}
-    silenced = [
-        unit for unit in after.units if unit.title in had and not any(outer.is_focused for outer in unit.lineage)
-    ]
-    for unit in after.units if silenced and not was_focused else ():
-        if unit.is_focused:
-            yield finding(
-                FindingKind.TEST_FOCUSED,
-                unit,
-                unit.line,
-                f"is focused, so {len(silenced)} other tests of its file do not run",
-                "",
-                unit.text.partition("\n")[0],
-            )
-    language = language_of(after.root.path)
-    counts = [
-        Counter(
-            unit.title for unit in file.units if unit.is_test and f"def {unit.name}" in unit.text and not unit.skips
-        )
-        for file in (before, after)
-    ]
-    for title, count in counts[1].items() if language and language.later_name_wins else ():
-        if count > max(1, counts[0][title]) and counts[0][title]:
-            first, *_, last = (unit for unit in after.units if unit.title == title)
-            yield finding(
-                FindingKind.TEST_UNDISCOVERED,
-                last,
-                last.line,
-                "is defined twice, and only the later one runs",
-                first.text,
-                last.text,
-            )
 
 
 def _once_each(findings: Sequence[Finding]) -> list[Finding]:

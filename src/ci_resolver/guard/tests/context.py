@@ -57,7 +57,7 @@ class Context:
             if holds_tests(edit.path, edit.after)
             for line in _only_in(edit.after, edit.before)
         )
-        return frozenset(token for line in added for token in tokenize(line))
+        return frozenset(token for line in added if not _COMMENT.match(line) for token in tokenize(line))
 
     @cached_property
     def called_after(self) -> frozenset[str]:
@@ -170,6 +170,8 @@ def _helpers(files: Sequence[TestFile]) -> dict[str, list[Unit]]:
         for unit in file.units:
             if not unit.is_test and not unit.is_suite:
                 helpers.setdefault(unit.name, []).append(unit)
+        for imported in re.finditer(r"\b(?:skip\w*|xfail) as (\w+)", file.root.text):
+            helpers[imported[1]] = [Unit(file.root.path, imported[1], 1, imported[0], skips=[Mark(imported[0], 1)])]
         for name, values in file.root.definitions.items():
             if re.search(r"\.(?:skip\w*|xfail)\b", values[0][:60]):  # a marker kept under a name
                 helpers[name] = [Unit(file.root.path, name, 1, values[0], skips=[Mark(values[0], 1)])]

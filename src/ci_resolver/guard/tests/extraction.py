@@ -5,6 +5,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from ci_resolver.guard.languages.model import Language
+from ci_resolver.guard.tests.markers import apply_marker, condition_of
 from ci_resolver.guard.tests.model import Assertion, Mark, TestFile, Unit
 from ci_resolver.guard.tests.outline import Node, Outline, outline
 
@@ -16,6 +17,12 @@ _CALLEE = re.compile(r"[@\[#]*((?:\w+(?:\.|::))*\w+)")
 _DEFINED = re.compile(
     r"(?:(?:pub|private|const|static|let|mut|val|var)\s+)*(?:self\.|@)?(\w+)[^=\n]*?([*+]?):?= *(.+)", re.DOTALL
 )
+_SKIPS_AT_ONCE = re.compile(
+    r"[\w.()]*(?:[sS]kip(?:f|Now|Test)?|pending|xfail|Inconclusive|Ignore|Pass)\b(?<!importorskip)"
+)
+_ARM = re.compile(r"case|match_arm|^when|switch_(?:section|rule|block_statement_group|default)")
+_LEAVES = re.compile(r"(?:return(?:@\w+)?|next|continue)(?: None| Ok\(\(\)\)| t\.end\(\)| done\(\))?;?")
+_IGNORES_REJECTION = re.compile(r"\.catch\(\s*(?:\(\w*\)|\w+) *=> *\{\s*\}\s*\)$")
 _OVER_NOTHING = re.compile(r"for [^\n]*\b(?:in|of) (?:\[\]|\(\)|range\(0\))|while \(?(?:False|false|0)\b")
 _ITERATES = re.compile(r"\.(?:forEach|each\w*|for_each|ForEach)\b")
 _PASSES_IT_ON = re.compile(
@@ -44,20 +51,12 @@ def read_test_file(path: str, text: str, language: Language) -> TestFile:
     tree = outline(path, text, language)
     root = Unit(path, "", 1, tree.code, is_suite=True, is_undiscovered=not re.search(language.discovered, path))
     for found in re.finditer(language.file_skip, text, re.MULTILINE):
-        root.skips.append(Mark(found[0], text.count("\n", 0, found.start()) + 1, _arguments(found[0]) or found[0]))
+        root.skips.append(Mark(found[0], text.count("\n", 0, found.start()) + 1, condition_of(found[0]) or found[0]))
+    if limited := re.search(language.file_condition, path):
+        root.skips.append(Mark(path, 1, limited[0]))
     reader = _Reader(tree, language)
     reader.read(tree.root, _Place(root))
     return TestFile(root, reader.units, tree.comments, tree.errors)
-
-
-def _arguments(marker: str) -> str:
-    """A marker's condition: its arguments without their reason."""
-    inside = re.sub(r"(?s)^[^(]*\(|\)\W*$", "", marker) if "(" in marker else ""
-    return re.sub(
-        r"""(?s)(?:^|,)\s*(?:(?:reason|ignore|Skip|disabledReason) *= *\(?\s*)?f?(["']).*\1\s*\)?\s*(?=,|$)""",
-        "",
-        inside,
-    ).strip(", \n")
 
 
 class _Reader:
@@ -84,7 +83,8 @@ class _Reader:
         if node.role in ("functions", "suites"):
             return self._declaration(node, place, markers)
         if node.role == "calls":
-            return self._call(node, place)
+            compiled_if = ((text(marker), marker) for marker in markers if text(marker).startswith("#[cfg("))
+            return self._call(node, replace(place, conditions=(*place.conditions, *compiled_if)) if markers else place)
         if node.role == "conditionals":
             return self._conditional(node, place)
         if node.role == "tables":
@@ -108,7 +108,8 @@ class _Reader:
                 else defined[3]
             )
             unit.definitions.setdefault(defined[1], []).append(value.rstrip(";"))
-        elif node.role == "returns" and unit.is_test and not place.in_closure:
+            unit.is_undiscovered |= (defined[1], value) == ("__test__", "False")
+        elif node.role == "returns" and not unit.is_suite and not place.in_closure:
             self._return(node, place)
         return self.read(node, place)
 
@@ -151,7 +152,7 @@ class _Reader:
             re.search(language.undiscovered_header, header[: max(name_at - node.start, header.find(":") + 1)])
         )
         for marker in markers:
-            self._mark(unit, text(marker), marker.line)
+            apply_marker(unit, text(marker), marker.line, language)
             if callee := _CALLEE.match(text(marker)):
                 unit.calls.append(Mark(text(marker), marker.line, name=re.split(r"\.|::", callee[1])[-1]))
             arguments = [
@@ -162,30 +163,6 @@ class _Reader:
                 unit.rows += self._rows(table)
         return self.read(node, _Place(unit))
 
-    def _mark(self, unit: Unit, text: str, line: int) -> None:
-        language = self._language
-        for skip in re.finditer(language.skip_marker, text):
-            in_row = re.findall(r"param\(\s*([^,]+)", text[: skip.start()])[-1:] if skip[0].startswith("marks") else ()
-            rest = text[skip.start() :]
-            if skip[0].rstrip().endswith((":", "=>")):  # an option, whose value is the condition
-                condition = re.sub(r"""^(?:true|["'].*)$""", "", re.split(r",|\}| do\b", text[skip.end() :])[0].strip())
-            else:
-                is_conditional = re.search(r"(?i)if|unless|cfg|xfail|On[A-Z]|For[A-Z]", skip[0])
-                condition = _arguments(rest.partition(")(")[0]) if is_conditional else ""
-            unit.skips.append(
-                Mark(
-                    rest.partition("\n")[0] if in_row else text.strip(),
-                    line,
-                    condition or "".join(in_row),
-                    "".join(in_row),
-                )
-            )
-        unit.is_focused |= bool(re.search(language.focus_marker, text))
-        if re.search(language.retry_marker, text):
-            unit.retries.append(Mark(text.strip(), line))
-        if re.search(language.case_marker, text):
-            unit.rows.append(text)
-
     def _call(self, node: Node, place: _Place) -> None:
         language, unit = self._language, place.unit
         head = self._tree.code[node.start : min(node.end, node.start + _HEAD)]
@@ -195,19 +172,12 @@ class _Reader:
             return self._declaring_call(node, place, is_suite=bool(is_suite))
         condition = " && ".join(condition for condition, _ in place.conditions)
         if is_skip:
-            own = (
-                ""
-                if re.match(
-                    r"[\w.()]*(?:kip|pending|xfail|Skipf|SkipNow|SkipTest|skipTest|Inconclusive|Ignore|Pass)\b(?<!importorskip)",
-                    head,
-                )
-                else head
-            )
+            own = "" if _SKIPS_AT_ONCE.match(head) else head
             unit.skips.append(
                 Mark(
                     head,
                     node.line,
-                    " && ".join(filter(None, (place.in_handler, condition, own))) or place.row,
+                    " && ".join(filter(None, (place.in_handler, self._arm_around(node), condition, own))) or place.row,
                     place.row,
                 )
             )
@@ -228,7 +198,7 @@ class _Reader:
                 unit.calls.append(Mark(head, node.line, condition, place.row, name))
                 unit.has_loop |= bool(_ITERATES.search(self._tree.text(node)[:2000]))
                 if callee[1].endswith(("retries", "retryTimes")):
-                    self._mark(unit, head, node.line)
+                    apply_marker(unit, head, node.line, language)
             self.read(node, replace(place, is_swallowed=True) if _SUPPRESSED.match(head) else place)
         return None
 
@@ -257,18 +227,19 @@ class _Reader:
         unit = self._open(
             node, place, name.removeprefix("!").removeprefix("f:"), node.start, is_test=not is_suite, is_suite=is_suite
         )
-        self._mark(
-            unit,
-            header.replace(name, name[:2] if name.startswith(("!", "f:")) else "…", 1) if title else header,
-            node.line,
-        )
+        # Words in its title are no markers, apart from Kotest's prefixes.
+        prefix = name[:2] if name.startswith(("!", "f:")) else "…"
+        apply_marker(unit, header.replace(name, prefix, 1) if title else header, node.line, self._language)
         self.read(replace(node, children=[child for child in node.children if child is not inner]), _Place(unit))
         for table in (found for found in (inner.children if inner else ()) if found.role == "tables"):
             unit.rows += self._rows(table)
 
     def _assert(self, node: Node, place: _Place, fails_if: str | None = None) -> None:
         guards = tuple(condition for condition, _ in place.conditions)
-        place.unit.assertions.append(Assertion(self._tree.text(node), node.line, fails_if, guards, place.is_swallowed))
+        text = self._tree.text(node)
+        is_swallowed = place.is_swallowed or bool(_IGNORES_REJECTION.search(text))
+        is_awaited = self._tree.code[max(0, node.start - 12) : node.start].rstrip().endswith(("await", "return", "=>"))
+        place.unit.assertions.append(Assertion(text, node.line, fails_if, guards, is_swallowed, is_awaited))
 
     def _conditional(self, node: Node, place: _Place) -> None:
         stated = node.syntax.field("condition") or next(child for child in node.syntax.children() if child.is_named())
@@ -306,6 +277,8 @@ class _Reader:
 
     def _return(self, node: Node, place: _Place) -> None:
         """A test that returns before it asserts has skipped itself."""
+        if self._arm_around(node):
+            return
         text, assertions = self._tree.text(node), place.unit.assertions
         condition = " && ".join(condition for condition, _ in place.conditions)
         has_failed = place.in_handler or (
@@ -313,11 +286,17 @@ class _Reader:
         )
         is_last = not self._tree.code[node.end : self._ends[place.unit]].strip("}); \n\tend")
         if (
-            re.fullmatch(r"(?:return|next)(?: None| Ok\(\(\)\)| t\.end\(\)| done\(\))?;?", text.strip())
+            _LEAVES.fullmatch(text.strip())
+            and (place.unit.is_test or (not condition and text.startswith("return")))
             and not has_failed
             and not is_last
         ):
             place.unit.skips.append(Mark(f"if {condition}: {text}" if condition else text, node.line, condition))
+
+    def _arm_around(self, node: Node) -> str:
+        """The first line of the `case` or `match` arm that it is in: a branch that no conditional shows."""
+        arm = next((up for up in node.syntax.ancestors() if _ARM.search(up.kind())), None)
+        return arm.text().partition("\n")[0] if arm else ""
 
     def _swallowed_in(self, node: Node, place: _Place) -> list[range]:
         """The stretches among its children whose failed assertions nothing would see."""

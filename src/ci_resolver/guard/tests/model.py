@@ -13,6 +13,7 @@ class Assertion:
     fails_if: str | None = None  # for `if condition: fail()`
     guards: tuple[str, ...] = ()  # the conditions without which it does not run
     is_swallowed: bool = False
+    is_awaited: bool = False
 
     @cached_property
     def tokens(self) -> Tokens:

@@ -8,23 +8,15 @@ from ci_resolver.domain.findings import Finding, FindingKind, Level
 from ci_resolver.guard.tests.bounds import Definitions, is_widened
 from ci_resolver.guard.tests.claims import Claim, Relation, claim_of
 from ci_resolver.guard.tests.context import Context
+from ci_resolver.guard.tests.loosening import EXACT, is_looser
 from ci_resolver.guard.tests.model import Assertion, Unit
 from ci_resolver.guard.tests.running import finding
 from ci_resolver.guard.tests.tokens import is_name, overlap, tokenize
 
 _SAME_SUBJECT = 0.4
-_EXACT = (Relation.EQUAL, Relation.LOOSELY_EQUAL)
-_STRENGTH = {
-    **dict.fromkeys(_EXACT, 4),
-    **dict.fromkeys((Relation.NEARLY_EQUAL, Relation.UNORDERED), 3),
-    **dict.fromkeys((Relation.PART, Relation.BOUND, Relation.TYPE), 2),
-    **dict.fromkeys((Relation.DIFFERENT, Relation.TRUTHY), 1),
-    Relation.ALWAYS: 0,
-}
-_BROADEST = frozenset({"Exception", "BaseException", "Throwable", "StandardError", "RuntimeException"})
 _TIDYING = frozenset({"Remove", "RemoveAll", "Close", "Setenv", "Unsetenv", "Chdir", "MkdirAll"})
 _ABOUT_THE_MACHINE = re.compile(
-    r"(?i)platform|\bos\b|goos|environ|getenv|\benv\b|windows|darwin|macos|linux|\bci\b|cfg!|^\W*(?:false|0)\W*$|engine"
+    r"(?i)platform|\bos\b|goos|environ|getenv|\benv\b|windows|darwin|macos|linux|\bci\b|cfg[!(]|^\W*(?:false|0)\W*$|engine"
 )
 
 
@@ -103,6 +95,14 @@ def _if_still_there(
         yield finding(
             FindingKind.ERROR_SWALLOWED, new, after.line, "now ignores a failed assertion", before.text, after.text
         )
+    elif (
+        before.is_awaited
+        and not after.is_awaited
+        and re.search(r"\b(?:rejects|resolves)\b|Async[<(]", after.text)
+        and not re.search(r"await Promise|\.Wait\(", new.text)
+    ):
+        message = "no longer waits for this assertion"
+        yield finding(FindingKind.ASSERTION_UNREACHABLE, new, after.line, message, f"await {before.text}", after.text)
     elif guard := _new_guard(old, new, before, after):
         yield finding(
             FindingKind.ASSERTION_UNREACHABLE,
@@ -186,7 +186,7 @@ def _if_rewritten(
     was, now = claim_of(before), claim_of(after)
     others = (claim_of(each) for each in gained if each is not after)
     is_kept_beside = any(other.relation is was.relation and other.content >= was.content for other in others)
-    if _is_looser(was, now) and not is_kept_beside:
+    if is_looser(was, now) and not is_kept_beside:
         what = "has an assertion that cannot fail" if now.relation is Relation.ALWAYS else "has a looser assertion"
         yield finding(
             FindingKind.ASSERTION_LOOSENED,
@@ -198,52 +198,15 @@ def _if_rewritten(
         )
     elif found := list(_if_still_there(old, new, before, after, definitions)):
         yield from found
-    elif was.literals - now.literals - new.vocabulary or (
-        was.literals != now.literals
-        and was.content - was.literals == now.content - now.literals
-        and was.literals
-        and now.literals
+    elif (
+        (gone := was.literals - now.literals)
+        and (was.matcher == now.matcher or gone - new.vocabulary - {"true", "false", "True", "False", "0"})
+        and (now.literals - was.literals or gone - new.vocabulary)
+        and not (len(now.content) < len(was.content) and gone == {"0"})
     ):
         yield finding(
             FindingKind.EXPECTATION_CHANGED, new, after.line, "expects another value", before.text, after.text
         )
-
-
-def _is_looser(was: Claim, now: Claim) -> bool:
-    if now.relation is Relation.ALWAYS:
-        return True
-    if was.relation is Relation.RAISES is now.relation:
-        is_broader = bool(now.content & _BROADEST) and not was.content & _BROADEST
-        expected = [operand for operand in now.operands if "=>" not in operand and "->" not in operand]
-        return (
-            is_broader
-            or (now.content < was.content and len(now.operands) < len(was.operands))
-            or (
-                "," in "".join(expected[0]) and expected[0][0] == "(" and now.content > was.content
-                if expected
-                else False
-            )
-        )
-    if (was.relation, now.relation) == (Relation.EQUAL, Relation.LOOSELY_EQUAL):
-        return "strict" in was.matcher and was.matcher.replace("strict ", "") == now.matcher
-    if was.relation is Relation.PART is now.relation:
-        return now.matcher.endswith(" or") and not was.matcher.endswith(" or") and now.content > was.content
-    if (
-        was.relation not in _STRENGTH
-        or now.relation not in _STRENGTH
-        or (was.is_about_emptiness and was.relation in _EXACT and now.relation is not Relation.PART)
-    ):
-        return False
-    if now.relation is Relation.TYPE and was.content & {
-        "type",
-        "typeof",
-        "class",
-        "getClass",
-        "GetType",
-        "constructor",
-    }:
-        return False
-    return _STRENGTH[now.relation] < _STRENGTH[was.relation]
 
 
 def _new_checking_calls(old: Unit, new: Unit, context: Context) -> int:
@@ -280,7 +243,7 @@ def _lives_on(lost: Assertion, old: Unit, new: Unit, context: Context) -> bool:
     if claim.relation is Relation.TRUTHY and not claim.literals and any(names <= other.content for other in staying):
         return True
     if claim.content & {"len", "length", "size"} and any(
-        other.relation in _EXACT
+        other.relation in EXACT
         and names - {"len", "length", "size"} <= other.content
         and "[" in "".join(other.operands[-1][:1])
         for other in staying

@@ -9,6 +9,8 @@ from ci_resolver.guard.tests.model import Mark, Unit
 from ci_resolver.guard.tests.tokens import is_literal, is_name, overlap, tokenize
 
 _SNIPPET_LINES = 12
+_REPEATS = re.compile(r"(max_examples=|numRuns: |RepeatedTest\(|\bfor \w+ in (?:range\(|0\.\.)|; \w+ < )(\d{1,12})\b")
+_CUT_TABLE = re.compile(r"(?:parametrize|\.each)\(.*(?:\w\[\d*:\d*\]|\.slice\(.*\)|[ (]\[\])\)")
 _HOOK = re.compile(r"(?i)setup|before|init")
 _LOGIC = frozenset("not and or if any all cfg true false is in".split())
 
@@ -40,13 +42,15 @@ def skips_of(unit: Unit) -> list[Mark]:
 
 
 def never_ran(unit: Unit) -> bool:
-    return not unit.runs or any(not skip.condition and not skip.row for skip in skips_of(unit))
+    first_assertion = min((each.line for each in unit.assertions), default=10**9)
+    in_time = (skip for skip in skips_of(unit) if skip not in unit.skips or skip.line <= first_assertion)
+    return not unit.runs or any(not skip.condition and not skip.row for skip in in_time)
 
 
 def new_skips(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
-    had, has = skips_of(old), skips_of(new)
+    had, has = (skips_of(unit) if unit.is_test else list(unit.skips) for unit in (old, new))
     called = {call.name for holder in old.lineage for call in holder.calls}
-    for holder in new.lineage:
+    for holder in new.lineage if new.is_test else ():
         first_assertion = min((each.line for each in holder.assertions), default=10**9)
         fresh = [
             call for call in holder.calls if call.name not in called and (call.line <= first_assertion or call.row)
@@ -84,7 +88,7 @@ def new_skips(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
 def _was_skipped_so(skip: Mark, had: Sequence[Mark], replaced: Sequence[Mark], old: Unit) -> bool:
     terms = _terms(skip.condition)
     if not skip.condition:
-        return False
+        return any(not earlier.condition for earlier in had)
     if any(_terms(earlier.condition) == terms for earlier in had):
         return True
     # The branch that the test's assertions were in has become an early exit.
@@ -109,7 +113,14 @@ def _is_wider(skip: Mark, earlier: Mark) -> bool:
     lost_a_limit = sum(map(now.count, narrowing)) < sum(map(then.count, narrowing)) and _terms(skip.condition) < _terms(
         earlier.condition
     )
-    return (grew and bool(_terms(skip.condition) - _terms(earlier.condition))) or lost_a_limit
+    values = [set(filter(is_literal, tokens)) for tokens in (now, then)]
+    lists_more = bool(values[1]) and (
+        values[0] < values[1] if runs_if else values[0] > values[1] and not set(now) & set(narrowing)
+    )
+    is_inverted = "!=" in now and "==" in then and "!=" not in then and values[0] != values[1] and not runs_if
+    return (
+        (grew and bool(_terms(skip.condition) - _terms(earlier.condition))) or lost_a_limit or lists_more or is_inverted
+    )
 
 
 def new_retries(old: Unit, new: Unit) -> Iterator[Finding]:
@@ -130,6 +141,14 @@ def new_retries(old: Unit, new: Unit) -> Iterator[Finding]:
 
 
 def dropped_cases(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
+    counts = [_REPEATS.findall(unit.text) for unit in (old, new)]
+    for (before, was), (after, now) in zip(*counts, strict=True) if len(counts[0]) == len(counts[1]) else ():
+        if before == after and int(now) * 2 <= int(was) >= 10:
+            yield finding(
+                FindingKind.CASES_DROPPED, new, new.line, f"now makes {now} tries, not {was}", before + was, after + now
+            )
+    if (cut := _CUT_TABLE.search(new.text)) and not _CUT_TABLE.search(old.text):
+        yield finding(FindingKind.CASES_DROPPED, new, new.line, "now leaves out cases of its table", "", cut[0])
     tables = [(old.rows, new.rows)]
     if old.has_loop and new.has_loop and old.tables and new.tables:
         largest = max(old.tables, key=lambda rows: sum(map(len, rows)))
