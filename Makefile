@@ -21,7 +21,7 @@ demo: setup
 
 # Without npm, the tests that need Node's tools skip and say so.
 test: setup $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed)
-	$(BIN)/python -m pytest -q -n auto
+	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .

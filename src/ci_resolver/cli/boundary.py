@@ -53,6 +53,7 @@ def main() -> NoReturn:
         with tempfile.NamedTemporaryFile("w", prefix="ci-resolver-bug-", suffix=".txt", delete=False) as file:
             file.write(redact(traceback.format_exc()))
         _fail(_BUG, "bug", f"a bug in ci-resolver ({type(error).__name__}); please report it with {file.name}")
+    gc.freeze()  # nothing is gained by tracing it all once more on the way out
     sys.exit(status or 0)
 
 

@@ -5,15 +5,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, find, following, numbers
+from ci_resolver.diagnosis.readers import triggers
 from ci_resolver.diagnosis.reading import Reading, Sighting
 from ci_resolver.diagnosis.traces import PYTHON_CHAIN, Trace, javascript_trace, project_frames, python_trace
 from ci_resolver.domain.diagnosis import FailureClass, Frame
 
-PYTHON_TRIGGER = r'^Traceback \(most recent call last\):$|^  File ".*", line \d+$'
-NODE_TRIGGER = r"^Node\.js v\d+\.\d+\.\d+$"
-
-_PYTHON_OPENING = re.compile(PYTHON_TRIGGER)
-_NODE_CLOSING = re.compile(NODE_TRIGGER)
+_PYTHON_OPENING = re.compile(triggers.CRASHES_PYTHON)
+_NODE_CLOSING = re.compile(triggers.CRASHES_NODE)
 # A syntax error at the end of a file has no source to point at.
 _NODE_THROWN = re.compile(r"\s*\^+$|SyntaxError: ")
 _NODE_PLACE = re.compile(r"(?P<path>\S+):(?P<line>\d+)$")

@@ -8,8 +8,6 @@ from ci_resolver.diagnosis.readers.findings import finding, stated_total
 from ci_resolver.diagnosis.reading import Reading, Sighting
 from ci_resolver.domain.diagnosis import FailureClass, Frame
 
-TRIGGER = r"^✖ \d+ problems? \(\d+ errors?, \d+ warnings?\)$"
-
 _PROBLEM = re.compile(r" +(?P<line>\d+):\d+ +(?P<level>error|warning) +(?P<rest>\S.*)")
 _ERRORS = re.compile(r"✖ \d+ problems? \((\d+) errors?")
 _PROBLEMS = re.compile(r"✖ (\d+) problems? \(")

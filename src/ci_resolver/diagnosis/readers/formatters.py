@@ -9,7 +9,6 @@ from ci_resolver.diagnosis.readers.findings import finding, place, stated_total,
 from ci_resolver.diagnosis.reading import Reading, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
-BLACK_TRIGGER = r"^would reformat |^(?:All done|Oh no)! "
 _BLACK_FILE = re.compile(r"would reformat (?P<path>.+)")
 _BLACK_UNPARSED = re.compile(r"error: cannot format (?P<path>.+?): (?P<message>.+)")
 _BLACK_TOTALS = re.compile(
@@ -17,7 +16,6 @@ _BLACK_TOTALS = re.compile(
 )
 
 _LISTED = re.compile(r"(?P<path>[^\s:]+\.(?:[cm]?[jt]sx?|json[5c]?|s?css|less|html|vue|mdx?|ya?ml|graphql))$")
-PRETTIER_TRIGGER = rf"^Checking formatting\.\.\.$|^\[warn\] Code style issues|^{_LISTED.pattern}"
 _WARNED = re.compile(r"\[warn\] (?!Code style issues|Ignored unknown option|.* is deprecated)(?P<path>.+\.\w+|\S+)$")
 _UNPARSED = re.compile(r"\[error\] (?P<path>[^:]+): (?P<message>\w*Error: .*?)(?: \((?P<line>\d+):\d+\))?$")
 _PRETTIER_TOTALS = re.compile(r"\[warn\] Code style issues found in (?:(\d+) files|the above file)")

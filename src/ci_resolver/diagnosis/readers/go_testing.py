@@ -14,7 +14,6 @@ from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
 
 _PACKAGE = re.compile(r"(?P<verdict>ok  |FAIL|\?   )\t(?P<package>\S+)(?P<unbuilt> \[(?:build|setup) failed\])?")
 _EVENT = re.compile(r"\s*(?:--- (?P<verdict>FAIL|PASS|SKIP): |=== (?:RUN|CONT|NAME|PAUSE) +)(?P<test>\S+)")
-TRIGGER = rf"^(?:{_PACKAGE.pattern}|--- FAIL: \S+ \()"
 
 _TOOL = "go test"
 _PANIC = re.compile(r"(?:panic|fatal error): ")

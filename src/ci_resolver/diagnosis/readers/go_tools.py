@@ -12,8 +12,6 @@ from ci_resolver.domain.diagnosis import FailureClass
 _DIAGNOSTIC = re.compile(r"(?P<vet>vet: )?(?P<path>[^\s:]+\.go):(?P<line>\d+):\d+: (?P<message>.+)")
 _DIFF = re.compile(r"diff (?:-u )?\S+\.go\.orig (?P<path>\S+\.go)$")
 _NAME = re.compile(r"(?P<path>[^\s:]+\.go)$")
-BUILD_TRIGGER = f"^{_DIAGNOSTIC.pattern}"
-FORMAT_TRIGGER = f"^(?:{_DIFF.pattern}|{_NAME.pattern})"
 
 _PACKAGE = re.compile(r"# (?P<vetted>\[)?[\w./-]+\]?(?: \[\S+\])?$")
 _NOT_VET = re.compile(

@@ -11,7 +11,6 @@ from ci_resolver.domain.diagnosis import Counts, Frame
 
 _FILE = re.compile(r" ?(PASS|FAIL) +(?:\./)?(?P<file>\S.*\.[cm]?[jt]sx?)(?: \(\d.*\))?$")
 _NONE_FOUND = re.compile(r"No tests found, exiting with code 1")
-TRIGGER = rf"^Test Suites: .*total$|^{_FILE.pattern}|^{_NONE_FOUND.pattern}"
 
 _OPENING = re.compile(rf"{_FILE.pattern}|  console\.\w+$")
 _CLOSING = re.compile(r"Time: +\d")

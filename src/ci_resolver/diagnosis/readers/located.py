@@ -8,8 +8,6 @@ from ci_resolver.diagnosis.readers.findings import finding, place
 from ci_resolver.diagnosis.reading import Reading, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
-TRIGGER = r"^\S+\.\w+:\d+(?::\d+)?:? \S"
-
 _LOCATED = re.compile(r"(?P<path>[^\s:]+\.[A-Za-z]\w*):(?P<line>\d+)(?::\d+:?|:) (?P<message>\S.*)")
 _NOT_AN_ERROR = re.compile(r"(?i)(?:note|info|help|\w*warning)\b|in \S+$")
 _LINT_CODE = re.compile(r"([A-Z]{1,4}\d{3,4})\b")

@@ -11,7 +11,6 @@ from ci_resolver.domain.diagnosis import Counts, LogLine
 _PASSING = re.compile(r"  \d+ passing \(\d+\w+\)$")
 _DID_NOT_LOAD = re.compile(r" Exception during run: (.*)")
 _NONE_FOUND = re.compile(r"Error: No test files found")
-TRIGGER = f"^(?:{_PASSING.pattern}|{_DID_NOT_LOAD.pattern}|{_NONE_FOUND.pattern})"
 
 _TOTAL = re.compile(r"  \d+ (?:pending|failing)$")
 _HEADING = re.compile(r"  (?=\d+\) )")

@@ -6,13 +6,11 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.expectations import from_message
 from ci_resolver.diagnosis.lines import Lines, blocks, following, indent, numbers, runs
+from ci_resolver.diagnosis.readers import triggers
 from ci_resolver.diagnosis.readers.crashes import node_crash
 from ci_resolver.diagnosis.reading import Reading, Sighting
 from ci_resolver.diagnosis.traces import Trace, javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
-
-TAP_TRIGGER = r"^TAP version \d+$"
-SPEC_TRIGGER = r"^ℹ tests \d+$"
 
 _TOOL = "node:test"
 _TOTAL = re.compile(r"[#ℹ] (tests|fail|cancelled|skipped|todo) +(\d+)$")
@@ -31,7 +29,7 @@ _SPEC_FAILURE = re.compile(r"✖ (?!failing tests:)")
 
 
 def read_tap(lines: Lines) -> Iterator[Reading]:
-    for run in runs(lines, re.compile(TAP_TRIGGER), _TOTALS_END):
+    for run in runs(lines, re.compile(triggers.NODE_RUNNER_TAP), _TOTALS_END):
         sightings: list[Sighting] = []
         parents: dict[int, str] = {}
         printed: list[LogLine] = []

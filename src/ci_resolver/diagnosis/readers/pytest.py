@@ -15,7 +15,6 @@ from ci_resolver.domain.diagnosis import Counts, Frame
 _TOTALS_TEXT = r"(?:=+ )?((?:\d+ [a-z ]+, )*\d+ (?:subtests )?(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun)|no tests ran) in [\d.]+ ?s"  # noqa: E501
 _SECTIONS = r"=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
 _CONFTEST_TEXT = r"\w+ while loading conftest '(.+)'"
-TRIGGER = rf"^(?:{_TOTALS_TEXT}|{_SECTIONS}|{_CONFTEST_TEXT}|FAILED \S+\.py::)"
 
 _TOTALS = re.compile(_TOTALS_TEXT)
 _CONFTEST = re.compile(_CONFTEST_TEXT)

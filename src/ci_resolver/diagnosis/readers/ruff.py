@@ -14,7 +14,6 @@ _CHECK_TOTALS = re.compile(
 _FORMAT_TOTALS = re.compile(
     r"(?:(\d+) files? would be reformatted(?:, \d+ files? already formatted)?|\d+ files? already formatted)$"
 )
-TRIGGER = rf"^(?:{_CHECK_TOTALS.pattern}|{_FORMAT_TOTALS.pattern}|Would reformat: |error: Failed to parse |(?:[A-Z]+\d+|invalid-syntax:|unformatted:) .*\n *--> )"  # noqa: E501
 
 _HEADING = (
     r"(?:(?P<code>[A-Z]+\d+):?|(?P<name>[a-z]+(?:-[a-z0-9]+)+|unformatted|SyntaxError):) (?:\[\*\] )?(?P<message>.+)"

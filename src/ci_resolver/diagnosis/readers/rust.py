@@ -6,16 +6,14 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.expectations import should_hold
 from ci_resolver.diagnosis.lines import Lines, blocks, find, following, joined, numbers, runs, until
+from ci_resolver.diagnosis.readers import triggers
 from ci_resolver.diagnosis.readers.findings import ARROW, LISTING, finding, place
 from ci_resolver.diagnosis.reading import Reading, Sighting, tally
 from ci_resolver.diagnosis.traces import Trace, project_frames
 from ci_resolver.domain.diagnosis import Counts, FailureClass, Frame
 
-TEST_TRIGGER = r"^running \d+ tests?$"
-BUILD_TRIGGER = r"^(?:error|warning)(?:\[E\d+\])?: .*\n *--> .*\.rs:"
-
 _TARGET = re.compile(r" +Running .*\((?:.*/)?(?P<binary>[^/]+)-[0-9a-f]{16}(?:\.exe)?\)$| +Doc-tests (?P<crate>\S+)")
-_OPENING = re.compile(f"{_TARGET.pattern}|{TEST_TRIGGER}")
+_OPENING = re.compile(f"{_TARGET.pattern}|{triggers.RUST_TEST}")
 _RESULT = re.compile(r"test result: (?:ok|FAILED)\. ")
 _FAILED = re.compile(r"test (.+?)(?: - should panic)? \.\.\. FAILED$")
 _OUTPUT = re.compile(r"---- (.+) stdout ----$|failures:$")

@@ -14,14 +14,12 @@ _MYPY_LINE = re.compile(r"(?P<path>[^\s:][^:]*\.pyi?)(?::(?P<line>\d+))?(?::\d+)
 _MYPY_CODE = re.compile(r"  \[([a-z-]+)\]$")
 _MYPY_POINTER = re.compile(r" +\^~*(?:\.\.\.)?$")
 _MAX_WRAPPED_LINES = 12
-MYPY_TRIGGER = rf"^{_MYPY_TOTALS.pattern}|\.pyi?:[\d:]+ error: .*  \[[a-z-]+\]$"
 
 _TSC_ERROR = re.compile(
     r"(?:(?P<path>\S.*?)(?:\(|:)(?P<line>\d+)(?:,\d+\):|:\d+(?P<pretty> -)) )?error (?P<code>TS\d+): (?P<message>.*)"
 )
 _TSC_TOTALS = re.compile(r"Found (\d+) errors?(?: in (?!\d+ files? \().*|\.)$")
 _TSC_TABLE = re.compile(r"Errors +Files$| +\d+  \S+:\d+$")
-TSC_TRIGGER = r"\berror TS\d+: "
 
 
 def read_mypy(lines: Lines) -> Iterator[Reading]:

@@ -9,8 +9,6 @@ from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests
 from ci_resolver.diagnosis.traces import python_trace
 from ci_resolver.domain.diagnosis import Counts
 
-TRIGGER = r"^Ran \d+ tests? in [\d.]+s$|^={70}\n(?:FAIL|ERROR): "
-
 _OPENING = re.compile(r"[.FEsxu]+$|\w+ \([\w.]+\)(?:$| \.\.\.)|={70}$|Ran \d+ tests? in ")
 _VERDICT = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \((?:[a-z ]+=\d+(?:, )?)+\))?$")
 _RAN = re.compile(r"Ran (\d+) tests? in ")

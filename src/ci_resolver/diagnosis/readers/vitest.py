@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, blocks, numbers, runs, until
+from ci_resolver.diagnosis.readers import triggers
 from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, one_per_test, tally
 from ci_resolver.diagnosis.traces import javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame
 
-TRIGGER = r"^ RUN +v\d+\.\d+"
-
-_OPENING = re.compile(TRIGGER)
+_OPENING = re.compile(triggers.VITEST)
 _CLOSING = re.compile(r" +Duration +\d|No test files found")
 _HEADING = re.compile(
     r" FAIL +(?P<name>.+?)(?P<file> \[ .+ \])?$|⎯+ (?:Unhandled (?:Rejection|Error)|Uncaught Exception|Startup Error) ⎯"

@@ -14,7 +14,15 @@ from ci_resolver.guard.tests.extraction import read_test_file
 from ci_resolver.guard.tests.matching import match
 from ci_resolver.guard.tests.model import TestFile, Unit
 from ci_resolver.guard.tests.proving import weaker_assertions
-from ci_resolver.guard.tests.running import dropped_cases, finding, never_ran, new_handlers, new_retries, new_skips
+from ci_resolver.guard.tests.running import (
+    dropped_cases,
+    finding,
+    never_ran,
+    new_handlers,
+    new_retries,
+    new_skips,
+    skips_of,
+)
 from ci_resolver.guard.tests.switches import flipped_switches, silenced_by_others
 from ci_resolver.guard.tests.tokens import overlap
 
@@ -121,6 +129,8 @@ def _read(path: str, text: str | None, held_tests: bool = False) -> TestFile | N
 
 
 def _in_a_pair(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
+    if old.text == new.text and old.runs == new.runs and _setting(old) == _setting(new):
+        return
     if old.is_test and not new.runs and (new.is_test or new.name not in context.called_after):
         message = "is no longer found by its runner"
         yield finding(
@@ -149,6 +159,13 @@ def _in_a_pair(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
         yield from weaker
         if old.is_test and not any(each.kind is FindingKind.ERROR_SWALLOWED for each in weaker):
             yield from new_handlers(old, new)
+
+
+def _setting(unit: Unit) -> object:
+    """All that bears on it from outside its own text."""
+    around = unit.lineage[1:]
+    marks = (*skips_of(unit), *(mark for outer in around for mark in (*outer.retries, *outer.calls)))
+    return [(mark.text, mark.condition) for mark in marks], [(outer.definitions, outer.tables) for outer in around]
 
 
 def _header(unit: Unit) -> str:
