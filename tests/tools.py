@@ -1,7 +1,9 @@
 """Finding the real programs that tests run."""
 
 import os
+import re
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 
@@ -16,7 +18,13 @@ def need(program):
     found = shutil.which(program, path=PATH)
     if found is None:
         absent(f"{program} is not installed")
+    if program == "go" and _go_minor_version(found) < 24:
+        absent("go is older than 1.24")
     return found
+
+
+def _go_minor_version(go):
+    return int(re.search(r"go1\.(\d+)", subprocess.check_output([go, "version"], text=True))[1])
 
 
 def absent(reason):
