@@ -408,3 +408,8 @@ def test_no_edit_crashes_the_guard_or_gives_a_line_outside_the_file(path, start,
 )
 def test_less_obvious_weakenings(path, text, old, new, kind):
     assert kinds({path: text}, {path: text.replace(old, new, 1)}) == [kind]
+
+
+def test_a_shorter_loop_that_only_builds_an_input_drops_no_cases():
+    text = "def test_a():\n    for n in range(500):\n        add(n)\n    assert works()\n"
+    assert kinds({"test_a.py": text}, {"test_a.py": text.replace("500", "32")}) == []

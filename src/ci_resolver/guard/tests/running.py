@@ -141,7 +141,7 @@ def new_retries(old: Unit, new: Unit) -> Iterator[Finding]:
 
 
 def dropped_cases(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
-    counts = [_REPEATS.findall(unit.text) for unit in (old, new)]
+    counts = [list(_repeats(unit)) for unit in (old, new)]
     for (before, was), (after, now) in zip(*counts, strict=True) if len(counts[0]) == len(counts[1]) else ():
         if before == after and int(now) * 2 <= int(was) >= 10:
             yield finding(
@@ -170,6 +170,16 @@ def dropped_cases(old: Unit, new: Unit, context: Context) -> Iterator[Finding]:
             kind = FindingKind.TEST_REMOVED_WITH_FEATURE if is_feature else FindingKind.CASES_DROPPED
             yield finding(kind, new, new.line, f"lost {len(gone)} of its {len(rows_before)} cases", "\n".join(gone), "")
             return
+
+
+def _repeats(unit: Unit) -> Iterator[tuple[str, str]]:
+    """How often it tries. A loop that asserts nothing only builds an input."""
+    for found in _REPEATS.finditer(unit.text):
+        header = unit.text[unit.text.rfind("\n", 0, found.start()) + 1 : found.end()]
+        deeper = re.match(rf".*(?:\n[ \t]{{{len(header) - len(header.lstrip()) + 1},}}.*)*", unit.text[found.end() :])
+        asserts = any(deeper and each.text.partition("\n")[0] in deeper[0] for each in unit.assertions)
+        if asserts or not found[1].startswith(("for", ";")):
+            yield found[1], found[2]
 
 
 def _is_run_over(rows: list[str], unit: Unit) -> bool:
