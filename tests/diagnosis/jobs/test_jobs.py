@@ -75,6 +75,7 @@ def test_a_job_that_passed_is_said_to_have_passed_whatever_it_printed(system):
 
 def test_plain_output_passes_only_if_a_tool_says_so(pytest_output):
     assert explain(pytest_output("pass")).outcome == "passed"
+    assert explain(["FAIL Required test coverage of 90% not reached.", "=== 3 passed in 0.1s ==="]).outcome == "failed"
     assert explain(["compiling", "linking"]).outcome == "unknown"
     assert explain(github(pytest_output("pass"), code=0)[:-4]).outcome == "unknown"
 

@@ -24,6 +24,8 @@ def outcome_of(study: Study) -> Outcome:
         for _, rule in study.ruled(0, last, Kind.ROOT, *_STATED)
         if rule.kind is Kind.SUMMARY or rule.failure_class in _OWN_FAILURES
     )
+    # A coverage floor, for one, is reported before the runner says that its tests passed.
+    stated = stated or any(text.startswith(("FAIL ", "FAIL:", "FAILED ")) for text in study.transcript.texts)
     after_success = any(mark.strength >= LIKELY for mark in marks[succeeded + 1 :])
     if stated or after_success or study.has_cue(max(succeeded + 1, last - _CLOSING_LINES), last, "exit"):
         return Outcome.FAILED
