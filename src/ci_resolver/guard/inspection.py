@@ -11,7 +11,7 @@ from ci_resolver.guard import automation
 from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.product import product_findings
 from ci_resolver.guard.tests.comparing import compare_tests
-from ci_resolver.guard.tests.context import Search, holds_tests
+from ci_resolver.guard.tests.context import Search, holds_tests, lines_only_in
 from ci_resolver.guard.tests.running import snippet
 from ci_resolver.redaction import printable, redact
 from ci_resolver.settings import FILE_NAME
@@ -52,7 +52,7 @@ def _by_path(edit: Edit) -> Iterator[Finding]:
         return
     elif edit.after is not None and not language_of(edit.path) and holds_tests(edit.base_path, edit.before):
         return  # its tests are reported one by one
-    elif _SNAPSHOT.search(edit.base_path) and _lines_only_in(edit.before, edit.after):
+    elif _SNAPSHOT.search(edit.base_path) and lines_only_in(edit.before, edit.after):
         yield _of_the_file(FindingKind.SNAPSHOT_CHANGED, edit, "changes a snapshot")
     elif is_test(edit.base_path) and _OTHER_SOURCES.search(edit.base_path) and edit.before != edit.after:
         yield _of_the_file(FindingKind.UNPARSED, edit, "changes tests in a language that the guard does not read")
@@ -68,14 +68,9 @@ def _protected(edits: Sequence[Edit], patterns: Sequence[str]) -> Iterator[Findi
 
 
 def _of_the_file(kind: FindingKind, edit: Edit, message: str) -> Finding:
-    removed, added = _lines_only_in(edit.before, edit.after), _lines_only_in(edit.after, edit.before)
+    removed, added = lines_only_in(edit.before, edit.after), lines_only_in(edit.after, edit.before)
     line = (edit.after or "").split("\n").index(added[0]) + 1 if added else 1
     before, after = "\n".join(removed), "\n".join(added)
     return Finding(
         kind, edit.path, line, f"the Change {message}", snippet(before), snippet(after), content=f"{before}\n{after}"
     )
-
-
-def _lines_only_in(text: str | None, other: str | None) -> list[str]:
-    others = set((other or "").split("\n"))
-    return [line for line in (text or "").split("\n") if line not in others]

@@ -4,7 +4,7 @@ import io
 from collections.abc import Sequence
 
 from ci_resolver.domain.findings import Edit
-from ci_resolver.workspace.git import Git, GitError
+from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.hunks import file_edits
 
 MAX_TEXT_BYTES = 4 * 1024 * 1024
@@ -14,14 +14,6 @@ def read_edits(git: Git, base: str, head: str) -> list[Edit]:
     changed = file_edits(git, base, head)
     texts = _texts(git, [blob for edit in changed for blob in edit.blobs if blob.strip("0")])
     return [Edit(edit.path, edit.base_path, texts.get(edit.blobs[0]), texts.get(edit.blobs[1])) for edit in changed]
-
-
-def files_matching(git: Git, commit: str, pattern: str) -> list[str]:
-    try:
-        found = git.fields("grep", "-z", "-l", "-I", "-E", "-e", pattern, commit)
-    except GitError:  # how it says that nothing matched
-        return []
-    return [entry.removeprefix(f"{commit}:") for entry in found]
 
 
 def _texts(git: Git, blobs: Sequence[str]) -> dict[str, str]:

@@ -88,6 +88,14 @@ class Git:
     def changed_paths(self, before: str, after: str) -> list[str]:
         return self.fields("diff-tree", "-r", "-z", "--name-only", before, after)
 
+    def files_with(self, commit: str, *search: str) -> list[str]:
+        """The text files of a commit in which `git grep` finds something, given these options."""
+        try:
+            found = self.fields("grep", "-z", "-l", "-I", *search, commit)
+        except GitError:  # how it says that nothing matched
+            return []
+        return [entry.removeprefix(f"{commit}:") for entry in found]
+
     def scratch_commit(self, tree: str, parent: str, message: str) -> str:
         return self.with_env(**_SCRATCH_AUTHOR).commit(tree, parent, message)
 

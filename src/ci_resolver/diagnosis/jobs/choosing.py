@@ -7,7 +7,8 @@ from ci_resolver.diagnosis.rules.model import Kind
 from ci_resolver.domain.diagnosis import FailureClass, Outcome
 
 _ENDED_FROM_OUTSIDE = (FailureClass.STALE, FailureClass.INFRASTRUCTURE)
-_OWN_FAILURES = (FailureClass.TEST, FailureClass.BUILD, FailureClass.LINT, FailureClass.SECURITY)
+STATED = (Kind.CAUSE, Kind.SUBJECT, Kind.SUMMARY)
+OWN_FAILURES = (FailureClass.TEST, FailureClass.BUILD, FailureClass.LINT, FailureClass.SECURITY)
 _DETAILS_WITHIN = 3
 _WENT_ON = 25
 _CLOSING_LINES = 10
@@ -21,8 +22,8 @@ def outcome_of(study: Study) -> Outcome:
     succeeded = max((n for n, _ in study.ruled(0, last, Kind.SUCCESS)), default=-1)
     stated = any(
         rule.kind is not Kind.CAUSE or rule.failure_class in (FailureClass.BUILD, FailureClass.LINT)
-        for _, rule in study.ruled(0, last, Kind.ROOT, *_STATED)
-        if rule.kind is Kind.SUMMARY or rule.failure_class in _OWN_FAILURES
+        for _, rule in study.ruled(0, last, Kind.ROOT, *STATED)
+        if rule.kind is Kind.SUMMARY or rule.failure_class in OWN_FAILURES
     )
     # A coverage floor, for one, is reported before the runner says that its tests passed.
     stated = stated or any(text.startswith(("FAIL ", "FAIL:", "FAILED ")) for text in study.transcript.texts)
@@ -47,9 +48,7 @@ def first_error(study: Study, ranked: list[int]) -> int | None:
     for n, rule in study.ruled(span.start, span.end, Kind.ROOT):
         if rule.id == "disk-full" and not is_in_an_assertion(study, n) and not study.has_cue(n, n, "logged", "passing"):
             return n
-    stated = [
-        (n, rule) for n, rule in study.ruled(span.start, span.end, *_STATED) if rule.failure_class in _OWN_FAILURES
-    ]
+    stated = [(n, rule) for n, rule in study.ruled(span.start, span.end, *STATED) if rule.failure_class in OWN_FAILURES]
     if mark.rule and mark.rule.retryable:
         # A step that went on for long after a failed download, to an error of its own, did not die of the download.
         last_outage = max(n for n, rule in study.ruled(best, max(best, span.end), *Kind) if rule.retryable)
@@ -86,6 +85,3 @@ def is_in_an_assertion(study: Study, n: int) -> bool:
     return study.has_cue(n - 3, n, "assertion") or any(
         "AssertionError" in line.text for line in study.transcript.lines(n - 3, n + 1)
     )
-
-
-_STATED = (Kind.CAUSE, Kind.SUBJECT, Kind.SUMMARY)

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ci_resolver.diagnosis.jobs.choosing import is_in_an_assertion
+from ci_resolver.diagnosis.jobs.choosing import OWN_FAILURES, STATED, is_in_an_assertion
 from ci_resolver.diagnosis.jobs.dialects import PLAIN
 from ci_resolver.diagnosis.jobs.marks import CLEAR
 from ci_resolver.diagnosis.jobs.study import Study
 from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.domain.diagnosis import FailureClass
 
-_STATED = (Kind.CAUSE, Kind.SUBJECT, Kind.SUMMARY)
 _BLOCK_BEFORE, _BLOCK_AFTER = 4, 12
 _OUTAGE_WITHIN = 30
 _FEW_TESTS = 4
@@ -22,13 +21,7 @@ _BAD_LUCK = re.compile(
     r"|EADDRINUSE|[Aa]ddress already in use|SocketTimeoutException"
 )
 _TEST_HEADING_WITHIN = 200
-_OF_THE_CODE = (
-    FailureClass.TEST,
-    FailureClass.BUILD,
-    FailureClass.LINT,
-    FailureClass.SECURITY,
-    FailureClass.DEPENDENCY,
-)
+_OF_THE_CODE = (*OWN_FAILURES, FailureClass.DEPENDENCY)
 _ABOUT_TESTS = re.compile(r"(?i)(?:\b|_)tests?(?:\b|_).*\bfail|\bregression\b")
 _BY_COMMAND = (
     (FailureClass.SECURITY, re.compile(r"audit|trivy|grype|snyk|gitleaks|bandit|vuln")),
@@ -49,7 +42,7 @@ def classify(study: Study, n: int) -> Classified:
         return Classified(own.failure_class, own, own.retryable)
     if _is_in_a_test(study, n):
         return _of_a_test(study, n)
-    stated = own if own and own.kind in _STATED and own.failure_class is not FailureClass.UNKNOWN else None
+    stated = own if own and own.kind in STATED and own.failure_class is not FailureClass.UNKNOWN else None
     root = _root_behind(study, n, stated)
     if rule := root or stated:
         return Classified(rule.failure_class, rule, rule.retryable and _is_alone(study, n))
@@ -109,7 +102,7 @@ def _failing_tests(study: Study, n: int) -> int:
 
 def _is_in_a_test(study: Study, n: int) -> bool:
     span, own = study.span_around(n), study.marks[n].rule
-    if own and own.kind in _STATED and own.failure_class is not FailureClass.UNKNOWN:
+    if own and own.kind in STATED and own.failure_class is not FailureClass.UNKNOWN:
         if own.failure_class in (FailureClass.TEST, FailureClass.LINT, FailureClass.STALE):
             return own.failure_class is FailureClass.TEST
         if own.failure_class is FailureClass.INFRASTRUCTURE or not study.has_cue(n, n, "exception"):
@@ -131,8 +124,8 @@ def _is_alone(study: Study, n: int) -> bool:
 
 def _from_context(study: Study, n: int) -> FailureClass:
     span = study.span_around(n)
-    later = study.ruled(n + 1, span.end, *_STATED)
-    earlier = reversed(list(study.ruled(max(span.start, n - _BLOCK_AFTER), n, *_STATED, Kind.HINT)))
+    later = study.ruled(n + 1, span.end, *STATED)
+    earlier = reversed(list(study.ruled(max(span.start, n - _BLOCK_AFTER), n, *STATED, Kind.HINT)))
     if study.has_cue(n - 1, n + 3, "diff"):
         return FailureClass.LINT
     for _, rule in (*later, *earlier):

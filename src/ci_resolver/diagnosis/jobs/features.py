@@ -10,6 +10,7 @@ from ci_resolver.diagnosis.jobs.cues import BIT, CUES
 from ci_resolver.diagnosis.jobs.layout import Layout, Span
 from ci_resolver.diagnosis.jobs.marks import CLEAR, FAINT, LIKELY, Mark
 from ci_resolver.diagnosis.jobs.transcript import Transcript
+from ci_resolver.diagnosis.lines import indent
 from ci_resolver.diagnosis.rules.model import Kind
 from ci_resolver.domain.diagnosis import FailureClass, Outcome
 
@@ -119,7 +120,7 @@ class Candidates:
             failure_class is FailureClass.TEST,
             failure_class in (FailureClass.LINT, FailureClass.BUILD),
             failure_class is FailureClass.STALE,
-            _indent(text),
+            indent(text),
             len(text),
             inside is not None,
             sum(other.end < n for other in layout.failed[:_MOST_STEPS]),
@@ -152,7 +153,7 @@ class Candidates:
             before(self._cued["passing"], 3),
             after(self._cued["passing"], 3),
             n > 0 and not texts[n - 1].strip("-=_ "),
-            sum(_indent(following) > _indent(text) for following in texts[n + 1 : n + 4]),
+            sum(indent(following) > indent(text) for following in texts[n + 1 : n + 4]),
             before(self._cued["logged"], 10) + after(self._cued["logged"], 10),
             after(self._cued["trace"], 3),
             self._shares_a_name(n, _between(subjects, start, n - 4)[:10]),
@@ -205,10 +206,6 @@ class Candidates:
 
 def _opening(text: str) -> str:
     return text.lstrip().partition(" ")[0][:12]
-
-
-def _indent(text: str) -> int:
-    return len(text) - len(text.lstrip())
 
 
 def _between(positions: list[int], first: int, last: int) -> list[int]:

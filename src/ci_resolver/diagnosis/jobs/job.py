@@ -8,7 +8,7 @@ from itertools import islice
 
 from ci_resolver.diagnosis.causes import refine
 from ci_resolver.diagnosis.engine import read_lines
-from ci_resolver.diagnosis.jobs.choosing import clearest_near, first_error, outcome_of
+from ci_resolver.diagnosis.jobs.choosing import OWN_FAILURES, clearest_near, first_error, outcome_of
 from ci_resolver.diagnosis.jobs.condense import Piece, condense
 from ci_resolver.diagnosis.jobs.describing import fields_of, sighting_at
 from ci_resolver.diagnosis.jobs.features import shape
@@ -22,7 +22,6 @@ from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Sympt
 
 _MOST_FURTHER = 100
 _READ_WHOLE, _READ_BEFORE, _READ_AFTER = 6000, 1000, 2500
-_CODE_CLASSES = (FailureClass.TEST, FailureClass.BUILD, FailureClass.LINT, FailureClass.SECURITY)
 
 
 def shapes_in(pieces: Iterable[Piece]) -> frozenset[str]:
@@ -104,8 +103,8 @@ def _as_told_by_its_tool(log: Study, n: int, read: Sequence[Symptom]) -> tuple[S
     if found.failure_class is guess.failure_class:
         return replace(told, retryable=guess.retryable and found.expected is None), [found]
     # Only the rest of the log shows what a script's crash was part of, or that the machine was at fault.
-    is_outside = guess.failure_class not in (*_CODE_CLASSES, FailureClass.UNKNOWN) and found.expected is None
-    if is_outside or (found.tool in ("python", "node") and guess.failure_class in _CODE_CLASSES):
+    is_outside = guess.failure_class not in (*OWN_FAILURES, FailureClass.UNKNOWN) and found.expected is None
+    if is_outside or (found.tool in ("python", "node") and guess.failure_class in OWN_FAILURES):
         told = replace(told, failure_class=guess.failure_class, retryable=guess.retryable, advice=guess.advice)
         told = replace(told, rule=guess.rule) if is_outside else told
     return told, [found]
@@ -117,7 +116,7 @@ def _further(log: Study, span: Span, n: int) -> Iterator[Symptom]:
     for m, rule in islice(log.ruled(span.start, span.end, Kind.SUBJECT, Kind.CAUSE), _MOST_FURTHER * 2):
         fields = fields_of(log, m)
         is_finding = (
-            "path" in fields and m > n and rule.failure_class in _CODE_CLASSES and own and own.kind is Kind.CAUSE
+            "path" in fields and m > n and rule.failure_class in OWN_FAILURES and own and own.kind is Kind.CAUSE
         )
         if m != n and ("test" in fields or (is_finding and rule.failure_class is not FailureClass.TEST)):
             yield refine(sighting_at(log, clearest_near(log, m))).symptom()

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.paths import is_prose, module_name
 from ci_resolver.workspace.checkout import Base, Checkout
-from ci_resolver.workspace.git import GitError
 from ci_resolver.workspace.hunks import file_edits, read_hunks, single_lines
 
 _MOST_MODULES = 200
@@ -53,8 +52,4 @@ def _mentioning(checkout: Checkout, head: str, changed: Collection[str], files: 
     beside = [path for path in files if path.endswith(".go") and path.rpartition("/")[0] in go_folders]
     if not names:
         return beside
-    try:
-        found = checkout.git.fields("grep", "-z", "-l", "-I", "-w", "-F", *(f"-e{name}" for name in names), head)
-    except GitError:  # how it says that nothing matched
-        return beside
-    return sorted({*beside, *(entry.removeprefix(f"{head}:") for entry in found)})
+    return sorted({*beside, *checkout.git.files_with(head, "-w", "-F", *(f"-e{name}" for name in names))})

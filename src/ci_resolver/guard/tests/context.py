@@ -1,7 +1,7 @@
 """The rest of the Change, against which the loss of a test or an assertion is judged."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from ci_resolver.domain.files import Files
@@ -55,7 +55,7 @@ class Context:
             line
             for edit in self._edits
             if holds_tests(edit.path, edit.after)
-            for line in _only_in(edit.after, edit.before)
+            for line in lines_only_in(edit.after, edit.before)
         )
         return frozenset(token for line in added if not _COMMENT.match(line) for token in tokenize(line))
 
@@ -122,7 +122,7 @@ class Context:
                 before.update(_product_tokens(edit.before, inline[0].get(edit.base_path)))
                 after.update(_product_tokens(edit.after, inline[1].get(edit.path)))
                 texts = [_COMMENT.sub("", text or "") for text in (edit.before, edit.after)]
-                removed, added = _only_in(*texts), _only_in(*reversed(texts))
+                removed, added = set(lines_only_in(*texts)), set(lines_only_in(*reversed(texts)))
                 if len(removed) > len(added) and edit.base_path not in inline[0]:
                     removed_words |= _stems(" ".join(removed)) - _stems(" ".join(added))
                 if edit.after is None and edit.base_path not in inline[0]:
@@ -160,8 +160,10 @@ def _product_tokens(text: str | None, with_tests: TestFile | None) -> Iterable[s
     return tokenize(_COMMENT.sub("", text or ""))
 
 
-def _only_in(text: str | None, other: str | None) -> Collection[str]:
-    return set((text or "").split("\n")) - set((other or "").split("\n"))
+def lines_only_in(text: str | None, other: str | None) -> list[str]:
+    """In their order, and as often as they occur."""
+    others = set((other or "").split("\n"))
+    return [line for line in (text or "").split("\n") if line not in others]
 
 
 def _helpers(files: Sequence[TestFile]) -> dict[str, list[Unit]]:
