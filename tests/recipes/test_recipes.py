@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from ci_resolver.domain.fixes import Recipe, RecipeOrder
+from ci_resolver.domain.recipes import Recipe, RecipeOrder
 from ci_resolver.recipes.applying import propose
 from ci_resolver.settings.schema import SandboxSettings
 from ci_resolver.workspace.checkout import Checkout

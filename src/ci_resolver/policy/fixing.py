@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ci_resolver.domain.evidence import Purpose, Run, Side
-from ci_resolver.domain.fixes import Proposal, Recipe, RecipeOrder
+from ci_resolver.domain.fixes import Proposal
 from ci_resolver.policy.attribution import attribute
 from ci_resolver.policy.cases import Case, Trials
 from ci_resolver.policy.readings import Reading, Seen
-from ci_resolver.policy.table import FIX_ATTEMPTS, Remedy, row_for
-
-Batch = tuple[RecipeOrder, ...]
+from ci_resolver.policy.table import Remedy, row_for
 
 
 @dataclass(frozen=True)
@@ -19,12 +17,8 @@ class Judgement:
     objection: str | None = None
 
 
-def batches(checks: Sequence[Trials], recipes: Sequence[Recipe]) -> list[Batch]:
-    """All the recipes that apply at once, then each alone. Every batch starts from the head."""
-    cases = [case for case in _blocking_cases(checks) if _may_be_fixed(case)]
-    orders = [order for recipe in recipes for order in _orders(recipe, cases)]
-    alone = [[order] for order in orders] if len(orders) > 1 else []
-    return [_with_followers(batch, checks, recipes) for batch in (orders, *alone) if batch][:FIX_ATTEMPTS]
+def fixable(checks: Sequence[Trials]) -> list[Case]:
+    return [case for case in _blocking_cases(checks) if _may_be_fixed(case)]
 
 
 def next_verification(commit: str, checks: Sequence[Trials]) -> Run | None:
@@ -73,33 +67,3 @@ def _blocking_cases(checks: Sequence[Trials]) -> list[Case]:
 def _may_be_fixed(case: Case) -> bool:
     attribution = attribute(case)
     return Remedy.RECIPE in row_for(attribution.owner, attribution.failure_class).remedies
-
-
-def _orders(recipe: Recipe, cases: Sequence[Case]) -> list[RecipeOrder]:
-    by_directory: dict[str, list[Case]] = {}
-    for case in cases:
-        place = case.symptom.location
-        if case.symptom.rule in recipe.rules and place and place.path in case.trials.change.paths:
-            by_directory.setdefault(case.step.directory, []).append(case)
-    return [
-        RecipeOrder(
-            recipe.id,
-            paths=tuple(sorted({case.symptom.location.path for case in group if case.symptom.location})),
-            codes=tuple(sorted({case.symptom.code for case in group if case.symptom.code})),
-            directory=directory,
-            check_command=next((text for text in group[0].step.commands if recipe.checked_by in text), ""),
-        )
-        for directory, group in by_directory.items()
-    ]
-
-
-def _with_followers(orders: list[RecipeOrder], checks: Sequence[Trials], recipes: Sequence[Recipe]) -> Batch:
-    commands = [text for trials in checks for step in trials.check.steps for text in step.commands]
-    followers = [
-        RecipeOrder(recipe.id, order.paths, directory=order.directory, check_command=command)
-        for recipe in recipes
-        if (command := next((text for text in commands if recipe.checked_by in text), None))
-        for order in orders
-        if order.recipe in recipe.follows
-    ]
-    return (*orders, *followers)

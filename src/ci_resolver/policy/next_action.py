@@ -6,15 +6,18 @@ from dataclasses import dataclass
 from ci_resolver.domain.approvals import History
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence, Run
-from ci_resolver.domain.fixes import Proposal, Recipe, RecipeOrder
+from ci_resolver.domain.fixes import Proposal
+from ci_resolver.domain.recipes import Recipe, RecipeOrder
 from ci_resolver.domain.resolution import Conclusion, Owner, Resolution
 from ci_resolver.policy.attribution import attribute
 from ci_resolver.policy.blame import blame
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Trials, could_not_connect
 from ci_resolver.policy.conclusion import conclude
 from ci_resolver.policy.experiments import next_experiment, required_run
-from ci_resolver.policy.fixing import batches, judge, next_verification
+from ci_resolver.policy.fixing import fixable, judge, next_verification
 from ci_resolver.policy.proof import next_proof_run
+from ci_resolver.policy.recipe_orders import batches
+from ci_resolver.policy.table import FIX_ATTEMPTS
 
 
 @dataclass(frozen=True)
@@ -63,4 +66,7 @@ def _next_towards_a_fix(resolution: Resolution, checks: Sequence[Trials], recipe
             if judge(proposal, checks).objection is None:
                 return Deliver(proposal)
     tried = [proposal.orders for proposal in resolution.proposals]
-    return next((Propose(batch) for batch in batches(checks, recipes) if batch not in tried), None)
+    return next(
+        (Propose(batch) for batch in batches(fixable(checks), checks, recipes)[:FIX_ATTEMPTS] if batch not in tried),
+        None,
+    )

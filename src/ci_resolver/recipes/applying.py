@@ -4,7 +4,8 @@ import posixpath
 import shlex
 from collections.abc import Sequence
 
-from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome, Proposal, Recipe, RecipeOrder
+from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome, Proposal
+from ci_resolver.domain.recipes import Recipe, RecipeOrder
 from ci_resolver.redaction import printable, redact
 from ci_resolver.workspace.process import Finished
 from ci_resolver.workspace.workshop import Workshop, Workspace

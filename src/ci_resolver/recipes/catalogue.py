@@ -1,6 +1,6 @@
 """The recipes that ship, in the order in which they run."""
 
-from ci_resolver.domain.fixes import Recipe
+from ci_resolver.domain.recipes import Recipe
 
 _RUFF = (("ruff",), ("python", "-m", "ruff"), ("python3", "-m", "ruff"))
 _RUFF_OPTIONS = ("--config=", "--line-length=", "--target-version=", "--preview", "--isolated")

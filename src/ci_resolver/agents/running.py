@@ -1,0 +1,1 @@
+"""One run of an agent, in a copy of a commit."""

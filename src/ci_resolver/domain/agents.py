@@ -1,0 +1,23 @@
+"""Agents' roles, and what a run of one cost."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Role(StrEnum):
+    QA = "qa"
+    BUILDER = "builder"
+    REVIEWER = "reviewer"
+    ADJUDICATOR = "adjudicator"
+    RESOLVER = "resolver"
+
+    @property
+    def edits(self) -> bool:
+        return self not in (Role.REVIEWER, Role.ADJUDICATOR)
+
+
+@dataclass(frozen=True)
+class Spend:
+    turns: int = 0
+    tokens: int = 0
+    dollars: float | None = None  # None: a command, or a model with no known price
