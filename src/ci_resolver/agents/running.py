@@ -1,1 +1,0 @@
-"""One run of an agent, in a copy of a commit."""
