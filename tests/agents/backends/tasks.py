@@ -1,0 +1,22 @@
+"""A small task for either back end."""
+
+from pydantic import BaseModel
+
+from ci_resolver.agents.backends import run_agent
+from ci_resolver.agents.task import Task
+from ci_resolver.settings.agents import AgentSettings
+
+
+class Answer(BaseModel):
+    reason: str
+
+
+def agent(**settings):
+    back_end = {} if "command" in settings else {"model": "openai:scripted"}
+    return AgentSettings.model_validate({"name": "house", "role": "builder"} | back_end | settings)
+
+
+def run(workspace, task=None, **settings):
+    parts = {"instructions": "Mend it.", "facts": "The total is wrong.", "brief": {"failures": ["f1"]}, "seconds": 60}
+    parts |= {"check_commands": ("sh check.sh",)} | (task or {})
+    return run_agent(agent(**settings), Task(answer_type=Answer, **parts), workspace)
