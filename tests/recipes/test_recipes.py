@@ -112,7 +112,7 @@ def test_resolving_twice_makes_one_branch(repo):
 
 def test_a_result_outside_the_recipes_scope_is_thrown_away(repo, tmp_path):
     head = repo.commit({"a.txt": "a\n", "b.txt": "b\n"})
-    greedy = Recipe("greedy", 1, "", (), (("sh",),), ("-c", "echo x | tee a.txt b.txt"), checked_by="")
+    greedy = Recipe("greedy", 1, "", run="echo x | tee a.txt b.txt")
     with Workshop(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=tmp_path) as workshop:
         proposal = propose(workshop, head, [RecipeOrder("greedy", ("a.txt",))], [greedy])
     assert (proposal.commit, proposal.attempts[0].outcome) == (None, "rejected")

@@ -56,7 +56,8 @@ class Launch:
 
 def program_name(word: str) -> str:
     name = posixpath.basename(word)
-    return "pip" if re.fullmatch(r"pip[\d.]+", name) else re.sub(r"(?<=.)@.*", "", name)
+    versioned = re.fullmatch(r"(pip)[\d.]+|(clang-format)-[\d.]+", name)
+    return versioned[1] or versioned[2] if versioned else re.sub(r"(?<=.)@.*", "", name)
 
 
 def find_command(words: Sequence[str]) -> Launch:

@@ -22,13 +22,14 @@ _PROGRAMS = {
         jshint, knip, markdownlint-cli2, cspell, publint, sherif, next lint, deno lint, deno fmt, go vet, gofmt,
         gofumpt, goimports, golangci-lint, staticcheck, revive, cargo clippy, cargo fmt, rustfmt, shellcheck,
         actionlint, zizmor, hadolint, rstcheck, towncrier check, rubocop, clang-format, git diff --exit-code,
-        git diff --quiet, git diff --check, uv lock --check""",
+        git diff --quiet, git diff --check, uv lock --check, uv lock --locked, poetry check,
+        poetry lock --check""",
     Role.BUILD: """build, uv build, poetry build, pdm build, flit build, hatch build, sphinx-build, sphinx,
         compileall, mkdocs build, vite build, next build, nuxt build, ng build, astro build, react-scripts build,
         webpack, rollup, esbuild, tsup, tsdown, unbuild, obuild, babel, swc, ncc build, go build, cargo build,
         cargo doc, cmake, ninja, meson, gcc, g++, cc, clang, clang++, javac, mvn compile, mvn package,
         gradle build, gradlew build, dotnet build, swift build""",
-    Role.PREPARE: """go generate, go run, cargo run, protoc, buf generate, prisma generate, graphql-codegen,
+    Role.PREPARE: """go generate, go mod tidy, go run, cargo run, protoc, buf generate, prisma generate, graphql-codegen,
         cython, nuxi prepare, nuxt prepare, svelte-kit sync, autoreconf, msgfmt""",
     Role.FILES: """mkdir, cp, mv, rm, rmdir, ln, touch, chmod, tee, sed, tar, unzip, gzip, rimraf, mkdirp, shx,
         mktemp, coverage, go clean, cargo clean""",
@@ -138,6 +139,8 @@ def identify(program: str, arguments: Sequence[str]) -> tuple[str, Role] | None:
 def _adjusted(tool: str, role: Role, arguments: Sequence[str]) -> Role:
     if role in (Role.INSTALL, Role.RUNNER) and {"publish", "upload", "deploy"} & set(arguments):
         return Role.PUBLISH
+    if tool == "go mod tidy" and {"-diff", "--diff"} & set(arguments):
+        return Role.LINT
     if role not in (Role.TEST, Role.TYPE, Role.LINT, Role.BUILD):
         return role
     given = set(arguments)

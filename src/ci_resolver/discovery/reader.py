@@ -91,7 +91,7 @@ def _read_command(command: shell.Command, scope: Scope) -> Reading:
     reading = replace(reading, is_reworded=reading.is_reworded or bool(absent))
     text = " ".join([*prefix, reading.text])
     if launch.downloads and not reading.having([Role.PUBLISH]):
-        return Reading(text, Role.RUNNER, tool=reading.tool)
+        return Reading(text, Role.RUNNER, tool=reading.tool, directory=scope.directory)
     if reading.role is None:
         exports = [Reading(f"export {word}", Role.STATE) for word in prefix if ASSIGNMENT.fullmatch(word)]
         separable = reading.separable and (launch.only_sets_variables or not prefix)
@@ -169,7 +169,8 @@ def _read_shell(text: str, program: str, arguments: Sequence[str], command: shel
     if command.here_document:
         return sequence(text, [read_script(command.here_document, scope.enter(text))], separable=False)
     if not operands or scope.path(operands[0]) not in scope.project.paths:
-        return Reading(text, Role.INSTALL, tool=program)  # piped in, downloaded, or an environment's `activate`
+        # Piped in, downloaded, or an environment's `activate`.
+        return Reading(text, Role.INSTALL, tool=program, directory=scope.directory)
     rest = arguments[arguments.index(operands[0]) + 1 :]
     opened = _read_shell_file(text, operands[0], rest, scope)
     if program in ("source", "."):

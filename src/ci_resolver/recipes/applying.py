@@ -1,76 +1,182 @@
 """Running recipes on a copy of the head, and holding them to their scope."""
 
-import posixpath
-import shlex
-from collections.abc import Sequence
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from pathspec import GitIgnoreSpec
 
 from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome, Proposal
-from ci_resolver.domain.recipes import Recipe, RecipeOrder
+from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder
+from ci_resolver.recipes import locks
+from ci_resolver.recipes.refusals import faked, refused_hooks
+from ci_resolver.recipes.scripts import Invocation, invocations
 from ci_resolver.redaction import printable, redact
+from ci_resolver.workspace.git import nul_joined
+from ci_resolver.workspace.populate import work_tree
 from ci_resolver.workspace.process import Finished
+from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workshop import Workshop, Workspace
 
-_TIMEOUT = 120.0
-_NOT_FOUND = 127
+_SETUP_TIMEOUT = 600.0
+_NOTHING = "it found nothing to fix"
+
+
+@dataclass(frozen=True)
+class _Result:
+    outcome: AttemptOutcome
+    detail: str = ""
+    tree: str = ""  # of what it proposes
 
 
 def propose(workshop: Workshop, head: str, orders: Sequence[RecipeOrder], recipes: Sequence[Recipe]) -> Proposal:
+    """Each order starts from what the earlier ones made, less whatever was thrown away."""
     git, by_id = workshop.checkout.git, {recipe.id: recipe for recipe in recipes}
-    tree = git.tree_id(head)
-    attempts: dict[str, Attempt] = {}
-    with workshop.workspace(head, network=False) as workspace:
-        for order in orders:
-            done = _run(workspace, by_id[order.recipe], order)
-            before, tree = tree, workshop.edited_tree(workspace, head)
-            changed = git.changed_paths(before, tree)
-            if strays := [path for path in changed if path not in order.paths]:
-                stray = _attempt(order, AttemptOutcome.REJECTED, f"it changed {strays[0]}, which is outside its scope")
-                return Proposal(tuple(orders), (*(attempts | {order.recipe: stray}).values(),))
-            if changed:
-                attempts[order.recipe] = _attempt(order, AttemptOutcome.PROPOSED, "")
-            elif done.exit_code != 0:
-                attempts.setdefault(order.recipe, _attempt(order, AttemptOutcome.FAILED, _last_words(done)))
-            elif not any(earlier in attempts for earlier in by_id[order.recipe].follows):
-                attempts.setdefault(order.recipe, _attempt(order, AttemptOutcome.FAILED, "it found nothing to fix"))
-    paths = tuple(git.changed_paths(head, tree))
-    commit = git.scratch_commit(tree, head, "A proposed fix") if paths else None
-    return Proposal(tuple(orders), tuple(attempts.values()), commit, paths)
+    commit = head
+    attempts: list[Attempt] = []
+    for order in orders:
+        recipe = by_id[order.recipe]
+        step = order.surroundings
+        network = step.network if recipe.network is None else recipe.network
+        with workshop.workspace(commit, network=network, installs=step.setup is not None) as workspace:
+            result = _Job(workshop, workspace, commit, recipe, order).carry_out()
+        if result.tree:
+            commit = git.scratch_commit(result.tree, head, "A proposed fix")
+        only_tidied_up = any(attempt.name in (recipe.id, *recipe.follows) for attempt in attempts)
+        if result.detail != _NOTHING or not only_tidied_up:
+            attempts.append(Attempt(AttemptKind.RECIPE, recipe.id, result.outcome, redact(printable(result.detail))))
+    paths = tuple(git.changed_paths(head, commit))
+    return Proposal(tuple(orders), tuple(dict.fromkeys(attempts)), commit if paths else None, paths)
 
 
-def _run(workspace: Workspace, recipe: Recipe, order: RecipeOrder) -> Finished:
-    arguments = [word.format(codes=",".join(order.codes)) for word in recipe.arguments]
-    # "./" keeps a file's name from being read as an option.
-    files = [f"./{posixpath.relpath(f'/{path}', f'/{order.directory}')}" for path in order.paths]
-    env = {"PATH": f"{workspace.root / order.directory}/node_modules/.bin:{workspace.env['PATH']}"}
-    for command in recipe.commands:
-        words = [*command, *arguments, *_options(recipe, order.check_command), *files]
-        done = workspace.run(words, timeout=_TIMEOUT, directory=order.directory, env=env)
-        if done.exit_code != _NOT_FOUND:
-            break
-    return done
+class _Job:
+    """One order, in a workspace of its own."""
+
+    def __init__(
+        self, workshop: Workshop, workspace: Workspace, commit: str, recipe: Recipe, order: RecipeOrder
+    ) -> None:
+        self._workshop, self._workspace, self._commit = workshop, workspace, commit
+        self._recipe, self._order = recipe, order
+        self._git = workshop.checkout.git
+        self._files = Tree(self._git, commit)
+        self._complaint = ""
+        self._graphs: dict[str, str] = {}
+
+    def carry_out(self) -> _Result:
+        recipe, step = self._recipe, self._order.surroundings
+        targets = self._targets()
+        calls = list(invocations(recipe, self._order, targets, self._files)) if recipe.tools else []
+        if recipe.tools and not calls:
+            unseen = f"the check starts {recipe.tools[0].program} in an environment of its own"
+            return _Result(AttemptOutcome.FAILED, unseen if targets else "none of the files that it may change exists")
+        prepared = self._commit
+        if step.setup:
+            self._run(step.setup, "-e", timeout=_SETUP_TIMEOUT)
+            if self._complaint:
+                return _Result(AttemptOutcome.FAILED, f"the check's setup failed: {self._complaint}")
+            prepared = self._snapshot()
+        if recipe.run:
+            self._run(recipe.run, "-e", directory=recipe.directory)
+        for invocation in calls:
+            if refusal := self._invoke(invocation):
+                return _Result(AttemptOutcome.REJECTED, refusal)
+        # A linter fails over what it could not fix. Anything else that fails has left its work half done.
+        if self._complaint and recipe.reach in (Reach.LOCK, Reach.LISTED):
+            return _Result(AttemptOutcome.FAILED, self._complaint)
+        return self._judged(prepared, targets, spills=any(each.tool.spills for each in calls))
+
+    def _targets(self) -> list[str]:
+        if self._recipe.reach is not Reach.LOCK:
+            return [path for path in self._order.paths if path in self._files.paths]
+        name = self._recipe.paths[0]
+        nearest = (
+            next((str(folder) for folder in PurePosixPath(path).parents if str(folder / name) in self._files.paths), "")
+            for path in self._order.manifests
+        )
+        return sorted(set(nearest) - {""})
+
+    def _invoke(self, invocation: Invocation) -> str | None:
+        """Returns why it must not be run, if it must not."""
+        tool, codes, root = invocation.tool, self._order.codes, self._workspace.root
+        if tool.program == "pre-commit":
+            refused = refused_hooks(invocation, codes, self._files)
+            codes = tuple(hook for hook in codes if hook not in refused)
+            if refused and not codes:
+                return "; ".join(f"the hook {hook} {deed}" for hook, deed in refused.items())
+        if self._recipe.reach is not Reach.LOCK:
+            self._run(invocation.script(tool.arguments, root, codes))
+            return None
+        for folder in invocation.targets:
+            one, earlier = Invocation(tool, invocation.call, (folder,)), self._complaint
+            done = self._run(one.script(tool.arguments, root))
+            if tool.newer_arguments and done.exit_code and b'" does not exist' in done.output:
+                self._complaint = earlier
+                self._run(one.script(tool.newer_arguments, root))
+            if tool.graph and not self._complaint:
+                self._graphs[folder] = self._run(one.script(tool.graph, root)).output.decode(errors="replace")
+        return None
+
+    def _judged(self, prepared: str, targets: Sequence[str], *, spills: bool) -> _Result:
+        is_lock = self._recipe.reach is Reach.LOCK
+        variables = {**self._workspace.env, **self._variables()}
+        refreshes = [
+            locks.Refresh(self._recipe.paths[0], folder, self._files, variables, self._graphs.get(folder, ""))
+            for folder in (targets if is_lock else ())
+        ]
+        for refresh in refreshes:
+            refresh.leave_out_mirror(self._workspace.folder)
+        edited = self._snapshot()
+        changed = self._git.changed_paths(prepared, edited)
+        is_in_scope = self._scope()
+        if (strays := [path for path in changed if not is_in_scope(path)]) and not spills:
+            return _Result(AttemptOutcome.REJECTED, f"it changed {strays[0]}, which is outside its scope")
+        if not (kept := [path for path in changed if is_in_scope(path)]):
+            return _Result(AttemptOutcome.FAILED, self._complaint or _NOTHING)
+        after = Tree(self._git, edited)
+        objections = (faked(kept, self._files, after), *(refresh.objection(after) for refresh in refreshes))
+        if objection := next(filter(None, objections), None):
+            return _Result(AttemptOutcome.REJECTED, objection)
+        return _Result(AttemptOutcome.PROPOSED, tree=self._snapshot(only=kept))
+
+    def _scope(self) -> Callable[[str], bool]:
+        paths = self._order.paths
+        return GitIgnoreSpec.from_lines(paths).match_file if self._recipe.reach is Reach.LISTED else paths.__contains__
+
+    def _snapshot(self, only: Sequence[str] = ()) -> str:
+        """The workspace as a tree. New files count where they are in scope; elsewhere they are caches and litter."""
+        folder = self._workspace.folder
+        git = work_tree(self._workshop.checkout, folder, folder.parent.parent / "recipe-index")
+        git.raw("read-tree", self._commit if only else self._workshop.edited_tree(self._workspace, self._commit))
+        new = () if only else git.fields("ls-files", "-z", "--others", "--exclude-standard")
+        wanted = [path for path in new if not path.endswith("/") and not path.startswith(self._not_its_work())]
+        paths = list(only or filter(self._scope(), wanted))
+        git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
+        return git.text("write-tree")
+
+    def _not_its_work(self) -> tuple[str, ...]:
+        return tuple(f"{folder}/" for folder in self._workshop.checkout.dependency_folders)
+
+    def _variables(self) -> dict[str, str]:
+        return {name: value for name, _, value in (each.partition("=") for each in self._order.surroundings.variables)}
+
+    def _run(self, script: str, *flags: str, directory: str = ".", timeout: float | None = None) -> Finished:
+        shell = shutil.which("bash", path=self._workspace.env["PATH"]) or "/bin/sh"
+        limit = timeout or self._recipe.timeout
+        # A long list of files would not fit in one argument.
+        ours, theirs = (folder / "ci-resolver-recipe.sh" for folder in self._workspace.temporary)
+        ours.unlink(missing_ok=True)
+        ours.write_text(script, errors="surrogateescape")
+        done = self._workspace.run(
+            [shell, *flags, str(theirs)], timeout=limit, directory=directory, env=self._variables()
+        )
+        if done.exit_code != 0:
+            self._complaint = _last_words(done, limit)
+        return done
 
 
-def _options(recipe: Recipe, check_command: str) -> list[str]:
-    """The fix has to follow the same style as the check."""
-    try:
-        words = shlex.split(check_command)
-    except ValueError:
-        return []
-    taken = []
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word in recipe.options or ("=" in word and f"{word.partition('=')[0]}=" in recipe.options):
-            taken.append(word)
-        elif f"{word}=" in recipe.options:
-            taken += [word, following]
-    return taken
-
-
-def _attempt(order: RecipeOrder, outcome: AttemptOutcome, detail: str) -> Attempt:
-    return Attempt(AttemptKind.RECIPE, order.recipe, outcome, detail)
-
-
-def _last_words(done: Finished) -> str:
+def _last_words(done: Finished, limit: float) -> str:
     if done.exit_code is None:
-        return f"it did not end within {_TIMEOUT:g} s"
-    lines = printable(redact(done.output.decode(errors="replace"))).strip().split("\n")
+        return f"it did not end within {limit:g} s"
+    lines = redact(printable(done.output.decode(errors="replace"))).strip().split("\n")
     return lines[-1][:200] or f"it exited with {done.exit_code}"
