@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 NODE_TOOLS := tests/node_tools
+PYTHON_TOOLS := tests/python_tools
 
 .PHONY: setup demo test lint pins
 
@@ -16,11 +17,16 @@ $(NODE_TOOLS)/node_modules/.installed: $(NODE_TOOLS)/package.json
 	cd $(NODE_TOOLS) && npm install --no-audit --no-fund --no-package-lock --loglevel=error
 	touch $@
 
+$(PYTHON_TOOLS)/.venv/.installed: $(PYTHON_TOOLS)/requirements.txt | setup
+	$(PYTHON) -m venv --without-pip $(@D)
+	$(BIN)/python -m pip --python $(@D)/bin/python install --quiet -r $<
+	touch $@
+
 demo: setup
 	$(BIN)/python examples/demo.py
 
 # Without npm, the tests that need Node's tools skip and say so.
-test: setup $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed)
+test: setup $(PYTHON_TOOLS)/.venv/.installed $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed)
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 lint: setup
