@@ -4,19 +4,11 @@ import json
 
 import pytest
 
-from ci_resolver.domain.recipes import Recipe, RecipeOrder
-from ci_resolver.recipes.applying import propose
-from ci_resolver.settings.schema import SandboxSettings
-from ci_resolver.workspace.checkout import Checkout
-from ci_resolver.workspace.workshop import Workshop
+from tests.recipes.outcomes import attempts
 from tests.repos import owners, reasons, settings
 from tests.tools import need
 
 FORMAT = {"ci-resolver.toml": settings("ruff format --check .")}
-
-
-def attempts(result):
-    return [(attempt["name"], attempt["outcome"]) for attempt in result["attempts"]]
 
 
 def test_safe_lint_fixes_are_formatted_afterwards(repo):
@@ -108,11 +100,3 @@ def test_resolving_twice_makes_one_branch(repo):
     repo.branch(FORMAT, {"a.py": "X=1\n"})
     assert repo.resolve()["fix"] == repo.resolve()["fix"]
     assert len(repo.git("branch", "--list", "ci-resolver/*").splitlines()) == 1
-
-
-def test_a_result_outside_the_recipes_scope_is_thrown_away(repo, tmp_path):
-    head = repo.commit({"a.txt": "a\n", "b.txt": "b\n"})
-    greedy = Recipe("greedy", 1, "", run="echo x | tee a.txt b.txt")
-    with Workshop(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=tmp_path) as workshop:
-        proposal = propose(workshop, head, [RecipeOrder("greedy", ("a.txt",))], [greedy])
-    assert (proposal.commit, proposal.attempts[0].outcome) == (None, "rejected")

@@ -37,6 +37,11 @@ _ADVICE_BY_RULE = {
     "black": "Run `black` on the file.",
     "prettier": "Run `prettier --write` on the file.",
     "gofmt": "Run `gofmt -w` on the file.",
+    "isort": "Run `isort` on the file.",
+    "rustfmt-diff": "Run `cargo fmt`.",
+    "clang-format": "Run `clang-format -i` on the file.",
+    "biome": "Fix the finding; `biome check --write` makes the safe fixes.",
+    "hook-changed-files": "Run the hooks and commit what they change.",
 }
 _ADVICE_BY_CLASS = {
     FailureClass.TEST: "Fix the code, or the test if the new behaviour is intended.",

@@ -1,7 +1,7 @@
 """Where a script calls a program, and how, so that the same program can be called in another way."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ci_resolver.discovery import shell
@@ -31,8 +31,9 @@ class Call:
 class Script:
     """With its package scripts, make targets and shell files opened up."""
 
-    def __init__(self, text: str, directory: str, files: Files) -> None:
+    def __init__(self, text: str, directory: str, variables: Mapping[str, str], files: Files) -> None:
         scope = Scope(Project(files, lambda _: True), directory, purpose=Role.TEST)
+        scope.variables |= variables
         self._leaves = list(read_script(text, scope).leaves())
 
     @property
@@ -44,7 +45,7 @@ class Script:
         preparation: list[tuple[str, str]] = []
         for leaf in self._leaves:
             words = _words(leaf.text)
-            if (start := _position(program, words)) is not None:
+            if (start := _position(program, leaf, words)) is not None:
                 start += any(word.value.startswith("+") for word in words[start + 1 : start + 2])  # cargo +nightly
                 launcher = _FEEDS_FILES.sub("", " ".join(word.source for word in words[: start + 1]))
                 yield Call(launcher, tuple(words[start + 1 :]), leaf.directory, tuple(preparation))
@@ -59,9 +60,12 @@ def _words(text: str) -> list[shell.Word]:
         return []
 
 
-def _position(program: str, words: Sequence[shell.Word]) -> int | None:
+def _position(program: str, leaf: Reading, words: Sequence[shell.Word]) -> int | None:
     values = [word.value for word in words]
     start = find_command(values).start
+    if leaf.tool.split()[:1] == [program] and "$" in "".join(values[start : start + 1]):
+        # A variable holds the program, or what launches it.
+        return next((at for at in range(start, len(values)) if program_name(values[at]) == program), start)
     places = range(start, len(values) if _FETCHES_AND_RUNS.match(" ".join(values[start:])) else start + 1)
     names = {at: re.sub("==.*", "", program_name(values[at])).replace("_", "-") for at in places if at < len(values)}
     return next((at for at, name in names.items() if name == program and values[at - 1] != "--from"), None)

@@ -120,6 +120,10 @@ class Surroundings:
     setup: str | None = None
     network: bool | None = None
 
+    @property
+    def env(self) -> dict[str, str]:
+        return {name: value for name, _, value in (variable.partition("=") for variable in self.variables)}
+
 
 @dataclass(frozen=True)
 class RecipeOrder:

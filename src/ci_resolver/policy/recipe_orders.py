@@ -46,7 +46,7 @@ def _orders(recipe: Recipe, cases: Sequence[Case]) -> Iterator[RecipeOrder]:
         yield RecipeOrder(
             recipe.id,
             paths=tuple(sorted({path for case in group for path in _paths(recipe, case)})),
-            codes=tuple(sorted({case.symptom.code for case in group if case.symptom.code})),
+            codes=tuple(dict.fromkeys(case.symptom.code for case in group if case.symptom.code)),
             manifests=_manifests(recipe, group[0]),
             surroundings=surroundings,
         )

@@ -119,7 +119,7 @@ class _Job:
 
     def _judged(self, prepared: str, targets: Sequence[str], *, spills: bool) -> _Result:
         is_lock = self._recipe.reach is Reach.LOCK
-        variables = {**self._workspace.env, **self._variables()}
+        variables = {**self._workspace.env, **self._order.surroundings.env}
         refreshes = [
             locks.Refresh(self._recipe.paths[0], folder, self._files, variables, self._graphs.get(folder, ""))
             for folder in (targets if is_lock else ())
@@ -144,21 +144,20 @@ class _Job:
         return GitIgnoreSpec.from_lines(paths).match_file if self._recipe.reach is Reach.LISTED else paths.__contains__
 
     def _snapshot(self, only: Sequence[str] = ()) -> str:
-        """The workspace as a tree. New files count where they are in scope; elsewhere they are caches and litter."""
+        """The workspace as a tree, or the commit with `only` these of its edits."""
         folder = self._workspace.folder
-        git = work_tree(self._workshop.checkout, folder, folder.parent.parent / "recipe-index")
+        git = work_tree(self._workshop.checkout, folder, self._workspace.temporary[0].with_name("recipe-index"))
         git.raw("read-tree", self._commit if only else self._workshop.edited_tree(self._workspace, self._commit))
-        new = () if only else git.fields("ls-files", "-z", "--others", "--exclude-standard")
-        wanted = [path for path in new if not path.endswith("/") and not path.startswith(self._not_its_work())]
-        paths = list(only or filter(self._scope(), wanted))
+        paths = list(only) or self._worth_keeping(git.fields("ls-files", "-z", "--others", "--exclude-standard"))
         git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
         return git.text("write-tree")
 
-    def _not_its_work(self) -> tuple[str, ...]:
-        return tuple(f"{folder}/" for folder in self._workshop.checkout.dependency_folders)
-
-    def _variables(self) -> dict[str, str]:
-        return {name: value for name, _, value in (each.partition("=") for each in self._order.surroundings.variables)}
+    def _worth_keeping(self, new: Sequence[str]) -> list[str]:
+        """A tool that we know leaves only caches behind. A repository's script answers for all that it adds."""
+        if self._recipe.reach is not Reach.LISTED:
+            return [path for path in new if path in self._order.paths]
+        installed = tuple(f"{folder}/" for folder in self._workshop.checkout.dependency_folders)
+        return [path for path in new if not path.endswith("/") and not path.startswith(installed)]
 
     def _run(self, script: str, *flags: str, directory: str = ".", timeout: float | None = None) -> Finished:
         shell = shutil.which("bash", path=self._workspace.env["PATH"]) or "/bin/sh"
@@ -168,7 +167,7 @@ class _Job:
         ours.unlink(missing_ok=True)
         ours.write_text(script, errors="surrogateescape")
         done = self._workspace.run(
-            [shell, *flags, str(theirs)], timeout=limit, directory=directory, env=self._variables()
+            [shell, *flags, str(theirs)], timeout=limit, directory=directory, env=self._order.surroundings.env
         )
         if done.exit_code != 0:
             self._complaint = _last_words(done, limit)

@@ -83,6 +83,7 @@ _LOCKS = (
             Tool(
                 "npm",
                 "install --package-lock-only --ignore-scripts --no-audit --no-fund --prefix {folder} {options}",
+                subcommands=("ci", "clean-install"),
                 options=_words("--legacy-peer-deps --install-links --install-strategy= --registry= --offline"),
             ),
         ),

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from ci_resolver.discovery.calls import Call, Script
 from ci_resolver.domain.files import Files
-from ci_resolver.domain.recipes import Recipe, RecipeOrder, Tool
+from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder, Tool
 
 
 @dataclass(frozen=True)
@@ -59,14 +59,14 @@ class Invocation:
 def invocations(recipe: Recipe, order: RecipeOrder, targets: Sequence[str], files: Files) -> Iterator[Invocation]:
     """Each target goes to the calls in the folder nearest above it. None, if only the check can start its tool."""
     step = order.surroundings
-    script = Script(step.script, step.directory, files)
+    script = Script(step.script, step.directory, step.env, files)
     found = [
         (tool, call)
         for tool in recipe.tools
         for call in script.calls(tool.program)
         if not tool.subcommands or any(word.value in tool.subcommands for word in call.arguments)
     ]
-    if not found and not script.brings_its_own_tools:
+    if not found and (recipe.reach is Reach.LOCK or not script.brings_its_own_tools):
         found = [(recipe.tools[0], Call(recipe.tools[0].program, directory=step.directory))]
     shares: dict[tuple[Tool, Call], list[str]] = {}
     for target in targets:

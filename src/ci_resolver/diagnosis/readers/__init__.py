@@ -37,6 +37,12 @@ TEST_RUNNERS = (
     Reader(triggers.RUST_TEST, "rust", "read_tests"),
 )
 CHECKERS = (
+    Reader(triggers.PRE_COMMIT, "pre_commit", "read"),
+    Reader(triggers.LOCK_FILES, "lock_files", "read"),
+    Reader(triggers.BIOME, "biome", "read"),
+    Reader(triggers.FORMATTERS_ISORT, "formatters", "read_isort"),
+    Reader(triggers.FORMATTERS_RUSTFMT, "formatters", "read_rustfmt"),
+    Reader(triggers.FORMATTERS_CLANG, "formatters", "read_clang_format"),
     Reader(triggers.TYPE_CHECKERS_MYPY, "type_checkers", "read_mypy"),
     Reader(triggers.TYPE_CHECKERS_TSC, "type_checkers", "read_tsc"),
     Reader(triggers.FORMATTERS_BLACK, "formatters", "read_black"),

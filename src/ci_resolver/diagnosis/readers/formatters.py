@@ -1,12 +1,12 @@
-"""Black and Prettier."""
+"""Black, isort, Prettier, rustfmt and clang-format."""
 
 import re
 from collections.abc import Iterator
 
 from ci_resolver.diagnosis.leftovers import unexplained
-from ci_resolver.diagnosis.lines import Lines, following
+from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total, unformatted
-from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.diagnosis.reading import Reading, Sighting, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
 _BLACK_FILE = re.compile(r"would reformat (?P<path>.+)")
@@ -22,6 +22,11 @@ _PRETTIER_TOTALS = re.compile(r"\[warn\] Code style issues found in (?:(\d+) fil
 _PRETTIER_ASIDE = re.compile(
     r"Checking formatting|All matched files use Prettier|Error occurred when checking code style"
 )
+
+_UNSORTED = re.compile(r"ERROR: (?P<path>.+) Imports are incorrectly sorted")
+_RUST_DIFF = re.compile(r"Diff in (?P<path>.+?\.rs)(?: at line |:)(?P<line>\d+):$")
+_CLANG = re.compile(r"(?P<path>[^:]+):(?P<line>\d+):\d+: (?P<level>error|warning): code should be clang-formatted")
+_DIFF_LINE = re.compile(r"[ +@\\-]|$")
 
 
 def read_black(lines: Lines) -> Iterator[Reading]:
@@ -69,6 +74,41 @@ def read_prettier(lines: Lines) -> Iterator[Reading]:
         passed=any(line.text.startswith("All matched") for line in asides),
         cut_short=bool(unparsed),
     )
+
+
+def read_isort(lines: Lines) -> Iterator[Reading]:
+    sightings = _with_diffs(lines, _UNSORTED, "isort", "isort")
+    skipped = [line for line in lines if re.match(r"Skipped \d+ files", line.text)]
+    yield Reading(sightings=sightings, claimed=claimed_by(sightings, skipped))
+
+
+def read_rustfmt(lines: Lines) -> Iterator[Reading]:
+    sightings = _with_diffs(lines, _RUST_DIFF, "rustfmt-diff", "rustfmt")
+    yield Reading(sightings=sightings, claimed=claimed_by(sightings))
+
+
+def read_clang_format(lines: Lines) -> Iterator[Reading]:
+    """It complains of every gap in a line. A source line is one failure, known by its text."""
+    sightings: dict[tuple[str, str], Sighting] = {}
+    claimed: set[int] = set()
+    for index, line in enumerate(lines):
+        if match := _CLANG.match(line.text):
+            shown = lines[index : index + 3]
+            block = shown if shown[-1].text.strip() == "^" else [line]
+            claimed |= numbers(block)
+            if match["level"] == "error":
+                words = ["unformatted", *(source.text for source in block[1:2])]
+                seen = finding(FailureClass.LINT, "clang-format", "clang-format", block, place(match), words)
+                sightings.setdefault((match["path"], match["line"]), seen)
+    yield Reading(sightings=list(sightings.values()), claimed=claimed if sightings else set())
+
+
+def _with_diffs(lines: Lines, heading: re.Pattern[str], rule: str, tool: str) -> list[Sighting]:
+    return [
+        unformatted(rule, tool, following(lines, index, _DIFF_LINE.match), place(match))
+        for index, line in enumerate(lines)
+        if (match := heading.match(line.text))
+    ]
 
 
 def _listing(lines: Lines, head: int) -> Lines:

@@ -34,6 +34,15 @@ FORMATTERS_PRETTIER = (
     r"^Checking formatting\.\.\.$|^\[warn\] Code style issues"
     r"|^[^\s:]+\.(?:[cm]?[jt]sx?|json[5c]?|s?css|less|html|vue|mdx?|ya?ml|graphql)$"
 )
+FORMATTERS_ISORT = r"^ERROR: .+ Imports are incorrectly sorted"
+FORMATTERS_RUSTFMT = r"^Diff in .+\.rs(?: at line |:)\d+:$"
+FORMATTERS_CLANG = r": error: code should be clang-formatted"
+BIOME = r" (?:format|parse|organizeImports|(?:lint|assists?)/\S+) +(?:FIXABLE +)?━"
+PRE_COMMIT = r"^- files were modified by this hook$"
+LOCK_FILES = (
+    r"uv\.lock` needs to|poetry\.lock (?:was last|is not)|`npm ci` can only|^error: (?:cannot update )?the lock file "
+    r"|go\.mod needed|missing go\.sum|replaced but not required|^(?:diff| M) .*go\.(?:mod|sum)\b"
+)
 
 CRASHES_PYTHON = r'^Traceback \(most recent call last\):$|^  File ".*", line \d+$'
 CRASHES_NODE = r"^Node\.js v\d+\.\d+\.\d+$"
