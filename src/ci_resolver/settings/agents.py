@@ -17,7 +17,7 @@ _FORGE_VARIABLE = re.compile(
 _TOOL_RULE = re.compile(r"(read|edit|run|mcp)\((.*\S.*)\)|(read|grep|glob|edit|run|mcp)")
 _HOST = re.compile(r"((\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)*|\[[0-9a-f:]+\])(:\d{1,5})?", re.IGNORECASE)
 _FOR_COMMANDS = ("env", "files", "hosts")
-_FOR_MODELS = "base_url api_key_env dollars turns tokens input_price output_price run_timeout mcp".split()
+_FOR_MODELS = "base_url api_key_env dollars turns tokens max_output input_price output_price run_timeout mcp".split()
 
 
 def is_forge_variable(name: str) -> bool:
@@ -61,8 +61,9 @@ def _all_for_an_agent(env: list[str] | dict[str, str]) -> list[str] | dict[str, 
 
 _Rule = Annotated[Text, AfterValidator(_rule)]
 _Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
-_KeyVariable = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$"), AfterValidator(_for_an_agent)]
-_Environment = Annotated[list[Text] | Variables, AfterValidator(_all_for_an_agent)]
+_Name = Annotated[str, Field(pattern=r"^[A-Za-z_]\w*$")]
+_KeyVariable = Annotated[_Name, AfterValidator(_for_an_agent)]
+_Environment = Annotated[list[_Name] | Variables, AfterValidator(_all_for_an_agent)]
 _Seconds = Annotated[float, Field(gt=0, le=86_400)]
 _Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -91,7 +92,7 @@ class AgentSettings(Table):
     name: Text
     """The same name in two roles is one agent, which never reviews its own edits."""
     role: Annotated[Role, Field(strict=False)]
-    model: Annotated[Text, Field(pattern=r"^[\w/-]+:\S+$")] | None = None
+    model: Text | None = None
     """`provider:name`. Give this or `command`."""
     command: list[Annotated[str, Field(pattern=r"^[^\x00]*$")]] = []
     """A coding agent's command line. It gets its prompt on standard input."""
@@ -114,13 +115,15 @@ class AgentSettings(Table):
     base_url: _Url | None = None
     """For a model: the server, if it is not the provider's own."""
     api_key_env: _KeyVariable | None = None
-    """For a model: the variable that holds the key, if it is not the provider's usual one."""
+    """For a model: the variable that holds the key. The provider's usual one is never sent to `base_url`."""
     dollars: _Dollars = 4
     """The most that one run of a model may cost."""
     turns: Annotated[int, Field(gt=0)] = 80
     """The most calls to a model in one run, retries included."""
     tokens: Annotated[int, Field(gt=0)] | None = None
     """The most tokens, in and out, in one run. For a model with no known price the default is a million."""
+    max_output: Annotated[int, Field(gt=0)] = 8192
+    """The most tokens in one reply, its reasoning included."""
     input_price: _Dollars | None = None
     """Dollars for a million tokens sent, in place of the published price."""
     output_price: _Dollars | None = None
@@ -134,6 +137,10 @@ class AgentSettings(Table):
     def _has_one_back_end(self) -> Self:
         if (self.model is None) == (not self.command):
             raise ValueError("needs either `model` or `command`")
+        if self.model and not re.fullmatch(r"[\w/-]+:\S+", self.model):
+            raise ValueError("`model` must be written as provider:name")
+        if self.command and not self.command[0].strip():
+            raise ValueError("`command` must start with a program")
         return self
 
     @model_validator(mode="after")

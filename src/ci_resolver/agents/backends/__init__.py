@@ -26,9 +26,8 @@ def run_agent(settings: AgentSettings, task: Task[AnswerT], workspace: Workspace
         if task.seconds <= 0:
             raise AgentError("no time was left to run it")
         with unreadable_hidden(settings, workspace) as shown:
-            return record.answered(
-                (run_command if settings.command else _run_model)(settings, task, shown, record, deadline)
-            )
+            back_end = run_command if settings.command else _run_model
+            return record.answered(back_end(settings, task, shown, record, deadline))
     except AgentError as error:
         return record.failed(str(error))
 
@@ -36,4 +35,10 @@ def run_agent(settings: AgentSettings, task: Task[AnswerT], workspace: Workspace
 def _run_model(
     settings: AgentSettings, task: Task[AnswerT], workspace: Workspace, record: Record, deadline: float
 ) -> AnswerT:
-    raise AgentError("models cannot be run yet")
+    try:
+        from ci_resolver.agents.backends.model import run_model
+    except ImportError as error:
+        raise AgentError(
+            f"a model needs the extra `models` of ci-resolver, which is not installed ({error})"
+        ) from error
+    return run_model(settings, task, workspace, record, deadline)

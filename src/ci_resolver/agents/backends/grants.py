@@ -29,6 +29,12 @@ def granted_variables(named: Sequence[str] | Mapping[str, str]) -> dict[str, str
     return given
 
 
+def required_variable(name: str) -> str:
+    if not (value := granted_variables([name]).get(name)):
+        raise AgentError(f"the variable {name} is not set")
+    return value
+
+
 def refuse_forge_tokens(what: str, values: Sequence[str]) -> None:
     for name, token in os.environ.items():
         is_secret = token and is_forge_variable(name) and not _OURS_AND_HARMLESS.fullmatch(name)
@@ -47,6 +53,8 @@ def named_files(files: Sequence[str], workspace: Workspace) -> list[Path]:
 def installed(program: Path) -> tuple[Path, list[Path]]:
     """The path to start a program by, and what has to be visible for it to run."""
     real = program.resolve()
+    if not outermost([program, real]):  # one of the system's, which may go by the name that it is called
+        return program, []
     needs = [next((folder for folder in reversed(real.parents) if folder.name == "node_modules"), real)]
     if real.parent.name == "bin":
         # A script that a Python environment installed needs that environment's interpreter.

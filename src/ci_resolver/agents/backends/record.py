@@ -22,6 +22,10 @@ class AgentError(Exception):
     """Ends a run without an answer. It reads as a remark on the agent."""
 
 
+class ToolError(Exception):
+    """A tool was refused or failed. The model is told why, and goes on."""
+
+
 class Record:
     def __init__(self) -> None:
         self.spend = Spend()
@@ -70,6 +74,12 @@ def shortened(text: str, limit: int) -> str:
 def complaint(error: ValidationError) -> str:
     faults = error.errors(include_url=False)[:5]
     return "; ".join(f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}".removeprefix(": ") for fault in faults)
+
+
+def described(error: BaseException) -> str:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    return str(error) or type(error).__name__
 
 
 def _without(secrets: set[str], text: str) -> str:
