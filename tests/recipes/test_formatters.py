@@ -79,10 +79,10 @@ def hooks(**entries):
 
 def test_pre_commit_runs_the_hooks_that_changed_files(repo, python_tool):
     python_tool("pre-commit")
-    base = hooks(trim="sed -i -e 's/ *$//'", isort="isort", passes="true")
-    repo.branch(base, {"a.py": "import sys\nimport os\n\nX = 1  \n"})
+    base = hooks(trim="trailing-whitespace-fixer", end="end-of-file-fixer", black="black -q", passes="true")
+    repo.branch(base, {"a.py": "X=1  ", "b.py": "Y=2\n"})
     assert fix(repo, "pre-commit")["gate"]["satisfied"]
-    assert repo.read("a.py") == "import os\nimport sys\n\nX = 1\n"
+    assert (repo.read("a.py"), repo.read("b.py")) == ("X = 1\n", "Y = 2\n")
 
 
 @pytest.mark.parametrize(
