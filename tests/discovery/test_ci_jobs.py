@@ -143,3 +143,11 @@ def test_gitlab_lines_share_a_shell():
     assert runs(plan) == {"unit-tests": ["cd app\nmypy .", "cd app\nexport A=1\npytest"]}
     assert plan.checks[0].env == {"ROOT": "app", "TARGET": "app/src", "PYTHON": "3.12"}
     assert plan.checks[0].optional
+
+
+@pytest.mark.parametrize(
+    "run",
+    ["go mod tidy -diff", "go mod tidy\ngit diff --exit-code", "poetry check --lock", "clang-format-15 -n -Werror a.c"],
+)
+def test_checks_that_a_recipe_can_answer_are_kept_whole(run):
+    assert runs(plan_for(workflow(run))) == {"ci": [run]}
