@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Self
 
-from pathspec import GitIgnoreSpec
+import re2
 from pydantic import AfterValidator, Field, model_validator
 
 from ci_resolver.domain.agents import Role
@@ -32,12 +32,22 @@ def split_rule(rule: str) -> tuple[str, str | None]:
     return (found[3], None) if found[3] else (found[1], found[2].strip())
 
 
+def is_path_pattern(pattern: str) -> bool:
+    """Whether it can match a path inside a repository, read as a line of .gitignore."""
+    from pathspec import GitIgnoreSpec  # late, since most runs have no agent
+
+    try:
+        lines = GitIgnoreSpec.from_lines([pattern], backend="re2").patterns
+    except (ValueError, re.error, re2.error):
+        return False
+    is_inside = not pattern.startswith("~/") and not {".", ".."} & set(pattern.split("/"))
+    return is_inside and any(line.include for line in lines)
+
+
 def _rule(rule: str) -> str:
     tool, pattern = split_rule(rule)
-    if pattern and tool in ("read", "edit"):
-        matches_something = any(line.include for line in GitIgnoreSpec.from_lines([pattern]).patterns)
-        if not matches_something or pattern.startswith("~") or {".", ".."} & set(pattern.split("/")):
-            raise ValueError("needs a path inside the repository, written as in .gitignore and without `!` or `./`")
+    if pattern and tool in ("read", "edit") and not is_path_pattern(pattern):
+        raise ValueError("needs a path inside the repository, written as in .gitignore and without `!` or `./`")
     return rule
 
 

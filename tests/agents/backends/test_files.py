@@ -58,6 +58,8 @@ def test_grep_follows_no_link_and_skips_what_is_denied(files):
     assert files.grep("one", "./src") == "src/a:1:one"
     with pytest.raises(ToolError, match="RE2"):
         files.grep(r"(a)\1", "*")
+    with pytest.raises(ToolError, match="not a pattern"):
+        files.grep("one", "[z-a]")
 
 
 def test_grep_cannot_spell_out_a_secret(files, folder):

@@ -1,5 +1,8 @@
+import re
 import shlex
 import subprocess
+import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -136,6 +139,8 @@ def test_the_shell_sees_the_words_that_were_checked(words):
         ({"allow": ["edit(src/**)"], "deny": ["edit(*.lock)"]}, "src/a.LOCK", True),
         ({"deny": ["edit(*.lock)"]}, "a\nb/c.lock", True),
         ({"deny": ["edit(vendor/)"]}, "lib/vendor/a.c", True),
+        ({"deny": ["edit(*.lock)"]}, "caf\udce9.lock", True),
+        ({"deny": ["edit(café/*)"]}, "café/a b", True),
         ({"deny": ["edit"]}, "a", True),
         ({"deny": ["read(.env*)"]}, "web/.env.local", True),
     ],
@@ -204,6 +209,7 @@ def test_longest_reply(spend, priced, expected):
         ({"deny": ["write(a)"]}, "must be read, grep"),
         ({"deny": ["read(./a)"]}, "inside the repository"),
         ({"deny": ["read(!a)"]}, "inside the repository"),
+        ({"deny": ["read([z-a])"]}, "inside the repository"),
         ({"input_price": 1}, "or neither"),
         ({"model": "nameless"}, "provider:name"),
     ],
@@ -211,3 +217,11 @@ def test_longest_reply(spend, priced, expected):
 def test_settings_that_could_not_be_kept_are_refused(table, complaint):
     with pytest.raises(ValidationError, match=complaint):
         agent(**table)
+
+
+def test_the_manuals_examples_are_valid():
+    manual = (Path(__file__).parents[3] / "docs/agent-backends.md").read_text()
+    tables = [
+        table for text in re.findall(r"```toml\n(.*?)```", manual, re.S) for table in tomllib.loads(text)["agents"]
+    ]
+    assert {"house-model", "aider"} <= {agent(**table).name for table in tables}

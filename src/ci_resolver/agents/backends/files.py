@@ -12,13 +12,12 @@ import re2
 from ci_resolver.agents.backends.hiding import files_under
 from ci_resolver.agents.backends.permissions import denied_edit, denied_read, matches_path
 from ci_resolver.agents.backends.record import ToolError
-from ci_resolver.settings.agents import AgentSettings
+from ci_resolver.settings.agents import AgentSettings, is_path_pattern
 from ci_resolver.workspace.workshop import Workspace
 
 _MAX_FILE = 4 * 1024 * 1024
 _MAX_LINE = 500
 _PAGE = 16_000  # characters
-_MAX_WILDCARDS = 4  # globs are matched by backtracking
 
 
 class Files:
@@ -100,8 +99,8 @@ class Files:
 
     def _matching(self, pattern: str) -> Iterator[str]:
         pattern = pattern.removeprefix("./") if pattern not in ("", ".") else "*"
-        if pattern.replace("**", "*").count("*") > _MAX_WILDCARDS:
-            raise ToolError(f"a glob may have {_MAX_WILDCARDS} wildcards at most")
+        if not is_path_pattern(pattern):
+            raise ToolError(f"{pattern} is not a pattern for paths inside the repository")
         for path in files_under(self._folder):
             if time.monotonic() > self._deadline:
                 raise ToolError("time ran out")

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import lru_cache
 
 from pathspec import GitIgnoreSpec
 
@@ -54,10 +54,10 @@ def _denied(settings: AgentSettings, tool: str, path: str) -> bool:
 
 
 def matches_path(pattern: str, path: str) -> bool:
-    # A line break in a name would stop the pattern's wildcards short.
-    return _compiled(pattern).match_file(path.replace("\n", "?"))
+    # A line break in a name would stop the pattern's wildcards short, and RE2 takes only valid text.
+    return _compiled(pattern).match_file(path.replace("\n", "?").encode(errors="replace").decode())
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _compiled(pattern: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines([pattern])
+    return GitIgnoreSpec.from_lines([pattern], backend="re2")
