@@ -3,6 +3,7 @@
 from ci_resolver.diagnosis.rules import (
     containers,
     dotnet,
+    gitlab,
     go,
     jvm,
     jvm_builds,
@@ -28,6 +29,7 @@ from ci_resolver.diagnosis.rules import (
 
 # Many tools copy the wording of C compilers and shells, so those come last.
 RULES = (
+    *gitlab.RULES,
     *runners.RULES,
     *system.RULES,
     *security.RULES,
