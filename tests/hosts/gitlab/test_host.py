@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ci_resolver.diagnosis import diagnose, read_report
+from ci_resolver.diagnosis import read_report
+from ci_resolver.diagnosis.jobs.condense import pieces_of
+from ci_resolver.diagnosis.jobs.job import diagnose_job
 from ci_resolver.domain.errors import OutsideError
 from ci_resolver.domain.hosting import JobState, Status, User
 from ci_resolver.hosts.finding import address_of, connect
@@ -11,6 +13,11 @@ from tests.hosts.gitlab.world import GitLabWorld
 from tests.hosts.stand_in import Reply
 
 PASSED, FAILED = JobState.PASSED, JobState.FAILED
+
+
+def classes(reason):
+    symptoms = diagnose_job(pieces_of([reason.encode()])).symptoms
+    return " ".join(symptom.failure_class for symptom in symptoms) or "unknown"
 
 
 @pytest.fixture
@@ -115,7 +122,7 @@ def test_a_job_with_no_trace_has_its_reason(scene, status, reason, expected):
     scene.server.add_job(scene.pipeline(), "test", status, failure_reason=reason)
     output = scene.host.output(*scene.jobs())
     assert output.log is None
-    assert diagnose(output.reasons[0].encode(), exit_code=1).symptoms[0].failure_class == expected
+    assert classes(output.reasons[0]) == expected
 
 
 def test_a_broken_configuration_stands_for_its_run(scene):
@@ -123,6 +130,25 @@ def test_a_broken_configuration_stands_for_its_run(scene):
     (job,) = scene.jobs()
     assert job.stands_for_run and job.state is FAILED
     assert scene.host.output(job).reasons == ("GitLab could not create the pipeline: jobs:test config is wrong",)
+    assert classes(*scene.host.output(job).reasons) == "build"
+    scene.host.set_status(scene.commit, "gate", Status.FAILURE, "why")
+    assert scene.states() == [("pipeline", FAILED), ("gate", FAILED)]
+
+
+@pytest.mark.parametrize(("trigger", "optional"), [("success", True), ("failed", False)])
+def test_another_projects_pipeline_counts_where_the_trigger_waits_for_it(scene, trigger, optional):
+    below = scene.server.new_pipeline(scene.server.new_project("ops/deploy"), "f" * 40, "main", "pipeline")
+    scene.server.add_job(below, "smoke", "failed", _trace=b"boom")
+    scene.server.add_job(scene.pipeline(), "ship", trigger, "bridge", downstream_pipeline=below)
+    job = scene.jobs()[-1]
+    assert (job.name, job.project, job.optional) == ("ship / smoke", "ops/deploy", optional)
+    assert scene.host.output(job).log == b"boom"
+
+
+def test_an_outside_status_does_not_hide_the_pipeline_that_it_displaces(scene):
+    scene.server.add_job(scene.pipeline(), "test", "failed")
+    scene.server.add_job(scene.pipeline(source="external"), "jenkins", kind="external")
+    assert scene.states() == [("test", FAILED), ("jenkins", PASSED)]
 
 
 def test_a_failure_in_a_child_is_listed_once_and_shows_when_the_child_is_hidden(scene):
@@ -145,7 +171,7 @@ def test_a_report_goes_only_to_the_attempt_that_wrote_it_and_a_cut_trace_is_note
         scene.server.add_job(pipeline, name, "failed", _trace=b"Job's log exceeded limit of 9 bytes.\n", **left)
     outputs = [scene.host.output(job) for job in scene.jobs()]
     assert [len(output.reports) for output in outputs] == [0, 1, 0, 0]
-    assert [each.status for each in read_report(outputs[1].reports[0][1]).cases] == ["failed"]
+    assert [each.status for each in read_report(outputs[1].reports[0][1], name="report.xml").cases] == ["failed"]
     assert "end of this log is missing" in outputs[0].annotations[0]
 
 

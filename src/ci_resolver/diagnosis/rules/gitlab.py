@@ -64,7 +64,7 @@ RULES = (
     _ended(
         "outdated",
         Class.STALE,
-        "archived_failure failed_outdated_deployment_job forward_deployment_failure no_updates_canceling server_timeout_canceling project_deleted",
+        "canceled archived_failure failed_outdated_deployment_job forward_deployment_failure no_updates_canceling server_timeout_canceling project_deleted",
         "The job was cancelled or overtaken: look at the newest pipeline.",
     ),
     Rule(

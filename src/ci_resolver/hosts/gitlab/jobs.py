@@ -104,13 +104,18 @@ class Jobs:
         jobs = [self._job(shared, job, Origin(pipeline, job, latest)) for job in builds]
         for trigger in sorted(triggers, key=lambda job: job.id):
             jobs += self._triggered(pipeline, trigger, shared)
-        state = state_of(pipeline.status)
+        state = state_of(pipeline.status, shared.optional)
+        if joined and not jobs and pipeline.source != "external" and self._is_invalid(pipeline):
+            state, joined = JobState.FAILED, set()  # whatever the statuses have made of its state
         shown = joined | {job.state for job in jobs if shared.optional or not job.optional}
         if state in shown or state in (JobState.PASSED, JobState.SKIPPED):
             return jobs
         self.origins[f"pipeline-{pipeline.id}"] = Origin(pipeline)
         whole = replace(shared, name=f"{shared.name}pipeline", id=f"pipeline-{pipeline.id}", url=pipeline.web_url)
         return [*jobs, replace(whole, state=state, stands_for_run=True)]
+
+    def _is_invalid(self, pipeline: Pipeline) -> bool:
+        return bool(pipeline.yaml_errors or self._api.http.get(_path(pipeline), Pipeline).yaml_errors)
 
     def _triggered(self, pipeline: Pipeline, trigger: Job, shared: CiJob) -> list[CiJob]:
         own = self._job(shared, trigger, Origin(pipeline, trigger, is_trigger=True))

@@ -11,7 +11,7 @@ from ci_resolver.hosts.gitlab.junit import as_junit, suite_of
 from ci_resolver.hosts.gitlab.models import Job, Pipeline, PipelineReport
 from ci_resolver.hosts.http import RefusedError, TooLargeError
 
-_CANCELLED = "The job was canceled by a person, or by a newer pipeline."
+_CANCELLED = "GitLab ended the job: canceled"
 _CUT = "The runner stopped recording at its size limit, so the end of this log is missing."
 _REPORT_CACHED_FOR = timedelta(minutes=2)
 

@@ -66,7 +66,7 @@ class Talk:
 
     def ticket(self, number: int) -> Ticket | None:
         issue = self._api.http.find(f"{self._api.home}/issues/{number}", Issue)
-        return issue and _ticket(issue)
+        return _ticket(issue) if issue else None
 
     def tickets(self, label: str | None = None, *, closed_too: bool = False) -> list[Ticket]:
         wanted = {"state": "all" if closed_too else "opened"} | ({"labels": _listed([label])} if label else {})
