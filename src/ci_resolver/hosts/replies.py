@@ -13,6 +13,7 @@ from ci_resolver.domain.errors import OutsideError
 from ci_resolver.redaction import printable, redact
 
 Model = TypeVar("Model", bound=BaseModel)
+LEFT_OUT = b"[the middle of this log is left out]\n"
 _UNSTATED_WAIT = 60.0
 _LONGEST_STREAM = 2 << 30
 
@@ -128,4 +129,4 @@ def bounded(chunks: Iterable[bytes], limit: int, request: str, *, keep_ends: boo
     if total <= limit:
         return b"".join([*start, *end])
     first, last = b"".join(start), b"".join(end)[limit // 4 - limit :]
-    return first[: first.rfind(b"\n") + 1] + b"[the middle of this log is left out]\n" + last[last.find(b"\n") + 1 :]
+    return first[: first.rfind(b"\n") + 1] + LEFT_OUT + last[last.find(b"\n") + 1 :]
