@@ -3,6 +3,7 @@
 from ci_resolver.diagnosis.rules import (
     containers,
     dotnet,
+    github,
     gitlab,
     go,
     jvm,
@@ -29,6 +30,7 @@ from ci_resolver.diagnosis.rules import (
 
 # Many tools copy the wording of C compilers and shells, so those come last.
 RULES = (
+    *github.RULES,
     *gitlab.RULES,
     *runners.RULES,
     *system.RULES,

@@ -150,7 +150,7 @@ class Ci:
         slug = creator.login.removesuffix("[bot]")
         if slug not in self._apps:
             app = self._api.http.find(f"/apps/{segment(slug)}", App, absent=(403, 404))
-            self._apps[slug] = app and app.id
+            self._apps[slug] = app.id if app else None
         return self._apps[slug]
 
     def _queued(self, pull: PullRequest, commit: str, since: datetime) -> list[CiJob]:

@@ -74,7 +74,7 @@ class GitHubHost:
         pulls = self._api.listed(f"/commits/{segment(commit)}/pulls", models.Pull, absent=(404, 409, 422)) or []
         merged = [pull for pull in pulls if pull.merged_at]
         first = min(merged, key=lambda pull: (pull.merge_commit_sha != commit, pull.merged_at), default=None)
-        return first and _pull_request(first)
+        return _pull_request(first) if first else None
 
     def required(self, branch: str) -> tuple[str, ...] | None:
         return requirements.required(self._api, branch)

@@ -28,7 +28,7 @@ def from_check(check: Check, commit: str) -> Reported:
         id=f"check-{check.id}",
         run=f"check-{check.id}",
         url=check.html_url,
-        contexts=contexts(check.name, check.app and check.app.id),
+        contexts=contexts(check.name, check.app.id if check.app else None),
         started=check.started_at,
         finished=check.completed_at,
     )
