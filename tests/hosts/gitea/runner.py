@@ -1,0 +1,127 @@
+"""A runner for Gitea Actions. It takes tasks over the runners' API and gives each to act."""
+
+import base64
+import json
+import os
+import re
+import subprocess
+import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.tools import PATH, need
+
+# Without these, act's own servers listen beyond loopback.
+_ON_LOOPBACK = [
+    *("-P", "ubuntu-latest=-self-hosted", "--no-cache-server", "--cache-server-addr", "127.0.0.1"),
+    *("--artifact-server-addr", "127.0.0.1", "--container-daemon-socket", "-", "--action-offline-mode"),
+]
+_NO_REPOSITORY = r"not located inside a git repository$|^unable to get git (?:revision|ref|repo)"
+
+
+class Runner:
+    def __init__(self, server):
+        self._act = need("act")
+        self._server = server
+        self._client = httpx.Client(
+            base_url=f"{server.url}/api/actions/runner.v1.RunnerService", timeout=60, trust_env=False
+        )
+        self._stopping = threading.Event()
+        self._pool = ThreadPoolExecutor(8)
+        self._work = []
+        self._running = set()
+
+    def start(self):
+        token = self._server.api("POST", "/admin/actions/runners/registration-token")["token"]
+        about = {"version": "1", "labels": ["ubuntu-latest"]}
+        runner = self._call("Register", name="tests", token=token, **about)["runner"]
+        self._client.headers.update({"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]})
+        self._call("Declare", **about)
+        self._work.append(self._pool.submit(self._poll))
+
+    def stop(self):
+        self._stopping.set()
+        for process in list(self._running):
+            _kill_tree(process.pid)
+        self._pool.shutdown(cancel_futures=True)
+        self._client.close()
+
+    def check(self):
+        """Raises whatever went wrong in the background."""
+        for work in list(self._work):
+            if work.done():
+                self._work.remove(work)
+                work.result()
+
+    def _call(self, method, **message):
+        return self._client.post(f"/{method}", json=message).raise_for_status().json()
+
+    def _poll(self):
+        version, idle = 0, 0
+        while not self._stopping.is_set():
+            reply = self._call("FetchTask", tasksVersion=version)
+            if "task" in reply:
+                self._work.append(self._pool.submit(self._run, reply["task"]))
+                version = 0
+                continue
+            # With the current version the server does not look for tasks, which is cheap but can miss one.
+            idle += 1
+            version = reply.get("tasksVersion", 0) if idle % 10 else 0
+            self._stopping.wait(0.1)
+
+    def _run(self, task):
+        started = _now()
+        with tempfile.TemporaryDirectory(prefix="act-") as folder:
+            code, rows = self._play(task, Path(folder))
+        if self._stopping.is_set():
+            return
+        self._call("UpdateLog", taskId=task["id"], index=0, rows=rows, noMore=True)
+        result = "RESULT_FAILURE" if code else "RESULT_SUCCESS"
+        self._call("UpdateTask", state={"id": task["id"], "result": result, "startedAt": started, "stoppedAt": _now()})
+
+    def _play(self, task, folder):
+        (folder / "work").mkdir()
+        (folder / "wf.yml").write_bytes(base64.b64decode(task["workflowPayload"]))
+        (folder / "event.json").write_text(json.dumps(task["context"]["event"]))
+        files = ["-W", folder / "wf.yml", "-e", folder / "event.json", "-C", folder / "work"]
+        inherited = {name: value for name, value in os.environ.items() if name.startswith(("RUSTUP", "PYTHONDONT"))}
+        with subprocess.Popen(
+            [self._act, task["context"]["event_name"], *files, "--json", *_ON_LOOPBACK],
+            cwd=folder,
+            env=inherited | {"PATH": PATH, "HOME": str(folder), "LANG": "C.UTF-8", "ACT_DISABLE_VERSION_CHECK": "1"},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+        ) as act:
+            self._running.add(act)
+            rows = [{"time": _now(), "content": text} for line in act.stdout for text in _messages(line)]
+            self._running.discard(act)
+        return act.returncode, rows
+
+
+def _messages(line):
+    """Without act's warnings that it was started outside a repository, which a real runner does not give."""
+    text = line.decode(errors="replace")
+    try:
+        entry = json.loads(text)
+    except ValueError:
+        return [text.rstrip("\r\n")]
+    return [] if re.search(_NO_REPOSITORY, entry["msg"]) else [entry["msg"].rstrip("\r\n")]
+
+
+def _now():
+    return datetime.now(UTC).isoformat()
+
+
+def _kill_tree(pid):
+    try:
+        act = psutil.Process(pid)
+        for process in [*act.children(recursive=True), act]:
+            process.kill()
+    except psutil.NoSuchProcess:
+        pass
