@@ -7,7 +7,6 @@ import re
 import subprocess
 import tempfile
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -32,8 +31,8 @@ class Runner:
             base_url=f"{server.url}/api/actions/runner.v1.RunnerService", timeout=60, trust_env=False
         )
         self._stopping = threading.Event()
-        self._pool = ThreadPoolExecutor(8)
-        self._work = []
+        self._threads = []
+        self._errors = []
         self._running = set()
 
     def start(self):
@@ -42,21 +41,32 @@ class Runner:
         runner = self._call("Register", name="tests", token=token, **about)["runner"]
         self._client.headers.update({"x-runner-uuid": runner["uuid"], "x-runner-token": runner["token"]})
         self._call("Declare", **about)
-        self._work.append(self._pool.submit(self._poll))
+        self._in_background(self._poll)
 
     def stop(self):
         self._stopping.set()
         for process in list(self._running):
             _kill_tree(process.pid)
-        self._pool.shutdown(cancel_futures=True)
+        for thread in self._threads:
+            thread.join(5)
         self._client.close()
 
     def check(self):
         """Raises whatever went wrong in the background."""
-        for work in list(self._work):
-            if work.done():
-                self._work.remove(work)
-                work.result()
+        if self._errors:
+            raise self._errors.pop()
+
+    def _in_background(self, work, *arguments):
+        def guarded():
+            try:
+                work(*arguments)
+            except Exception as error:
+                self._errors.append(error)
+
+        # Python waits for other threads before it runs the exit handler that would stop them.
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        self._threads.append(thread)
 
     def _call(self, method, **message):
         return self._client.post(f"/{method}", json=message).raise_for_status().json()
@@ -66,7 +76,7 @@ class Runner:
         while not self._stopping.is_set():
             reply = self._call("FetchTask", tasksVersion=version)
             if "task" in reply:
-                self._work.append(self._pool.submit(self._run, reply["task"]))
+                self._in_background(self._run, reply["task"])
                 version = 0
                 continue
             # With the current version the server does not look for tasks, which is cheap but can miss one.
