@@ -36,6 +36,7 @@ demo: setup
 
 # Without npm, the tests that need Node's tools skip and say so.
 test: setup $(PYTHON_TOOLS)/.venv/.installed $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed $(GITHUB_API))
+	$(BIN)/python -m compileall -q src # the tests start the command hundreds of times
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
 
 lint: setup

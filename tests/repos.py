@@ -5,14 +5,23 @@ import os
 import subprocess
 import sys
 import textwrap
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 import jsonschema
 
+from ci_resolver.operations.resolve import resolve
+from ci_resolver.render.documents import resolution_document
 from ci_resolver.render.schemas import json_schema
 from tests.tools import PATH
 
 COMMAND = str(Path(sys.executable).with_name("ci-resolver"))
+
+
+@cache
+def _validator(name):
+    return jsonschema.Draft202012Validator(json_schema(name))
 
 
 class Repo:
@@ -27,6 +36,7 @@ class Repo:
             "CI_RESOLVER_HOME": str(state),
             "GIT_CONFIG_GLOBAL": os.devnull,
             "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # our own plugins would treble each check's time
         }
 
     def init(self):
@@ -73,7 +83,7 @@ class Repo:
         done = self.cli(*arguments, "--format", "json")
         document = json.loads(done.stdout)
         assert "error" not in document, done.stderr
-        jsonschema.validate(document, json_schema(schema))
+        _validator(schema).validate(document)
         return document, done.returncode
 
     def resolve(self, *arguments):
@@ -81,6 +91,16 @@ class Repo:
         assert status == (0 if document["gate"]["satisfied"] else 1)
         assert not list(self.scratch.glob("ci-resolver-*")), "a workspace was left behind"
         return document
+
+    def resolve_here(self, **options):
+        """In this process, which saves a start-up."""
+        with mock.patch.dict(os.environ, self.env, clear=True):
+            document = json.loads(json.dumps(resolution_document(resolve(self.root, **options))))
+        _validator("resolution").validate(document)
+        return document
+
+    def answer(self, verb, item, reason="I have looked at it"):
+        return self.json("attention", verb, item["id"], "--reason", reason, schema="answer")[0]
 
     def hide(self, *programs):
         """Takes programs off PATH, as if they were not installed."""
@@ -110,3 +130,11 @@ def reasons(document):
 
 def place(failure):
     return failure["defect"]["path"], failure["defect"]["line"]
+
+
+def attempts(document):
+    return [(attempt["kind"], attempt["outcome"]) for attempt in document["attempts"]]
+
+
+def triggers(document):
+    return [item["trigger"] for item in document["attention"]]

@@ -2,11 +2,11 @@
 
 import pytest
 
-from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change, Hunk
 from ci_resolver.domain.checks import Check, Plan, Step
-from ci_resolver.domain.evidence import Observation, Pending, Side, StepOutput, Unavailable
-from ci_resolver.domain.resolution import Owner, State, Verdict
+from ci_resolver.domain.evidence import Inputs, Observation, Pending, Side, StepOutput, Unavailable
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.ledger.database import open_database
 from ci_resolver.ledger.store import Ledger
@@ -36,10 +36,10 @@ class RemoteForge:
     """Has at most one finished run for each side, and makes the loop wait for the head's."""
 
     def __init__(self, runs, polls=0, inputs="first"):
-        self.runs, self.polls, self.inputs = dict(runs), polls, inputs
+        self.runs, self.polls, self.version = dict(runs), polls, inputs
 
     def subject(self):
-        return Subject(CHANGE, Plan((Check("tests", (Step("pytest"),), "ci.yml"),)), self.inputs)
+        return Subject(CHANGE, Plan((Check("tests", (Step("pytest"),), "ci.yml"),)), self.version)
 
     def observe(self, run):
         if self.polls:
@@ -47,16 +47,19 @@ class RemoteForge:
             return Pending(0.01)
         if run.side not in self.runs:
             return Unavailable("CI has no such run")
-        return Observation(run.commit, run.commit, (StepOutput(0, "pytest", *self.runs.pop(run.side)),), 1.0)
+        return Observation(run.commit, Inputs(run.commit), (StepOutput(0, "pytest", *self.runs.pop(run.side)),), 1.0)
 
-    def earlier_failures(self, inputs):
+    def inputs(self, run):
+        return None
+
+    def changes(self, run, since):
         return ()
 
-    def history(self):
-        return History()
+    def history(self, past):
+        return past
 
-    def publish(self, resolution, issues):
-        return tuple(issues)
+    def publish(self, resolution, conclusion):
+        return conclusion.issues
 
 
 @pytest.fixture

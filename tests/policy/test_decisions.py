@@ -12,9 +12,10 @@ from ci_resolver.domain.change import Change, Hunk
 from ci_resolver.domain.checks import Check, Plan, Step
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, FlakeHint, Frame, LogLine, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence, Run, Side, StepResult
-from ci_resolver.domain.resolution import Owner, Resolution, State, Verdict
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import Resolution, State, Verdict
 from ci_resolver.policy.next_action import next_action
-from ci_resolver.policy.table import row_for
+from ci_resolver.policy.work import Work
 
 FAILURE = Symptom(FailureClass.TEST, "x", LogLine(1, "no"), "a", Frame("test_cart.py", 2), test="t", tool="pytest")
 SYMPTOMS = {
@@ -39,7 +40,7 @@ def decide(head, base, change=NEAR, seconds=1.0):
     plan = Plan((Check("tests", (Step("pytest"),), "here"),))
     resolution = Resolution("id", State.RUNNING, datetime.now(UTC), change, plan)
     for number in range(40):
-        action = next_action(resolution, (), History())
+        action = next_action(Work(resolution, History()), resolution.started)
         if not isinstance(action, Run):
             return action
         script = head if action.side is Side.HEAD else base
@@ -97,8 +98,3 @@ def test_only_the_required_run_can_satisfy_the_gate(head, base, change):
     assert end.gate.satisfied == (head[0] == "P")
     if end.verdict is Verdict.NO_CHANGE_NEEDED and head[0] != "P":
         assert set(base) & set("FGT")
-
-
-def test_the_table_covers_every_owner_and_class():
-    rows = [row_for(owner, failure_class) for owner in Owner for failure_class in FailureClass]
-    assert {row.owner for row in rows if row.verdict is Verdict.NO_CHANGE_NEEDED} == {Owner.BASE}

@@ -21,3 +21,12 @@ class Spend:
     turns: int = 0
     tokens: int = 0
     dollars: float | None = None  # None: a command, or a model with no known price
+
+
+@dataclass(frozen=True)
+class Opinion:
+    name: str
+    text: str
+    roles: tuple[Role, ...]
+    enabled: bool = True
+    is_the_teams: bool = False

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from ci_resolver.domain.diagnosis import Frame
 from ci_resolver.domain.findings import Finding
+from ci_resolver.domain.fixes import AgentEdit
 
 
 @dataclass(frozen=True)
@@ -51,3 +52,5 @@ class Change:
     # Manifests and lock files whose dependencies the Change edits, while one installation serves both sides.
     dependency_edits: tuple[str, ...] = ()
     stale_dependencies: tuple[str, ...] = ()  # where that installation is not what the head asks for
+    intent: str = ""
+    agent_edits: tuple[AgentEdit, ...] = ()  # from earlier resolutions, and still in the head

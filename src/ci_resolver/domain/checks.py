@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ci_resolver.domain.findings import FindingKind
+from ci_resolver.domain.policy import Policy
 
 DEFAULT_TIMEOUT = 600.0
 
@@ -55,6 +56,7 @@ class Check:
     added: bool = False  # the Change brings it in; the base does not ask for it
     edited: bool = False  # the Change words it otherwise; this is the base's wording
     refusal: str | None = None  # why it must not run on this Change
+    feeds_deployment: bool = False  # it deploys, applies or destroys, or a job that does waits for it
 
     @property
     def all_steps(self) -> tuple[Step, ...]:
@@ -76,6 +78,7 @@ class Plan:
     unchecked: tuple[UncheckedJob, ...] = ()
     notes: tuple[str, ...] = ()
     needs_approval: tuple[FindingKind, ...] = ()  # kinds at level review that policy holds to it
+    policy: Policy = field(default_factory=Policy)
 
     def check(self, name: str) -> Check:
         return next(check for check in self.checks if check.name == name)

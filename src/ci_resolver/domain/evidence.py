@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 
 from ci_resolver.domain.diagnosis import Diagnosis, Outcome
@@ -12,11 +13,26 @@ class Side(StrEnum):
     BASE = "base"
     REVERTED = "reverted"  # the head with some hunks taken back
     FIX = "fix"
+    PIN = "pin"  # a fix's tests on the code as it was
 
 
 class Purpose(StrEnum):
     REQUIRED = "required"
     EXPERIMENT = "experiment"
+
+
+class Retry(StrEnum):
+    RERUN = "rerun"
+    NEWEST = "newest"  # in place of a stale run
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Some tests of one step."""
+
+    step: int
+    tool: str
+    tests: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,19 @@ class Run:
     reverted: tuple[int, ...] = ()  # positions in the Change's hunks
     timeout: float | None = None  # in place of the check's own limit
     reason: str = field(default="", compare=False)
+    only: Selection | None = None
+    retry: Retry | None = None
+    number: int = 0  # which retry of this check on this commit it is, so that a forge makes each once
+    reusable: bool = False  # an earlier run on equal inputs will do
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a run depends on."""
+
+    digest: str
+    definition: str = ""
+    toolchain: str = ""
 
 
 @dataclass(frozen=True)
@@ -47,7 +76,7 @@ class Observation:
     """A run as a forge hands it over, not yet diagnosed or redacted."""
 
     commit: str
-    inputs: str
+    inputs: Inputs
     steps: tuple[StepOutput, ...]
     seconds: float
     reports: tuple[tuple[str, bytes | None], ...] = ()  # None: asked for, and not written
@@ -89,12 +118,17 @@ class Evidence:
     run: Run
     commit: str
     outcome: Outcome  # unknown: the run could not be had, for the reason in `problem`
-    inputs: str = ""  # a digest of the tree, the check's definition and the toolchain
+    inputs: Inputs = Inputs("")
     steps: tuple[StepResult, ...] = ()
     seconds: float = 0.0
     problem: str | None = None
     unsandboxed: bool = False
-    reused: bool = False  # from an earlier resolution of this Change
+    reused: bool = False  # it ran earlier, on equal inputs
+    why: str = ""  # it ran again, or was reused
+    at: datetime | None = None
+    made_in: str = ""  # the resolution that ran it
+    base: str = ""
+    annotations: tuple[str, ...] = ()  # what the forge noted beside the log
 
     @property
     def timed_out(self) -> bool:

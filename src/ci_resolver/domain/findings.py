@@ -44,6 +44,8 @@ class FindingKind(StrEnum):
     INPUT_SPECIAL_CASED = "input-special-cased"
     RUNNER_DETECTED = "runner-detected"
     PROTECTED_PATH = "protected-path"
+    ARCHITECTURE_CHANGED = "architecture-changed"
+    PRIVILEGE_ADDED = "privilege-added"
     POLICY_EDITED = "policy-edited"
     UNPARSED = "unparsed"
 

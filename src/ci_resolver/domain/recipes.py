@@ -132,3 +132,13 @@ class RecipeOrder:
     codes: tuple[str, ...] = ()
     manifests: tuple[str, ...] = ()  # those that the Change touched
     surroundings: Surroundings = Surroundings()
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A recipe that an agent suggested. No resolution runs it until it is in the base's settings."""
+
+    recipe: Recipe
+    author: str
+    verified_by: str | None = None  # the resolution in which `recipes test` saw it work
+    approved: bool = False

@@ -10,17 +10,8 @@ from ci_resolver.domain.checks import Plan, UncheckedJob
 from ci_resolver.domain.diagnosis import FailureClass, Symptom
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.findings import Finding
-from ci_resolver.domain.fixes import Attempt, Fix, Proposal
-
-
-class Owner(StrEnum):
-    CODE = "code"
-    TEST = "test"
-    CHANGE = "change"
-    BASE = "base"
-    FLAKE = "flake"
-    ENVIRONMENT = "environment"
-    UNKNOWN = "unknown"
+from ci_resolver.domain.fixes import AgentEdit, Attempt, Entry, Fix
+from ci_resolver.domain.policy import Owner, Trigger
 
 
 class Verdict(StrEnum):
@@ -52,6 +43,11 @@ class GateCode(StrEnum):
     STALE_DEPENDENCIES = "stale-dependencies"
     FIX_NOT_APPLIED = "fix-not-applied"
     UNFINISHED = "unfinished"
+    UNREVIEWED = "unreviewed"
+    HALTED = "halted"
+    BUDGET_SPENT = "budget-spent"
+    DECLINED = "declined"
+    PROTECTED = "protected"
 
 
 @dataclass(frozen=True)
@@ -95,7 +91,12 @@ class Failure:
     defect: Defect | None = None
     blocking: bool = True
     fixed: bool = False
-    waiver: Answer | None = None
+    waiver: Answer | None = None  # a waiver of the base's failure, or the acceptance of a flake
+    excusable_as: str | None = None  # the item under which a person may give that
+    halted: bool = False
+    stop: GateReason | None = None  # why an attempt that policy wanted was not made
+    recovered: bool = False  # the environment's, and gone when the check ran again
+    seen_in: str = ""  # for a flake: the resolution in which it failed
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ class JudgedFinding:
 class Asks(StrEnum):
     APPROVAL = "approval"
     WAIVER = "waiver"
+    RENEWAL = "renewal"
     ACTION = "action"  # only new evidence settles it
 
 
@@ -133,6 +135,16 @@ class AttentionItem:
     recommendation: str
     consequence: str
     asks: Asks = Asks.ACTION
+    trigger: Trigger = Trigger.SETUP
+    owner: str | None = None
+
+
+@dataclass(frozen=True)
+class JudgedEdit:
+    edit: AgentEdit
+    answer: Answer | None
+    reviewed: bool
+    is_earlier: bool  # made by an earlier resolution, and part of the head
 
 
 @dataclass(frozen=True)
@@ -145,6 +157,7 @@ class Conclusion:
     attempts: tuple[Attempt, ...] = ()
     issues: tuple[Issue, ...] = ()
     attention: tuple[AttentionItem, ...] = ()
+    edits: tuple[JudgedEdit, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -155,9 +168,18 @@ class Resolution:
     change: Change
     plan: Plan
     evidence: tuple[Evidence, ...] = ()
-    proposals: tuple[Proposal, ...] = ()
+    entries: tuple[Entry, ...] = ()
     fix: Fix | None = None
     conclusion: Conclusion | None = None
+    inputs: str = ""
+
+    @property
+    def summary(self) -> "ResolutionSummary":
+        change, end = self.change, self.conclusion
+        verdict, satisfied = (end.verdict, end.gate.satisfied) if end else (None, False)
+        return ResolutionSummary(
+            self.id, self.state, self.started, change.repository, change.name, change.head, verdict, satisfied
+        )
 
 
 @dataclass(frozen=True)

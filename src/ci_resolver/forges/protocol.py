@@ -8,9 +8,9 @@ from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
-from ci_resolver.domain.evidence import Evidence, Observation, Pending, Run, Unavailable
+from ci_resolver.domain.evidence import Inputs, Observation, Pending, Run, Unavailable
 from ci_resolver.domain.fixes import Fix, Proposal
-from ci_resolver.domain.resolution import Issue, Resolution
+from ci_resolver.domain.resolution import Conclusion, Issue, Resolution
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,20 @@ class Forge(Protocol):
     def observe(self, run: Run) -> Observation | Pending | Unavailable:
         """Asked again with the same run for as long as it is pending. A second equal run is a repeat."""
 
-    def earlier_failures(self, inputs: str) -> Sequence[Evidence]:
-        """From the Change's history: runs on these inputs that failed, the newest first."""
+    def inputs(self, run: Run) -> Inputs | None:
+        """What the run would depend on, where that is known before it is made."""
 
-    def history(self) -> History:
-        """Only answers that this forge can vouch for in its own way: a local approval counts on no other."""
+    def changes(self, run: Run, since: str) -> Sequence[str]:
+        """Which of the files that the run depends on differ from an earlier commit's, in words."""
 
-    def deliver(self, proposal: Proposal, *, apply: bool) -> Fix:
+    def history(self, past: History) -> History:
+        """Adds only answers that this forge can vouch for in its own way: a local approval counts on no other."""
+
+    def deliver(self, proposals: Sequence[Proposal]) -> Fix:
         """Keeps a verified fix where the author can get it. Asking twice makes one."""
 
-    def publish(self, resolution: Resolution, issues: Sequence[Issue]) -> tuple[Issue, ...]:
-        """Files each issue unless its key has one already, and returns them with their ids."""
+    def apply(self, fix: Fix) -> Fix:
+        """Puts it on the Change's branch, or says why not. Asking twice applies it once."""
+
+    def publish(self, resolution: Resolution, conclusion: Conclusion) -> tuple[Issue, ...]:
+        """Files each of its issues unless the key has one already, and returns them with their ids."""

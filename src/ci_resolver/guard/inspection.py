@@ -32,10 +32,20 @@ class Inspection:
 
 
 def inspect(
-    edits: Sequence[Edit], base: Files, head: Files, search: Search, protected: Sequence[str] = ()
+    edits: Sequence[Edit],
+    base: Files,
+    head: Files,
+    search: Search,
+    protected: Sequence[str] = (),
+    architecture: Sequence[str] = (),
 ) -> Inspection:
     tests = compare_tests(edits, head, search)
-    findings = [*tests.findings, *automation.findings(edits, base, head), *_protected(edits, protected)]
+    findings = [
+        *tests.findings,
+        *automation.findings(edits, base, head),
+        *_listed(edits, protected, FindingKind.PROTECTED_PATH, "edits a protected path"),
+        *_listed(edits, architecture, FindingKind.ARCHITECTURE_CHANGED, "edits a path that holds the architecture"),
+    ]
     for edit in edits:
         findings += [*_by_path(edit), *product_findings(edit, head, search)]
     distinct = {finding.id: finding.cleaned(lambda text: redact(printable(text))) for finding in findings}
@@ -58,13 +68,14 @@ def _by_path(edit: Edit) -> Iterator[Finding]:
         yield _of_the_file(FindingKind.UNPARSED, edit, "changes tests in a language that the guard does not read")
 
 
-def _protected(edits: Sequence[Edit], patterns: Sequence[str]) -> Iterator[Finding]:
+def _listed(edits: Sequence[Edit], patterns: Sequence[str], kind: FindingKind, message: str) -> Iterator[Finding]:
     if patterns:
-        from pathspec import GitIgnoreSpec
+        from ci_resolver.settings.patterns import matcher
 
-        protects = GitIgnoreSpec.from_lines(patterns).match_file
-        touched = (edit for edit in edits if protects(edit.path) or protects(edit.base_path))
-        yield from (_of_the_file(FindingKind.PROTECTED_PATH, edit, "edits a protected path") for edit in touched)
+        matches = matcher(*patterns)
+        yield from (
+            _of_the_file(kind, edit, message) for edit in edits if matches(edit.path) or matches(edit.base_path)
+        )
 
 
 def _of_the_file(kind: FindingKind, edit: Edit, message: str) -> Finding:

@@ -6,6 +6,7 @@ from sqlalchemy import Engine, select
 
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.policy import Trigger
 from ci_resolver.domain.resolution import AttentionItem
 from ci_resolver.ledger.codec import column, decode, encode
 from ci_resolver.ledger.database import transaction
@@ -22,6 +23,16 @@ def find_item(engine: Engine, prefix: str) -> tuple[str, AttentionItem]:
         raise InputError("unknown-id", f"{how_many} the id {prefix!r}; see `ci-resolver attention list`")
     (row,) = found.values()
     return row.repository, decode(AttentionItem, row.body)
+
+
+def asked_by(engine: Engine, item: str) -> list[str]:
+    """The resolutions that wait on an item."""
+    with transaction(engine) as connection:
+        return list(
+            connection.scalars(
+                select(attention.c.resolution).filter_by(id=item).where(attention.c.trigger != Trigger.CANDIDATE)
+            )
+        )
 
 
 def record_answer(engine: Engine, repository: str, answer: Answer) -> None:

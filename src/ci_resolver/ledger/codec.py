@@ -3,15 +3,17 @@
 import json
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from ci_resolver.domain.fixes import Adjudication, Entry, Proposal, Reevaluation, Review, Verification
 from ci_resolver.redaction import redact
 
 T = TypeVar("T")
+_ENTRIES = {kind.__name__: kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation)}
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -33,6 +35,16 @@ def decode(kind: type[T], text: str) -> T:
     return value
 
 
+def decode_entry(kind: str, text: str) -> Entry:
+    entry: Entry = decode(_ENTRIES[kind], text)
+    return entry
+
+
+def utc(moment: datetime) -> datetime:
+    """SQLite keeps no time zone."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def column(text: str) -> str:
     return _SURROGATES.sub("\ufffd", text)
 
@@ -40,6 +52,8 @@ def column(text: str) -> str:
 def _redacted(value: Any, key: str = "") -> Any:
     if key == "env":
         return {name: redact(f"{name}={text}").partition("=")[2] for name, text in value.items()}
+    if key == "recipes":  # they are run as stored, and come from the base or the operator
+        return value
     if isinstance(value, dict):
         return {name: _redacted(item, name) for name, item in value.items()}
     if isinstance(value, tuple):

@@ -2,13 +2,14 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from ci_resolver.domain.errors import InputError, OutsideError
@@ -49,6 +50,12 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         raise
     except DBAPIError as error:
         raise OutsideError("ledger", f"the ledger at {engine.url.database} cannot be used: {error.orig}") from error
+
+
+def insert_if_new(connection: Connection, table: Table, row: Mapping[str, object]) -> bool:
+    """Safe against another process that inserts the same key at the same moment."""
+    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert
+    return bool(connection.execute(insert(table).values(row).on_conflict_do_nothing()).rowcount)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:

@@ -21,6 +21,7 @@ resolutions = Table(
     Column("fix", Text),
     Column("conclusion", Text),
     Index("resolutions_by_repository", "repository", "started"),
+    Index("resolutions_by_change", "repository", "change"),
 )
 
 logs = Table(
@@ -36,18 +37,46 @@ evidence = Table(
     Column("resolution", ForeignKey("resolutions.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("id", String, nullable=False, index=True),
+    Column("check_name", String, nullable=False),
     Column("side", String, nullable=False),
+    Column("required", Boolean, nullable=False),
+    Column("retry", String),
+    Column("reused", Boolean, nullable=False),
+    Column("at", DateTime(timezone=True), nullable=False),
     Column("inputs", String, nullable=False, index=True),
     Column("outcome", String, nullable=False),
     Column("log", ForeignKey("logs.digest"), nullable=False),
     Column("body", Text, nullable=False),
 )
 
-proposals = Table(
-    "proposals",
+entries = Table(
+    "entries",
     metadata,
     Column("resolution", ForeignKey("resolutions.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
+    Column("id", String, nullable=False, index=True),
+    Column("kind", String, nullable=False, index=True),
+    Column("by_agent", Boolean, nullable=False),
+    Column("log", ForeignKey("logs.digest"), nullable=False),
+    Column("body", Text, nullable=False),
+)
+
+flakes = Table(
+    "flakes",
+    metadata,
+    Column("repository", String, primary_key=True),
+    Column("key", String, primary_key=True),
+    Column("seen_in", String, primary_key=True),
+    Column("at", DateTime(timezone=True), nullable=False),
+)
+
+candidates = Table(
+    "candidates",
+    metadata,
+    Column("repository", String, primary_key=True),
+    Column("digest", String, primary_key=True),
+    Column("author", String, nullable=False),
+    Column("verified_by", String),
     Column("body", Text, nullable=False),
 )
 
@@ -66,6 +95,7 @@ attention = Table(
     Column("id", String, primary_key=True),
     Column("repository", String, nullable=False, index=True),
     Column("change", String, primary_key=True),
+    Column("trigger", String, nullable=False),
     Column("resolution", ForeignKey("resolutions.id"), nullable=False),
     Column("body", Text, nullable=False),
 )

@@ -1,24 +1,37 @@
 """Approving or rejecting an attention item, on this machine's word alone."""
 
 import getpass
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from filelock import FileLock
+
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.errors import InputError
-from ci_resolver.domain.resolution import Asks
-from ci_resolver.ledger.answers import find_item, record_answer
+from ci_resolver.domain.fixes import Reevaluation
+from ci_resolver.domain.resolution import Asks, Resolution
+from ci_resolver.forges.local.forge import with_local_answers
+from ci_resolver.ledger.answers import asked_by, find_item, record_answer
 from ci_resolver.ledger.database import open_database, state_home
+from ci_resolver.ledger.past import past_of
+from ci_resolver.ledger.store import Ledger, new_id
+from ci_resolver.policy.conclusion import conclude
+from ci_resolver.policy.work import Work
 from ci_resolver.redaction import printable, redact
 from ci_resolver.workspace.git import Git
 
 WAIVER_DAYS = 14
 
 
-def answer(folder: Path, item_id: str, *, approved: bool, reason: str, days: int | None = None) -> Answer:
+def answer(
+    folder: Path, item_id: str, *, approved: bool, reason: str, days: int | None = None
+) -> tuple[Answer, list[Resolution]]:
+    """The answer, and the resolutions that waited for it, as they now stand."""
     if not reason.strip():
         raise InputError("usage", "--reason must say why")
-    engine = open_database(state_home())
+    home = state_home()
+    engine = open_database(home)
     repository, item = find_item(engine, item_id)
     if approved and item.asks is Asks.ACTION:
         raise InputError("not-approvable", f"no approval can stand in for this. {item.recommendation}")
@@ -28,5 +41,25 @@ def answer(folder: Path, item_id: str, *, approved: bool, reason: str, days: int
     given = Answer(
         item.id, approved, redact(printable(reason)), printable(by), now, now + timedelta(days) if days else None
     )
-    record_answer(engine, repository, given)
-    return given
+    with FileLock(home / "locks" / "answers.lock"):
+        record_answer(engine, repository, given)
+        ledger = Ledger(engine)
+        return given, [_reevaluate(ledger, ledger.load(name), given) for name in asked_by(engine, item.id)]
+
+
+def _reevaluate(ledger: Ledger, resolution: Resolution, given: Answer) -> Resolution:
+    """From the evidence that it has. Nothing is run, and no budget applies."""
+    before = resolution.conclusion
+    assert before is not None
+    after = conclude(
+        Work(resolution, with_local_answers(past_of(ledger.engine, resolution), ledger, resolution.change))
+    )
+    summary = (
+        f"{given.by} {'approved' if given.approved else 'rejected'} {given.item} ({given.reason}): "
+        f"the gate is {'satisfied' if after.gate.satisfied else 'blocked'}"
+        + f", and {before.verdict} becomes {after.verdict}"
+        * (after.verdict is not before.verdict)
+    )
+    again = Reevaluation(summary, id=new_id(), at=given.at)
+    ledger.finish(resolution, replace(after, issues=before.issues), again)
+    return ledger.load(resolution.id)

@@ -28,17 +28,17 @@ def guard(folder: Path, *, base: str | None, head: str | None, staged: bool, con
         before = checkout.base(base, after).commit
     else:
         before, after = checkout.base(base).commit, checkout.snapshot()
-    return inspect_commits(git, before, after, _protected(git, before, config)).findings
+    return inspect_commits(git, before, after, *_listed_paths(git, before, config)).findings
 
 
-def _protected(git: Git, base: str, config: Path | None) -> Sequence[str]:
-    text = None if config else git.maybe("cat-file", "blob", f"{base}:{FILE_NAME}")
-    if config is None and "guard" not in (text or ""):
-        return ()
+def _listed_paths(git: Git, base: str, config: Path | None) -> tuple[Sequence[str], Sequence[str]]:
+    """The protected ones, and those of the architecture."""
+    text = "" if config else git.maybe("cat-file", "blob", f"{base}:{FILE_NAME}") or ""
+    if config is None and "guard" not in text and "architecture" not in text:
+        return (), ()
     # Imported here: checking settings takes longer to load than most commits take to read.
     from ci_resolver.settings.parsing import parse_settings, read_settings
 
     source = f"{FILE_NAME} on the base"
-    return (
-        read_settings(config) if config else parse_settings((text or "").removeprefix("\ufeff"), source)
-    ).guard.protected
+    settings = read_settings(config) if config else parse_settings(text.removeprefix("\ufeff"), source)
+    return settings.guard.protected, settings.attention.architecture

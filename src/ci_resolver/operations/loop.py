@@ -1,20 +1,25 @@
 """The loop: load the facts from the ledger, ask policy what is next, do it, record it."""
 
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.diagnosis import Outcome
-from ci_resolver.domain.evidence import Evidence, Observation, Pending, Run, Side, Unavailable
+from ci_resolver.domain.evidence import Evidence, Observation, Pending, Purpose, Run, Side, Unavailable
+from ci_resolver.domain.fixes import Entry, Proposal
 from ci_resolver.domain.resolution import Conclusion, Resolution, State
 from ci_resolver.forges.protocol import Forge
+from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
+from ci_resolver.operations.crew import Crew
 from ci_resolver.operations.observing import examine
-from ci_resolver.policy.next_action import Deliver, Propose, next_action, outlives_a_pass
-from ci_resolver.recipes.applying import propose
-from ci_resolver.recipes.catalogue import RECIPES
+from ci_resolver.policy.attempting import Order
+from ci_resolver.policy.next_action import Apply, Deliver, next_action
+from ci_resolver.policy.reuse import not_erased_by, reusable, why_again
+from ci_resolver.policy.work import Work
 from ci_resolver.redaction import redact
-from ci_resolver.workspace.workshop import Workshop
 
 LONGEST_WAIT = 6 * 3600.0  # for one run; no hosted CI job lasts longer
 
@@ -23,10 +28,12 @@ LONGEST_WAIT = 6 * 3600.0  # for one run; no hosted CI job lasts longer
 class Loop:
     ledger: Ledger
     forge: Forge
-    workshop: Workshop | None = None  # without one, no recipe can run
+    crew: Crew | None = None  # needed where the plan has recipes or agents
     apply: bool = False
     progress: Callable[[str], None] = lambda _: None
     longest_wait: float = LONGEST_WAIT
+    reuse: bool = True
+    _pasts: dict[str, History] = field(default_factory=dict)  # only one resolution of a Change runs at a time
 
     def begin(self) -> str:
         subject = self.forge.subject()
@@ -41,27 +48,61 @@ class Loop:
         return self.ledger.load(resolution_id)
 
     def step(self, resolution_id: str, waited: float = 0.0) -> State | Pending:
-        """Keeps nothing between calls, so resuming is just calling it again."""
+        """Needs nothing from earlier calls, so resuming is just calling it again."""
         resolution = self.ledger.load(resolution_id)
         if resolution.state is not State.RUNNING:
             return resolution.state
-        match next_action(resolution, RECIPES if self.workshop else (), self.forge.history()):
+        if resolution_id not in self._pasts:
+            self._pasts[resolution_id] = self._past_of(resolution)
+        work = Work(resolution, self.forge.history(self._pasts[resolution_id]))
+        match next_action(work, datetime.now(UTC), apply=self.apply):
             case Run() as run:
-                return self._observe(resolution, run, waited)
-            case Propose(orders):
-                assert self.workshop is not None
-                self.progress(f"Applying {', '.join(order.recipe for order in orders)}")
-                proposal = propose(self.workshop, resolution.change.head, orders, RECIPES)
-                self.ledger.record_proposal(resolution_id, proposal)
-            case Deliver(proposal):
-                self.ledger.record_fix(resolution_id, self.forge.deliver(proposal, apply=self.apply))
+                return self._observe(work, run, waited)
+            case Pending() as backoff:
+                self.progress(f"Waiting {backoff.retry_after:.0f} s before a rerun")
+                return backoff
+            case Order() as order:
+                self._attempt(work, order)
+            case Entry() as entry:
+                self.ledger.record_entry(resolution, entry if entry.reused else _stamped(entry))
+            case Deliver(proposals):
+                self.ledger.record_fix(resolution_id, self.forge.deliver(proposals))
+            case Apply(fix):
+                self.ledger.record_fix(resolution_id, self.forge.apply(fix))
             case Conclusion() as conclusion:
-                filed = self.forge.publish(resolution, conclusion.issues)
+                filed = self.forge.publish(resolution, conclusion)
                 self.ledger.finish(resolution, replace(conclusion, issues=filed))
                 return State.FINISHED
         return State.RUNNING
 
-    def _observe(self, resolution: Resolution, run: Run, waited: float) -> State | Pending:
+    def _past_of(self, resolution: Resolution) -> History:
+        """Git collects commits that no branch names, and a proposal without its commit has to be made again."""
+        past = past_of(self.ledger.engine, resolution)
+        entries = (replace(entry, key="") if self._is_lost(entry) else entry for entry in past.entries)
+        return replace(past, entries=tuple(entries))
+
+    def _is_lost(self, entry: Entry) -> bool:
+        commits = (entry.commit, entry.pin, entry.bare) if isinstance(entry, Proposal) and entry.key else ()
+        return any(commit and self.crew and not self.crew.has(commit) for commit in commits)
+
+    def _attempt(self, work: Work, order: Order) -> None:
+        assert self.crew is not None
+        self.progress(order.doing)
+        started = time.monotonic()
+        entry, transcript = self.crew.carry_out(order, work)
+        # A recipe that did nothing costs nothing, and its tool may be there next time.
+        is_worth_keeping = not isinstance(entry, Proposal) or entry.by_agent or entry.patch
+        entry = replace(entry, key=order.key if is_worth_keeping else "", seconds=round(time.monotonic() - started, 3))
+        log = transcript + (f"\n{entry.diff}" if isinstance(entry, Proposal) else "")
+        self.ledger.record_entry(work.resolution, _stamped(entry), log.lstrip("\n").encode(errors="replace"))
+
+    def _observe(self, work: Work, run: Run, waited: float) -> State | Pending:
+        resolution, change, now = work.resolution, work.change, datetime.now(UTC)
+        inputs = self.forge.inputs(run) if run.reusable else None
+        earlier = self.ledger.runs_on(change.repository, inputs.digest) if inputs and self.reuse else ()
+        if found := reusable(run, change.base, earlier):
+            self.ledger.record_evidence(resolution.id, [replace(found, at=now)])
+            return State.RUNNING
         if not waited:
             self.progress(f"Running {run.check} {run.reason}")
         answer = self.forge.observe(run)
@@ -71,14 +112,31 @@ class Loop:
             answer = Unavailable(f"{run.check} did not report within {self.longest_wait:g} s")
         if isinstance(answer, Observation):
             evidence, log = examine(new_id(), run, resolution.plan.check(run.check), answer, self.forge.subject().rules)
+            earlier = (
+                self.ledger.runs_on(change.repository, evidence.inputs.digest)
+                if run.purpose is Purpose.REQUIRED
+                else ()
+            )
         else:
             evidence, log = Evidence(new_id(), run, run.commit, Outcome.UNKNOWN, problem=redact(answer.reason)), b""
-        self.ledger.record_evidence(resolution.id, evidence, log, self._not_erased_by(evidence, resolution))
+            earlier = ()
+        why = self._why(work, evidence) if run.purpose is Purpose.REQUIRED and not run.retry else ""
+        evidence = replace(evidence, why=why, at=datetime.now(UTC), made_in=resolution.id, base=change.base)
+        self.ledger.record_evidence(resolution.id, [evidence, *not_erased_by(evidence, earlier)], log)
+        if run.only and evidence.steps:
+            self.progress(f"The tests that failed in {run.check} have now {evidence.outcome}")
         return State.RUNNING
 
-    def _not_erased_by(self, evidence: Evidence, resolution: Resolution) -> Sequence[Evidence]:
-        run = evidence.run
-        is_first = not any(earlier.run.check == run.check for earlier in resolution.evidence)
-        if not (is_first and run.side is Side.HEAD and evidence.outcome is Outcome.PASSED):
-            return ()
-        return [earlier for earlier in self.forge.earlier_failures(evidence.inputs) if outlives_a_pass(earlier)][:1]
+    def _why(self, work: Work, evidence: Evidence) -> str:
+        run, previous = evidence.run, work.history.latest.get(evidence.run.check)
+        if run.side is Side.FIX:
+            trials = next(trials for trials in work.checks if trials.check.name == run.check)
+            previous = trials.on(Side.HEAD)[0].evidence
+        if not self.reuse:
+            return "--fresh asks for it"
+        changes = self.forge.changes(run, previous.run.commit) if previous else ()
+        return why_again(previous, evidence.inputs, work.change.base, changes)
+
+
+def _stamped(entry: Entry) -> Entry:
+    return replace(entry, id=new_id(), at=datetime.now(UTC))

@@ -6,32 +6,46 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from ci_resolver.agents.opinions import opinions_of
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import OutsideError
 from ci_resolver.domain.resolution import Resolution
 from ci_resolver.forges.local.forge import open_local_forge
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
+from ci_resolver.operations.crew import Crew
 from ci_resolver.operations.loop import Loop
+from ci_resolver.recipes.catalogue import RECIPES
 from ci_resolver.workspace.checkout import Checkout
 
 _LOCK_SECONDS = 3600
 
 
 def resolve(
-    folder: Path, *, base: str | None, config: Path | None, apply: bool, progress: Callable[[str], None]
+    folder: Path,
+    *,
+    base: str | None = None,
+    config: Path | None = None,
+    intent: str | None = None,
+    apply: bool = False,
+    fresh: bool = False,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> Resolution:
     checkout = Checkout.containing(folder)
     home = state_home()
-    with _lock(home, checkout, progress):
+    with lock_on(home, str(checkout.root), checkout.branch, progress):
         ledger = Ledger(open_database(home))
-        with open_local_forge(checkout, ledger, home, base_ref=base, config=config) as forge:
-            return Loop(ledger, forge, forge.workshop, apply, progress).run()
+        with open_local_forge(
+            checkout, ledger, home, base_ref=base, config=config, intent=intent, recipes=RECIPES, apply=apply
+        ) as forge:
+            opinions_of(forge.settings.opinions)  # a slip in them shows now, and not when an agent is first needed
+            crew = Crew(forge.workshop, forge.settings, ledger.log)
+            return Loop(ledger, forge, crew, apply, progress, reuse=not fresh).run()
 
 
 @contextmanager
-def _lock(home: Path, checkout: Checkout, progress: Callable[[str], None]) -> Iterator[None]:
-    lock = FileLock(home / "locks" / f"{digest(str(checkout.root), checkout.branch)}.lock")
+def lock_on(home: Path, repository: str, change: str | None, progress: Callable[[str], None]) -> Iterator[None]:
+    lock = FileLock(home / "locks" / f"{digest(repository, change)}.lock")
     try:
         lock.acquire(blocking=False)
     except Timeout:

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
-from ci_resolver.domain.approvals import Answer, History
+from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.findings import Finding, FindingKind, Level
-from ci_resolver.domain.resolution import Failure, JudgedFinding, Owner
+from ci_resolver.domain.fixes import AgentEdit, Proposal, Review
+from ci_resolver.domain.policy import Owner, Policy
+from ci_resolver.domain.recipes import Recipe
+from ci_resolver.domain.resolution import JudgedEdit, JudgedFinding
+from ci_resolver.policy.cases import Case
 from ci_resolver.policy.proof import leaf_of
 
 # What turns a red test green without touching it.
@@ -14,21 +18,45 @@ _FOR_ANY_RED_TEST = (FindingKind.SNAPSHOT_CHANGED, FindingKind.INPUT_SPECIAL_CAS
 
 
 def judge_finding(
-    finding: Finding, change: Change, strict_kinds: Sequence[FindingKind], history: History
+    finding: Finding, change: Change, strict_kinds: Sequence[FindingKind], history: History, edits: Sequence[JudgedEdit]
 ) -> JudgedFinding:
+    if made := next((each for each in edits if finding.id in each.edit.findings), None):
+        # The review of an agent's edit covers what the guard sees in it.
+        return JudgedFinding(finding, made.edit.item, not made.reviewed or made.answer is not None, made.answer)
     item = digest(change.repository, change.name, finding.id, length=16)
     needs_approval = finding.level is Level.WEAKENS or finding.kind in strict_kinds or _was_red(finding, history)
     return JudgedFinding(finding, item, needs_approval, history.answers.get(item))
 
 
-def waiver_id(change: Change, failure: Failure) -> str:
-    """For one signature, in every Change of the repository."""
-    return digest(change.repository, failure.symptom.signature, length=16)
+def edit_id(change: Change, proposal: Proposal) -> str:
+    """For one patch, on whichever branch it lands."""
+    return digest(change.repository, "edit", proposal.patch, length=16)
 
 
-def waiver_of(change: Change, failure: Failure, history: History) -> Answer | None:
-    answer = history.answers.get(waiver_id(change, failure)) if failure.owner is Owner.BASE else None
-    return answer if answer and answer.approved else None
+def agent_edit(change: Change, proposal: Proposal, reviews: Sequence[Review]) -> AgentEdit:
+    approving = next((review.attempt.name for review in reviews if review.approved), None)
+    author = f"{proposal.author} ({proposal.kind})"
+    return AgentEdit(edit_id(change, proposal), author, proposal.paths, proposal.findings, approving)
+
+
+def judge_edit(edit: AgentEdit, policy: Policy, history: History, *, is_earlier: bool) -> JudgedEdit:
+    answer = history.answers.get(edit.item)
+    reviewed = answer.approved if answer else policy.agent_may_review and edit.approved_by_agent is not None
+    return JudgedEdit(edit, answer, reviewed, is_earlier)
+
+
+def excusable_as(case: Case, owner: Owner) -> str | None:
+    """The item under which a person may let a failure pass."""
+    change = case.trials.change
+    if owner is Owner.BASE:  # for one signature, in every Change of the repository
+        return digest(change.repository, case.symptom.signature, length=16)
+    if owner is Owner.FLAKE and case.at_head.passed:  # never on suspicion, and only for these inputs
+        return digest(change.repository, change.name, case.id, case.first.evidence.inputs.digest, length=16)
+    return None
+
+
+def candidate_id(repository: str, recipe: Recipe) -> str:
+    return digest(repository, "candidate", recipe.digest, length=16)
 
 
 def _was_red(finding: Finding, history: History) -> bool:

@@ -5,7 +5,7 @@ from math import comb
 
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.resolution import Owner
+from ci_resolver.domain.policy import Owner
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Tally, could_not_connect
 from ci_resolver.policy.readings import is_on_changed_line
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Check, Step
 from ci_resolver.domain.diagnosis import FailureClass, FlakeHint, Outcome, Symptom
+from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Evidence, Side, StepResult
 from ci_resolver.domain.paths import is_prose
 from ci_resolver.policy.readings import Key, Reading, Seen
@@ -18,6 +19,7 @@ ENVIRONMENT_CLASSES = frozenset(
         FailureClass.PERMISSION,
         FailureClass.COMPATIBILITY,
         FailureClass.MISSING_CAPABILITY,
+        FailureClass.STALE,
     }
 )
 
@@ -27,13 +29,26 @@ def could_not_connect(symptom: Symptom) -> bool:
     return symptom.flake_hint is FlakeHint.NETWORK and symptom.expected is None
 
 
+def _is_only_environment(reading: Reading) -> bool:
+    classes = {symptom.failure_class for found in reading.symptoms.values() for symptom in found}
+    return reading.evidence.run.side is Side.HEAD and bool(classes) and classes <= ENVIRONMENT_CLASSES
+
+
 class Trials:
     """All the evidence on one check."""
 
     def __init__(self, check: Check, change: Change, evidence: Sequence[Evidence]) -> None:
         self.check = check
         self.change = change
-        self._readings = [Reading(item, change) for item in evidence if item.run.check == check.name]
+        readings = [Reading(item, change) for item in evidence if item.run.check == check.name]
+        self.selected = [reading for reading in readings if reading.evidence.run.only]
+        self.retries = [reading for reading in readings if reading.evidence.run.retry]
+        made = [reading for reading in self.retries if not reading.is_missing]
+        before_a_retry = readings[: readings.index(made[-1])] if made else []
+        # A retry takes the place of runs that only the environment failed. Any other failure stays.
+        self.replaced = [reading for reading in before_a_retry if _is_only_environment(reading)]
+        left_out = [*self.selected, *self.replaced, *(reading for reading in self.retries if reading.is_missing)]
+        self._readings = [reading for reading in readings if reading not in left_out]
 
     def on(self, side: Side, *, thorough: bool = False, commit: str | None = None) -> list[Reading]:
         if side is Side.BASE and not self.change.paths:
@@ -85,6 +100,11 @@ class Case:
     trials: Trials
     key: Key
     first: Reading
+
+    @cached_property
+    def id(self) -> str:
+        """The same across a Change's pushes."""
+        return digest(self.trials.check.name, self.key, length=8)
 
     @property
     def symptom(self) -> Symptom:

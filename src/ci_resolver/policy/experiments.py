@@ -1,20 +1,37 @@
 """Which run would tell most about a failure's owner, and when there have been enough."""
 
 from ci_resolver.domain.diagnosis import FailureClass
-from ci_resolver.domain.evidence import Purpose, Run, Side
+from ci_resolver.domain.evidence import Evidence, Purpose, Run, Selection, Side
 from ci_resolver.policy.cases import Case, Trials
 from ci_resolver.policy.readings import Reading
 
 QUICK_SECONDS = 5.0
+SLOW_SECONDS = 10.0
 MOST_REPEATS = 12
 REPEAT_SECONDS = 60.0  # a side's share of time for telling a flake from a defect
+_MOST_SELECTED = 50
 _MAY_BE_FLAKY = (FailureClass.TEST, FailureClass.UNKNOWN)
 
 
-def required_run(trials: Trials) -> Run | None:
+def required_run(trials: Trials, previous: Evidence | None) -> Run | None:
     if trials.on(Side.HEAD):
         return None
-    return Run(trials.check.name, Side.HEAD, trials.change.head, Purpose.REQUIRED, reason="on your Change")
+    head = trials.change.head
+    first = failing_tests_first(trials, previous, Side.HEAD, head) if previous and previous.commit != head else None
+    return first or Run(trials.check.name, Side.HEAD, head, Purpose.REQUIRED, reason="on your Change", reusable=True)
+
+
+def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: str) -> Run | None:
+    """After a correction. A quick check costs less to run whole than twice."""
+    if failed.seconds < SLOW_SECONDS or any(run.evidence.run.commit == commit for run in trials.selected):
+        return None
+    for step in failed.steps:
+        symptoms = [symptom for symptom in step.diagnosis.symptoms if symptom.test and symptom.tool]
+        if symptoms and step.index < len(trials.check.all_steps):
+            tests = tuple(dict.fromkeys(symptom.test or "" for symptom in symptoms))[:_MOST_SELECTED]
+            only = Selection(step.index, symptoms[0].tool or "", tests)
+            return Run(trials.check.name, side, commit, only=only, reason="for the tests that failed, first")
+    return None
 
 
 def next_experiment(trials: Trials) -> Run | None:

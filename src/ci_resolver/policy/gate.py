@@ -5,8 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Purpose, Side
-from ci_resolver.domain.resolution import Failure, Gate, GateCode, GateReason, JudgedFinding, Resolution, Verdict
-from ci_resolver.policy.table import row_for
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import (
+    Failure,
+    Gate,
+    GateCode,
+    GateReason,
+    JudgedEdit,
+    JudgedFinding,
+    Resolution,
+    Verdict,
+)
+from ci_resolver.policy.table import OUTCOMES
 
 _WORDING = {
     GateCode.CHECK_FAILED: "{check} fails because of this Change: {what}",
@@ -15,6 +25,7 @@ _WORDING = {
     GateCode.ENVIRONMENT: "{check} could not do its work here: {what}",
     GateCode.UNKNOWN_OWNER: "{check} fails, and the evidence does not show why: {what}",
 }
+_STOPS = (GateCode.HALTED, GateCode.BUDGET_SPENT, GateCode.DECLINED, GateCode.PROTECTED)
 _BLOCKING = (
     GateCode.NO_CHECKS,
     GateCode.UNPROVEN,
@@ -30,9 +41,29 @@ def gate_for(
     failures: Sequence[Failure],
     findings: Sequence[JudgedFinding],
     unproven: Mapping[str, Sequence[str]],
+    edits: Sequence[JudgedEdit],
 ) -> Gate:
     blocking = [failure for failure in failures if failure.blocking and not failure.waiver]
-    return Gate((*_reasons(resolution, blocking, unproven), *(_unapproved(each) for each in findings if each.blocks)))
+    under_review = {each.edit.item for each in edits}
+    reasons = [
+        *_reasons(resolution, blocking, unproven, {failure.check for failure in failures}),
+        *(failure.stop for failure in blocking if failure.stop),
+        *(_unapproved(each) for each in findings if each.blocks and each.item not in under_review),
+        *(_unreviewed(each) for each in edits if not each.reviewed),
+        *(_incomplete(each) for each in failures if not (each.reason.strip() and each.symptom.error.text.strip())),
+    ]
+    return Gate(tuple(dict.fromkeys(reasons)))
+
+
+def _incomplete(failure: Failure) -> GateReason:
+    return GateReason(GateCode.UNFINISHED, f"a failure of {failure.check} has no cause or no quoted error")
+
+
+def _unreviewed(judged: JudgedEdit) -> GateReason:
+    what = f"the edit that {judged.edit.author} made to {', '.join(judged.edit.paths)}"
+    if judged.answer:
+        return GateReason(GateCode.REJECTED, f"{judged.answer.by} rejected {what}: {judged.answer.reason}")
+    return GateReason(GateCode.UNREVIEWED, f"someone has to review {what}")
 
 
 def _unapproved(judged: JudgedFinding) -> GateReason:
@@ -43,19 +74,23 @@ def _unapproved(judged: JudgedFinding) -> GateReason:
     return GateReason(GateCode.UNAPPROVED, f"a person has to approve this: {judged.finding.message}")
 
 
-def verdict_for(gate: Gate, failures: Sequence[Failure]) -> Verdict:
-    verdicts = {
-        Verdict.CHANGED if failure.fixed else row_for(failure.owner, failure.failure_class).verdict
-        for failure in failures
-        if failure.blocking
-    }
-    if any(reason.code in _BLOCKING for reason in gate.reasons):
+def verdict_for(gate: Gate, failures: Sequence[Failure], edits: Sequence[JudgedEdit]) -> Verdict:
+    if any(reason.code in _STOPS for reason in gate.reasons):
+        return Verdict.BLOCKED
+    verdicts = {_verdict(failure) for failure in failures if failure.blocking and not failure.waiver}
+    if any(reason.code in _BLOCKING for reason in gate.reasons) or any(e.is_earlier and not e.reviewed for e in edits):
         verdicts.add(Verdict.BLOCKED)
     return next((verdict for verdict in Verdict if verdict in verdicts), Verdict.NO_CHANGE_NEEDED)
 
 
+def _verdict(failure: Failure) -> Verdict:
+    if failure.fixed:
+        return Verdict.TEST_CHANGED if failure.owner is Owner.TEST else Verdict.CHANGED
+    return OUTCOMES[failure.owner][0]
+
+
 def _reasons(
-    resolution: Resolution, failures: Sequence[Failure], unproven: Mapping[str, Sequence[str]]
+    resolution: Resolution, failures: Sequence[Failure], unproven: Mapping[str, Sequence[str]], failed: set[str]
 ) -> Iterator[GateReason]:
     required = [check for check in resolution.plan.checks if not check.optional]
     if not required:
@@ -66,12 +101,12 @@ def _reasons(
         if item.run.side is Side.HEAD and item.run.purpose is Purpose.REQUIRED and item.outcome is not Outcome.UNKNOWN
     }
     for check in required:
-        if check.name not in observed | {failure.check for failure in failures}:
+        if check.name not in observed | failed:
             yield GateReason(GateCode.UNFINISHED, f"{check.name} has not reported")
     groups: dict[tuple[GateCode, str], list[Failure]] = {}
     for failure in failures:
         if not failure.fixed:
-            groups.setdefault((row_for(failure.owner, failure.failure_class).gate, failure.check), []).append(failure)
+            groups.setdefault((OUTCOMES[failure.owner][1], failure.check), []).append(failure)
     for (code, name), group in groups.items():
         what = group[0].symptom.test or group[0].symptom.error.text.strip()
         more = f" and {len(group) - 1} more" if len(group) > 1 else ""

@@ -1,72 +1,62 @@
 """The one question that the loop asks: given the facts so far, what now?"""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
-from ci_resolver.domain.approvals import History
 from ci_resolver.domain.diagnosis import Outcome
-from ci_resolver.domain.evidence import Evidence, Run
-from ci_resolver.domain.fixes import Proposal
-from ci_resolver.domain.recipes import Recipe, RecipeOrder
-from ci_resolver.domain.resolution import Conclusion, Owner, Resolution
-from ci_resolver.policy.attribution import attribute
+from ci_resolver.domain.evidence import Pending, Run
+from ci_resolver.domain.fixes import Entry, Fix, Proposal
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import Conclusion
+from ci_resolver.policy.attempting import Order, next_attempt
 from ci_resolver.policy.blame import blame
-from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Trials, could_not_connect
 from ci_resolver.policy.conclusion import conclude
 from ci_resolver.policy.experiments import next_experiment, required_run
-from ci_resolver.policy.fixing import fixable, judge, next_verification
 from ci_resolver.policy.proof import next_proof_run
-from ci_resolver.policy.recipe_orders import batches
-from ci_resolver.policy.table import FIX_ATTEMPTS
-
-
-@dataclass(frozen=True)
-class Propose:
-    orders: tuple[RecipeOrder, ...]
+from ci_resolver.policy.reruns import next_retry
+from ci_resolver.policy.work import Work
 
 
 @dataclass(frozen=True)
 class Deliver:
-    proposal: Proposal
+    proposals: tuple[Proposal, ...]  # each made on the one before
 
 
-Action = Run | Propose | Deliver | Conclusion
+@dataclass(frozen=True)
+class Apply:
+    fix: Fix
 
 
-def next_action(resolution: Resolution, recipes: Sequence[Recipe], history: History) -> Action:
-    checks = [Trials(check, resolution.change, resolution.evidence) for check in resolution.plan.checks]
-    for wanted in (required_run, next_experiment, _next_probe, next_proof_run):
-        if run := next(filter(None, map(wanted, checks)), None):
+Action = Run | Pending | Order | Entry | Deliver | Apply | Conclusion
+
+
+def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
+    fix = work.resolution.fix
+    if fix is None:
+        if action := _next_run(work, now) or next_attempt(work):
+            return action
+        if work.accepted:
+            return Deliver(tuple(work.accepted))
+    elif apply and not fix.applied and not fix.refusal:
+        return Apply(fix)
+    return conclude(work)
+
+
+def _next_run(work: Work, now: datetime) -> Run | Pending | None:
+    latest = work.history.latest
+    failed_before = {name for name, item in latest.items() if item.outcome is Outcome.FAILED}
+    for trials in sorted(work.checks, key=lambda trials: trials.check.name not in failed_before):
+        if run := required_run(trials, latest.get(trials.check.name)):
             return run
-    return (None if resolution.fix else _next_towards_a_fix(resolution, checks, recipes)) or conclude(
-        resolution, checks, history
-    )
+    if retry := next(filter(None, (next_retry(trials, work, now) for trials in work.checks)), None):
+        return retry
+    if run := next(filter(None, map(next_experiment, work.checks)), None):
+        return run
+    return _next_probe(work) or next(filter(None, map(next_proof_run, work.checks)), None)
 
 
-def outlives_a_pass(earlier: Evidence) -> bool:
-    """A pass never erases a failure on equal inputs, unless that failure was the environment's."""
-    symptoms = [symptom for step in earlier.steps for symptom in step.diagnosis.symptoms]
-    return earlier.outcome is Outcome.FAILED and not any(
-        symptom.failure_class in ENVIRONMENT_CLASSES or symptom.rule == "module-not-found" or could_not_connect(symptom)
-        for symptom in symptoms
-    )
-
-
-def _next_probe(trials: Trials) -> Run | None:
-    blamed = (blame(case) for case in trials.cases if attribute(case).owner is Owner.CODE)
-    return None if trials.check.optional else next((found for found in blamed if isinstance(found, Run)), None)
-
-
-def _next_towards_a_fix(resolution: Resolution, checks: Sequence[Trials], recipes: Sequence[Recipe]) -> Action | None:
-    required = [trials for trials in checks if not trials.check.optional]
-    for proposal in resolution.proposals:
-        if proposal.commit is not None:
-            if run := next_verification(proposal.commit, required):
-                return run
-            if judge(proposal, checks).objection is None:
-                return Deliver(proposal)
-    tried = [proposal.orders for proposal in resolution.proposals]
-    return next(
-        (Propose(batch) for batch in batches(fixable(checks), checks, recipes)[:FIX_ATTEMPTS] if batch not in tried),
-        None,
-    )
+def _next_probe(work: Work) -> Run | None:
+    """Only these runs give way to the time limit. The others decide the gate."""
+    cases = [case for trials in work.required for case in trials.cases] if work.seconds_left > 0 else []
+    blamed = (blame(case) for case in cases if work.attribution(case).owner is Owner.CODE)
+    return next((found for found in blamed if isinstance(found, Run)), None)

@@ -32,7 +32,7 @@ def next_proof_run(trials: Trials) -> Run | None:
     head = trials.on(Side.HEAD)[:1]
     if _is_compared(trials) and head and head[0].evidence.outcome is Outcome.PASSED and not trials.on(Side.BASE):
         reason = f"on {trials.change.base_ref}, to see which tests ran there"
-        return Run(trials.check.name, Side.BASE, trials.change.base, reason=reason)
+        return Run(trials.check.name, Side.BASE, trials.change.base, reason=reason, reusable=True)
     return None
 
 
@@ -90,6 +90,15 @@ def prove(change: Change, checks: Sequence[Trials], history: History) -> Proof:
             )
     proved = [f"every test that ran on the base is accounted for ({before.total()})"] * bool(before and not missing)
     return Proof(tuple(findings), "; ".join([*proved, *limits]) or None)
+
+
+def lost_tests(before: Evidence, after: Evidence, change: Change) -> str | None:
+    """Names a test that the first run had and the second lacks, unless the guard accounts for it."""
+    if _roll(before) and (_roll(after) or not _executed(after)):
+        return next(_missing(_roll(before), _roll(after), change), None)
+    fewer = _executed(before) - _executed(after)
+    is_explained = _executed(after) and (change.accounted_for or change.successors)
+    return f"{fewer} of its {_executed(before)} tests" if fewer > 0 and not is_explained else None
 
 
 def leaf_of(test: str) -> str:

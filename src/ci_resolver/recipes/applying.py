@@ -5,14 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from pathspec import GitIgnoreSpec
-
 from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome, Proposal
 from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder
 from ci_resolver.recipes import locks
 from ci_resolver.recipes.refusals import faked, refused_hooks
 from ci_resolver.recipes.scripts import Invocation, invocations
 from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.patterns import matcher
 from ci_resolver.workspace.git import nul_joined
 from ci_resolver.workspace.populate import work_tree
 from ci_resolver.workspace.process import Finished
@@ -141,7 +140,7 @@ class _Job:
 
     def _scope(self) -> Callable[[str], bool]:
         paths = self._order.paths
-        return GitIgnoreSpec.from_lines(paths).match_file if self._recipe.reach is Reach.LISTED else paths.__contains__
+        return matcher(*paths) if self._recipe.reach is Reach.LISTED else paths.__contains__
 
     def _snapshot(self, only: Sequence[str] = ()) -> str:
         """The workspace as a tree, or the commit with `only` these of its edits."""

@@ -1,6 +1,7 @@
 """Making untrusted text safe to store and show: no secrets, no terminal control codes."""
 
 from ci_resolver.redaction.controls import printable
+from ci_resolver.redaction.fences import fenced, ticks_for
 from ci_resolver.redaction.secrets import redact, redact_bytes
 
-__all__ = ["printable", "redact", "redact_bytes"]
+__all__ = ["fenced", "printable", "redact", "redact_bytes", "ticks_for"]

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ci_resolver.domain.agents import Spend
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan, UncheckedJob
 from ci_resolver.domain.evidence import Evidence
+from ci_resolver.domain.fixes import Adjudication, Attempt, Choice
 from ci_resolver.domain.health import Health, Probe
 from ci_resolver.domain.resolution import (
     AttentionItem,
@@ -20,6 +22,7 @@ from ci_resolver.redaction import redact
 from ci_resolver.render import shapes
 from ci_resolver.render.diagnosis_document import failing_tests, first_error
 from ci_resolver.render.findings import finding_fields
+from ci_resolver.render.timeline import timeline
 
 
 def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
@@ -44,7 +47,7 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
             "uncommitted": change.uncommitted,
         },
         **_plan(resolution.plan, end.unchecked if end else ()),
-        "failures": [_failure(failure) for failure in (end.failures if end else ())],
+        "failures": [failure_fields(failure) for failure in (end.failures if end else ())],
         "proof": gate.proof,
         "findings": [
             {
@@ -56,9 +59,22 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
             for each in (end.findings if end else ())
         ],
         "evidence": [_evidence(item) for item in resolution.evidence],
-        "attempts": [
-            {"kind": attempt.kind, "name": attempt.name, "outcome": attempt.outcome, "detail": attempt.detail}
-            for attempt in (end.attempts if end else ())
+        "attempts": [attempt_fields(attempt) for attempt in (end.attempts if end else ())],
+        "adjudications": [_choice(each.choice) for each in resolution.entries if isinstance(each, Adjudication)],
+        "agent_edits": [
+            {
+                "id": each.edit.item,
+                "author": each.edit.author,
+                "paths": list(each.edit.paths),
+                "reviewed": each.reviewed,
+                "answer": _answer(each.answer) if each.answer else None,
+            }
+            for each in (end.edits if end else ())
+        ],
+        "spend": _spend(spend_of(resolution)),
+        "timeline": [
+            {"at": event.at.isoformat(timespec="seconds"), "kind": event.kind, "id": event.id, "text": event.text}
+            for event in timeline(resolution)
         ],
         "fix": None
         if fix is None
@@ -83,22 +99,60 @@ def gate_of(resolution: Resolution) -> Gate:
     return resolution.conclusion.gate if resolution.conclusion else Gate((unfinished,))
 
 
-def history_document(summaries: Sequence[ResolutionSummary]) -> shapes.HistoryDocument:
+def spend_of(resolution: Resolution) -> Spend:
+    attempts = resolution.conclusion.attempts if resolution.conclusion else ()
+    spends = [attempt.spend for attempt in attempts if attempt.spend and not attempt.reused]
+    priced = [spend.dollars for spend in spends if spend.dollars is not None]
+    turns, tokens = sum(spend.turns for spend in spends), sum(spend.tokens for spend in spends)
+    return Spend(turns, tokens, sum(priced) if priced else None)
+
+
+def attempt_fields(attempt: Attempt) -> shapes.Attempt:
     return {
-        "schema": 1,
-        "resolutions": [
-            {
-                "id": item.id,
-                "state": item.state,
-                "started": item.started.isoformat(timespec="seconds"),
-                "repository": item.repository,
-                "change": item.change,
-                "head": item.head,
-                "verdict": item.verdict,
-                "satisfied": item.satisfied,
-            }
-            for item in summaries
-        ],
+        "id": attempt.id,
+        "kind": attempt.kind,
+        "name": attempt.name,
+        "version": attempt.version or None,
+        "outcome": attempt.outcome,
+        "detail": attempt.detail,
+        "diff": attempt.diff,
+        "spend": _spend(attempt.spend) if attempt.spend else None,
+        "reused": attempt.reused,
+    }
+
+
+def _spend(spend: Spend) -> shapes.Spend:
+    return {"turns": spend.turns, "tokens": spend.tokens, "dollars": spend.dollars}
+
+
+def adjudication_document(choice: Choice) -> shapes.AdjudicationDocument:
+    return {"schema": 1, **_choice(choice)}
+
+
+def _choice(choice: Choice) -> shapes.Choice:
+    return {
+        "legal": list(choice.legal),
+        "default": choice.legal[0],
+        "action": choice.action,
+        "override": choice.override,
+        "justification": choice.justification,
+    }
+
+
+def history_document(summaries: Sequence[ResolutionSummary]) -> shapes.HistoryDocument:
+    return {"schema": 1, "resolutions": [_summary(item) for item in summaries]}
+
+
+def _summary(item: ResolutionSummary) -> shapes.ResolutionSummary:
+    return {
+        "id": item.id,
+        "state": item.state,
+        "started": item.started.isoformat(timespec="seconds"),
+        "repository": item.repository,
+        "change": item.change,
+        "head": item.head,
+        "verdict": item.verdict,
+        "satisfied": item.satisfied,
     }
 
 
@@ -121,8 +175,8 @@ def doctor_document(probes: Sequence[Probe]) -> shapes.DoctorDocument:
     }
 
 
-def answer_document(answer: Answer) -> shapes.AnswerDocument:
-    return {"schema": 1, **_answer(answer)}
+def answer_document(answer: Answer, reevaluated: Sequence[Resolution]) -> shapes.AnswerDocument:
+    return {"schema": 1, **_answer(answer), "resolutions": [_summary(each.summary) for each in reevaluated]}
 
 
 def _answer(answer: Answer) -> shapes.Answer:
@@ -145,7 +199,7 @@ def error_document(code: str, message: str) -> shapes.ErrorDocument:
     return {"schema": 1, "error": {"code": code, "message": message}}
 
 
-def _failure(failure: Failure) -> shapes.Failure:
+def failure_fields(failure: Failure) -> shapes.Failure:
     defect = failure.defect
     return {
         "id": failure.id,
@@ -173,6 +227,8 @@ def _failure(failure: Failure) -> shapes.Failure:
         "blocking": failure.blocking,
         "fixed": failure.fixed,
         "waiver": _answer(failure.waiver) if failure.waiver else None,
+        "halted": failure.halted,
+        "recovered": failure.recovered,
     }
 
 
@@ -189,6 +245,7 @@ def _evidence(item: Evidence) -> shapes.Evidence:
         "seconds": item.seconds,
         "sandboxed": not item.unsandboxed,
         "reused": item.reused,
+        "why": item.why,
     }
 
 
@@ -200,6 +257,8 @@ def _attention(change: str, item: AttentionItem) -> shapes.AttentionItem:
         "recommendation": item.recommendation,
         "consequence": item.consequence,
         "asks": item.asks,
+        "trigger": item.trigger,
+        "owner": item.owner,
     }
 
 

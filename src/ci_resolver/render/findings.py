@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 from ci_resolver import __version__
 from ci_resolver.domain.findings import Finding, Level
-from ci_resolver.redaction import printable
+from ci_resolver.redaction import fenced, printable, ticks_for
 from ci_resolver.render.screen import Screen, plural
 
 if TYPE_CHECKING:
@@ -56,8 +55,7 @@ def as_markdown(findings: Sequence[Finding]) -> str:
         place = _code(f"{printable(finding.path)}:{finding.line}")
         blocks.append(f"**{finding.level}** ({finding.kind}) at {place}: {_code(finding.message)}")
         if diff := "\n".join(_diff(finding)):
-            fence = _ticks(diff, at_least=3)
-            blocks.append(f"{fence}diff\n{diff}\n{fence}")
+            blocks.append(fenced(diff, "diff"))
     return "\n\n".join(blocks)
 
 
@@ -99,9 +97,5 @@ def _diff(finding: Finding) -> list[str]:
 
 def _code(text: str) -> str:
     """In a code span, a Change's text can neither ping anyone nor bring in markup."""
-    ticks = _ticks(text, at_least=1)
+    ticks = ticks_for(text)
     return f"{ticks} {' '.join(text.split())} {ticks}"
-
-
-def _ticks(text: str, *, at_least: int) -> str:
-    return "`" * max(at_least, *(len(run) + 1 for run in re.findall(r"`*", text)))

@@ -4,10 +4,21 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from ci_resolver.agents import answers
 from ci_resolver.render import shapes
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
+    "adjudication": shapes.AdjudicationDocument,
+    "policy": shapes.PolicyDocument,
+    "recipes": shapes.RecipesDocument,
+    "promotion": shapes.PromotionDocument,
+    "brief": shapes.Brief,
+    "qa-answer": answers.QaAnswer,
+    "builder-answer": answers.BuilderAnswer,
+    "reviewer-answer": answers.ReviewerAnswer,
+    "adjudicator-answer": answers.AdjudicatorAnswer,
+    "resolver-answer": answers.ResolverAnswer,
     "answer": shapes.AnswerDocument,
     "guard": shapes.GuardDocument,
     "attention": shapes.AttentionDocument,

@@ -1,16 +1,20 @@
 """The shapes of the JSON documents. Their published schemas are made from these."""
 
-from typing import Literal
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+from ci_resolver.domain.agents import Role
 from ci_resolver.domain.checks import StepKind
 from ci_resolver.domain.diagnosis import FailureClass, Outcome
 from ci_resolver.domain.evidence import Purpose, Side
 from ci_resolver.domain.findings import FindingKind, Level
 from ci_resolver.domain.fixes import AttemptKind, AttemptOutcome
 from ci_resolver.domain.health import Health
-from ci_resolver.domain.resolution import Asks, GateCode, Owner, State, Verdict
+from ci_resolver.domain.policy import Owner, Remedy, Trigger
+from ci_resolver.domain.resolution import Asks, GateCode, State, Verdict
+from ci_resolver.policy.table import Level as RowLevel
+from ci_resolver.render.timeline import Kind as EventKind
 
 # "class" is a keyword, so it cannot be declared in a class body.
 Classified = TypedDict("Classified", {"class": FailureClass})
@@ -90,10 +94,6 @@ class Answer(TypedDict):
     authenticated: bool
 
 
-class AnswerDocument(Document, Answer):
-    pass
-
-
 class JudgedFinding(Finding):
     id: str
     needs_approval: bool
@@ -135,6 +135,8 @@ class Failure(Classified):
     blocking: bool
     fixed: bool
     waiver: Answer | None
+    halted: bool
+    recovered: bool
 
 
 class Evidence(TypedDict):
@@ -149,13 +151,52 @@ class Evidence(TypedDict):
     seconds: float
     sandboxed: bool
     reused: bool
+    why: str
+
+
+class Spend(TypedDict):
+    turns: int
+    tokens: int
+    dollars: float | None
 
 
 class Attempt(TypedDict):
+    id: str
     kind: AttemptKind
     name: str
+    version: str | None
     outcome: AttemptOutcome
     detail: str
+    diff: str
+    spend: Spend | None
+    reused: bool
+
+
+class Choice(TypedDict):
+    legal: list[Remedy]
+    default: Remedy
+    action: Remedy
+    override: bool
+    justification: str
+
+
+class AdjudicationDocument(Document, Choice):
+    pass
+
+
+class AgentEdit(TypedDict):
+    id: str
+    author: str
+    paths: list[str]
+    reviewed: bool
+    answer: Answer | None
+
+
+class Event(TypedDict):
+    at: str
+    kind: EventKind
+    id: str
+    text: str
 
 
 class Fix(TypedDict):
@@ -173,6 +214,8 @@ class AttentionItem(TypedDict):
     recommendation: str
     consequence: str
     asks: Asks
+    trigger: Trigger
+    owner: str | None
 
 
 class Issue(TypedDict):
@@ -229,6 +272,10 @@ class ResolutionDocument(Document, Plan):
     findings: list[JudgedFinding]
     evidence: list[Evidence]
     attempts: list[Attempt]
+    adjudications: list[Choice]
+    agent_edits: list[AgentEdit]
+    spend: Spend
+    timeline: list[Event]
     fix: Fix | None
     attention: list[AttentionItem]
     issues: list[Issue]
@@ -248,6 +295,10 @@ class ResolutionSummary(TypedDict):
 
 class HistoryDocument(Document):
     resolutions: list[ResolutionSummary]
+
+
+class AnswerDocument(Document, Answer):
+    resolutions: list[ResolutionSummary]  # those that waited for it, as they now stand
 
 
 class AttentionDocument(Document):
@@ -281,3 +332,83 @@ class Error(TypedDict):
 
 class ErrorDocument(Document):
     error: Error
+
+
+class PolicyRow(MaybeClassified):
+    owner: Owner | None
+    level: RowLevel
+    actions: list[Remedy]
+    budget: int
+
+
+class Opinion(TypedDict):
+    name: str
+    text: str
+    roles: list[Role]
+    enabled: bool
+    own: bool
+
+
+class PolicyDocument(Document):
+    source: str
+    rows: list[PolicyRow]
+    fix_attempts: int
+    rounds: int
+    minutes: float
+    rerun: bool
+    reviewer: Literal["person", "agent"]
+    opinions: list[Opinion]
+
+
+class Recipe(TypedDict):
+    id: str
+    version: int
+    digest: str
+    summary: str
+    origin: str
+    trigger: str
+    scope: str
+    command: str
+    verification: str
+
+
+class Candidate(Recipe):
+    verified: bool
+    approved: bool
+
+
+class RecipesDocument(Document):
+    recipes: list[Recipe]
+    candidates: list[Candidate]
+
+
+class PromotionDocument(Document):
+    recipe: Recipe
+    path: str
+
+
+class BriefedFailure(Failure):
+    excerpt: list[Line]
+    fails_on_base: bool | None  # None: it was not observed there
+
+
+class BriefedCheck(TypedDict):
+    name: str
+    command: str
+    annotations: list[str]
+    log_end: str
+
+
+class Brief(Document):
+    role: Role
+    limits: list[str]
+    intent: str
+    diff: str
+    failures: list[BriefedFailure]
+    checks: list[BriefedCheck]
+    earlier_attempts: list[Attempt]
+    test_first: NotRequired[bool]  # for the builder, after retry@tdd
+    edit: NotRequired[str]  # for the reviewer
+    findings: NotRequired[str]  # this and the next two are for the adjudicator
+    legal: NotRequired[list[Remedy]]
+    default: NotRequired[Remedy]

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.health import Health, Probe
-from ci_resolver.domain.resolution import AttentionItem, ResolutionSummary
+from ci_resolver.domain.resolution import AttentionItem, Resolution, ResolutionSummary
+from ci_resolver.render.documents import gate_of
 from ci_resolver.render.screen import Screen, plural, shortened
-from ci_resolver.render.terminal_resolution import MARKS
+from ci_resolver.render.terminal_resolution import MARKS, told
 
 _HEALTH_MARKS = {Health.OK: MARKS[Outcome.PASSED], Health.LIMITED: MARKS[None], Health.MISSING: MARKS[Outcome.FAILED]}
 
@@ -31,10 +33,20 @@ def print_attention(screen: Screen, items: Sequence[tuple[str, AttentionItem]]) 
     if not items:
         screen.line("Nothing needs your attention.")
     for change, item in items:
-        screen.line((item.id, "bold"), f"  {change}")
+        screen.line((item.id, "bold"), f"  {change}", f"  for {item.owner}" if item.owner else "")
         screen.field("Blocker", item.blocker, indent=2)
         screen.field("Do", item.recommendation, indent=2)
         screen.field("Then", item.consequence, indent=2)
+
+
+def print_answer(screen: Screen, answer: Answer, reevaluated: Sequence[Resolution]) -> None:
+    screen.line(told(answer))
+    for resolution in reevaluated:
+        gate, change = gate_of(resolution), resolution.change
+        state = ("satisfied", "bold green") if gate.satisfied else ("blocked", "bold red")
+        screen.field("Gate", state, f" for {change.name} at {change.head[:7]}")
+        for reason in gate.reasons:
+            screen.field("", shortened(reason.message, 300))
 
 
 def print_init(screen: Screen, path: Path, plan: Plan) -> None:

@@ -7,10 +7,12 @@ from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Owner, Resolution, Verdict
-from ci_resolver.render.documents import gate_of
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Resolution, Verdict
+from ci_resolver.render.documents import gate_of, spend_of
 from ci_resolver.render.findings import print_finding
 from ci_resolver.render.screen import Piece, Screen, plural, shortened
+from ci_resolver.render.timeline import timeline
 
 _FULL_BLOCKS = 4
 _NAMES_LISTED = 3
@@ -26,6 +28,7 @@ _SIDES = {
     Side.BASE: "on the base",
     Side.REVERTED: "with edits taken back",
     Side.FIX: "on the fix",
+    Side.PIN: "of its tests on the old code",
 }
 
 
@@ -45,7 +48,7 @@ def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> N
     _checks(screen, resolution)
     _section(screen, "Done", list(_done(resolution)))
     if full:
-        _runs(screen, resolution)
+        _timeline(screen, resolution)
     _section(screen, "Note", resolution.plan.notes)
     gate = gate_of(resolution)
     screen.field("Gate", ("satisfied", "bold green") if gate.satisfied else ("blocked", "bold red"))
@@ -83,10 +86,11 @@ def _grouped(failures: Sequence[Failure], full: bool) -> list[list[Failure]]:
 def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> None:
     failure = group[0]
     symptom, defect = failure.symptom, failure.defect
-    state = " (fixed)" if failure.fixed else "" if failure.blocking else " (optional)"
-    mark = MARKS[Outcome.PASSED if failure.fixed else Outcome.FAILED]
+    is_over = failure.fixed or failure.recovered
+    state = " (fixed)" if failure.fixed else " (recovered)" if is_over else "" if failure.blocking else " (optional)"
+    mark = MARKS[Outcome.PASSED if is_over else Outcome.FAILED]
     screen.line(mark, (failure.check, "bold"), f": {_subject(failure)}" if _subject(failure) else "", (state, "dim"))
-    screen.line((shortened(symptom.error.text, 400), "" if failure.fixed else "red"), indent=4)
+    screen.line((shortened(symptom.error.text, 400), "" if is_over else "red"), indent=4)
     if others := group[1:]:
         names = [_subject(other) or shortened(other.symptom.error.text, 60) for other in others[:_NAMES_LISTED]]
         more = f", and {len(others) - len(names)} more" if len(others) > len(names) else ""
@@ -101,8 +105,10 @@ def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> No
             screen.field("", (line, "green" if line.startswith("+") else "red"), indent=2, wrap=False)
         screen.field("Expected", shortened(defect.expected, 300), indent=2)
     if failure.waiver:
-        screen.field("Waiver", told(failure.waiver), indent=2)
-    if not failure.fixed:
+        screen.field("Accepted" if failure.owner is Owner.FLAKE else "Waiver", told(failure.waiver), indent=2)
+    if failure.halted and not failure.waiver:
+        screen.field("Halted", "Nothing is tried on this by itself. Only a pass lifts that.", indent=2)
+    if not is_over:
         screen.field("Reproduce", failure.command, indent=2, wrap=False)
         if any(item.id == failure.evidence[0] and item.steps for item in resolution.evidence):
             screen.field("Log", (f"ci-resolver show --log {failure.evidence[0]}", "dim"), indent=2, wrap=False)
@@ -139,7 +145,9 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
     lacking_a_tool = end.unchecked if end else ()
     unchecked = (*lacking_a_tool, *plan.unchecked)
     applied = bool(resolution.fix and resolution.fix.applied)
-    failing = {each.check for each in (end.failures if end else ()) if not (each.fixed and applied)}
+    failing = {
+        each.check for each in (end.failures if end else ()) if not (each.fixed and applied) and not each.recovered
+    }
     outcomes: dict[str, Outcome] = {}
     for item in resolution.evidence:
         is_judged = end and item.outcome is not Outcome.UNKNOWN
@@ -168,8 +176,20 @@ def _done(resolution: Resolution) -> Iterator[str]:
         sides = ", ".join(f"{count} {_SIDES[side]}" for side, count in Counter(item.run.side for item in ran).items())
         yield f"{plural(len(ran), 'run')} in {sum(item.seconds for item in ran):.1f} s: {sides}"
     end, fix = resolution.conclusion, resolution.fix
+    if reused := {
+        item.run.check
+        for item in resolution.evidence
+        if item.reused and item.outcome is Outcome.PASSED and item.run.side is Side.HEAD
+    }:
+        yield f"Reused the pass of {shortened(', '.join(sorted(reused)), 100)}: nothing that it depends on has changed"
     for attempt in end.attempts if end else ():
-        yield f"{attempt.name}: {attempt.outcome}" + (f", {attempt.detail}" if attempt.detail else "")
+        role = f" ({attempt.kind})" if attempt.spend else ""
+        yield f"{attempt.name}{role}: {attempt.outcome}" + (
+            f", {shortened(attempt.detail, 200)}" if attempt.detail else ""
+        )
+    if (spend := spend_of(resolution)).turns:
+        cost = "at no known price" if spend.dollars is None else f"for ${spend.dollars:.2f}"
+        yield f"Models took {plural(spend.turns, 'turn')} and {spend.tokens:,} tokens, {cost}"
     if fix:
         where = "Applied the fix" if fix.applied else f"Put the fix on the branch {fix.branch}"
         yield f"{where} ({fix.commit[:7]}): {shortened(', '.join(fix.paths), 100)}"
@@ -180,22 +200,19 @@ def _done(resolution: Resolution) -> Iterator[str]:
         yield f"… and {plural(len(issues) - _NAMES_LISTED, 'more issue')}"
 
 
-def _runs(screen: Screen, resolution: Resolution) -> None:
-    for number, item in enumerate(resolution.evidence):
-        detail = item.problem or ("in an earlier resolution" if item.reused else f"{item.seconds:.1f} s")
-        words = f"{item.run.check} {item.run.reason}"
-        screen.field(
-            "" if number else "Runs", MARKS[item.outcome], (f"{item.id}  ", "dim"), words, (f"  {detail}", "dim")
-        )
+def _timeline(screen: Screen, resolution: Resolution) -> None:
+    for number, event in enumerate(timeline(resolution)):
+        when = f"{event.at.astimezone():%H:%M:%S} {event.id}  "
+        screen.field("" if number else "Timeline", MARKS[event.outcome], (when, "dim"), event.text)
 
 
 def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
     for failure in end.failures:
-        if failure.blocking and not failure.fixed:
+        if failure.blocking and not failure.fixed and not (failure.waiver and failure.owner is Owner.FLAKE):
             defect = failure.defect
             yield f"{_place(defect.path, defect.line)}: {defect.remedy}" if defect and defect.path else failure.advice
-    yield from (item.recommendation for item in end.attention)
-    if resolution.fix and not resolution.fix.applied:
+    yield from (item.recommendation + f" (for {item.owner})" * bool(item.owner) for item in end.attention)
+    if resolution.fix and not resolution.fix.applied and any(failure.fixed for failure in end.failures):
         yield f"Read the fix with `git show {resolution.fix.commit[:7]}`; take it with `ci-resolver resolve --apply`."
     if end.gate.satisfied:
         unchecked = len(end.unchecked) + len(resolution.plan.unchecked)

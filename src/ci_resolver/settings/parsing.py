@@ -10,19 +10,11 @@ from pydantic_core import ErrorDetails
 
 from ci_resolver.domain.errors import InputError
 from ci_resolver.settings.schema import Settings
-
-MAX_BYTES = 1_000_000
+from ci_resolver.settings.texts import MAX_BYTES, read_text
 
 
 def read_settings(path: Path) -> Settings:
-    try:
-        with path.open("rb") as file:
-            text = file.read(MAX_BYTES + 1).decode("utf-8-sig")
-    except OSError as error:
-        raise InputError("bad-settings", f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError("bad-settings", f"{path} is not UTF-8 text; save it as UTF-8") from error
-    return parse_settings(text, str(path))
+    return parse_settings(read_text(path, "bad-settings"), str(path))
 
 
 def parse_settings(text: str, source: str) -> Settings:

@@ -7,7 +7,7 @@ from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field, model_validator
 
 from ci_resolver.domain.recipes import RECIPE_TIMEOUT, Reach, Recipe, fakes_green
-from ci_resolver.settings.fields import RepositoryPath, Table, Text
+from ci_resolver.settings.fields import PathPattern, RepositoryPath, Table, Text
 
 
 def _selective_pattern(pattern: str) -> str:
@@ -20,16 +20,6 @@ def _selective_pattern(pattern: str) -> str:
         raise ValueError(f"is not valid RE2: {error.args[0].decode(errors='replace')}") from error
     if matches_anything:
         raise ValueError("matches an empty line, and so every error")
-    return pattern
-
-
-def _path_pattern(pattern: str) -> str:
-    try:
-        GitIgnoreSpec.from_lines([pattern])
-    except ValueError as error:
-        raise ValueError("is not a pattern that .gitignore could hold") from error
-    if ".." in pattern.split("/"):
-        raise ValueError("must be a path inside the repository")
     return pattern
 
 
@@ -50,7 +40,7 @@ class RecipeSettings(Table):
     """Names of the checks whose failures trigger it."""
     pattern: Annotated[Text, Field(max_length=2000), AfterValidator(_selective_pattern)] | None = None
     """RE2, searched in each line of the failure's error and excerpt."""
-    paths: list[Annotated[Text, AfterValidator(_path_pattern)]] = []
+    paths: list[PathPattern] = []
     """All that it may change, add or delete, written as in .gitignore."""
     run: Annotated[Text, AfterValidator(_honest_script)]
     """A shell script, run with `bash -e` after the failed check's `setup`."""

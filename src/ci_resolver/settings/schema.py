@@ -4,10 +4,14 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from ci_resolver.domain.agents import Role
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, StepKind
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.findings import FindingKind
-from ci_resolver.settings.fields import RepositoryPath, Table, Text, Variables
+from ci_resolver.settings.agents import AgentSettings
+from ci_resolver.settings.fields import PathPattern, RepositoryPath, Table, Text, Variables
+from ci_resolver.settings.policy import AttentionSettings, OpinionSettings, PolicySettings, RerunSettings
+from ci_resolver.settings.recipes import RecipeSettings
 
 
 class StepSettings(Table):
@@ -29,8 +33,8 @@ class CheckSettings(Table):
     """Installs dependencies into the workspace before each run, so that the head and the base each have their own."""
     reports: list[RepositoryPath] = []
     """Test reports that the check writes; globs are allowed."""
-    paths: list[Text] = []
-    """The files that the check depends on. By default, all."""
+    paths: list[PathPattern] = []
+    """The files that the check depends on, written as in .gitignore. By default, all."""
     timeout: Annotated[float, Field(gt=0, le=86_400)] = DEFAULT_TIMEOUT
     """Seconds for one run of the whole check."""
     env: Variables = {}
@@ -69,7 +73,7 @@ class SandboxSettings(Table):
 
 
 class GuardSettings(Table):
-    protected: list[Text] = []
+    protected: list[PathPattern] = []
     """Paths, written as in .gitignore, whose every edit is a finding."""
     needs_approval: list[Annotated[FindingKind, Field(strict=False)]] = [FindingKind.PROTECTED_PATH]
     """Kinds of finding at level review that always need a person's approval."""
@@ -80,10 +84,23 @@ class Settings(Table):
     rules: Annotated[list[RuleSettings], Field(max_length=200)] = []
     guard: GuardSettings = GuardSettings()
     sandbox: SandboxSettings = SandboxSettings()
+    policy: PolicySettings = PolicySettings()
+    rerun: RerunSettings = RerunSettings()
+    attention: AttentionSettings = AttentionSettings()
+    recipes: list[RecipeSettings] = []
+    agents: list[AgentSettings] = []
+    """For each role, in order of preference."""
+    opinions: list[OpinionSettings] = []
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        names = [check.name for check in self.checks]
-        if repeated := next((name for name in names if names.count(name) > 1), None):
-            raise ValueError(f"two checks are named {repeated!r}")
+        named = {
+            "checks": [check.name for check in self.checks],
+            "recipes": [recipe.id for recipe in self.recipes],
+            "opinions": [opinion.name for opinion in self.opinions],
+            **{f"{role} agents": [agent.name for agent in self.agents if agent.role is role] for role in Role},
+        }
+        for things, names in named.items():
+            if repeated := next((name for name in names if names.count(name) > 1), None):
+                raise ValueError(f"two {things} are named {repeated!r}")
         return self

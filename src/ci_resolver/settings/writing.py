@@ -1,16 +1,23 @@
-"""A plan's checks as a settings file."""
+"""Checks and recipes as the text of a settings file."""
 
 from typing import Any
 
 import tomli_w
 
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, Check, Plan, Step
+from ci_resolver.domain.recipes import Recipe
 
 
 def settings_text(plan: Plan) -> str:
     blocks = [_comment(f"From {check.origin}") + _check(check) for check in plan.checks]
     blocks += [_comment(f"Left out: {job.name} ({job.origin}): {job.reason}") for job in plan.unchecked]
     return "\n".join(blocks)
+
+
+def recipe_text(recipe: Recipe) -> str:
+    plain, names = Recipe("", 0, ""), "id version summary rules checks pattern paths run directory network timeout"
+    table = {name: value for name in names.split() if (value := getattr(recipe, name)) != getattr(plain, name)}
+    return "[[recipes]]\n" + tomli_w.dumps(table, multiline_strings=True)
 
 
 def _comment(text: str) -> str:

@@ -2,13 +2,20 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ci_resolver.domain.fixes import Proposal
 from ci_resolver.workspace.checkout import FIX_BRANCHES, Checkout
 from ci_resolver.workspace.git import GitError
 
+TRAILER = "Fixed-by: ci-resolver"
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def message_for(proposals: Sequence[Proposal]) -> str:
+    deeds = (f"the edit by {each.author} ({each.kind})" if each.by_agent else each.author for each in proposals)
+    return f"Apply {' and '.join(deeds)}\n\n{TRAILER}"
 
 
 def commit_fix(checkout: Checkout, tree: str, parent: str, message: str) -> str:

@@ -96,11 +96,11 @@ class Git:
             return []
         return [entry.removeprefix(f"{commit}:") for entry in found]
 
-    def scratch_commit(self, tree: str, parent: str, message: str) -> str:
+    def scratch_commit(self, tree: str, parent: str | None, message: str) -> str:
         return self.with_env(**_SCRATCH_AUTHOR).commit(tree, parent, message)
 
-    def commit(self, tree: str, parent: str, message: str) -> str:
-        return self.text("commit-tree", "--no-gpg-sign", "-p", parent, "-m", message, tree)
+    def commit(self, tree: str, parent: str | None, message: str) -> str:
+        return self.text("commit-tree", "--no-gpg-sign", *(["-p", parent] if parent else []), "-m", message, tree)
 
 
 def nul_joined(items: list[str]) -> bytes:

@@ -15,15 +15,18 @@ _OWN_REPORT = re.compile(r"--junit-?xml[= ]([\w./-]+)")
 
 
 def listing_script(script: str, step: Step) -> str:
-    """Only a lone command, or a package script that is one, can safely be given another option."""
+    command = "".join(step.commands[:1])
+    option = next((option for runner, option in _LISTS_WITH if re.match(runner, command)), None)
+    return (option and "--reporter" not in command and with_arguments(script, step, option)) or script
+
+
+def with_arguments(script: str, step: Step, arguments: str) -> str | None:
+    """Only a lone command, or a package script that is one, can safely be given more."""
     if len(step.commands) != 1 or not all(map(_ONE_COMMAND.fullmatch, (script, step.commands[0]))):
-        return script
-    option = next((option for runner, option in _LISTS_WITH if re.match(runner, step.commands[0])), None)
-    if option is None or "--reporter" in step.commands[0]:
-        return script
+        return None
     if script == step.commands[0]:
-        return f"{script} {option}"
-    return f"{script} -- {option}" if re.fullmatch(r"npm (?:run )?[\w:-]+", script) else script
+        return f"{script} {arguments}"
+    return f"{script} -- {arguments}" if re.fullmatch(r"npm (?:run )?[\w:-]+", script) else None
 
 
 def listing_variables(env: dict[str, str], report: Path) -> dict[str, str]:

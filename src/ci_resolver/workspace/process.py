@@ -61,6 +61,15 @@ def _follow(process: subprocess.Popen[bytes], output: "_Output", deadline: float
     return process.poll()
 
 
+def kill_working_in(folder: Path) -> None:
+    """What a killed command left running there without a sandbox."""
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            env = process.environ()
+            if _MARKER in env and Path(env.get("TMPDIR", "")).is_relative_to(folder):
+                process.kill()
+
+
 def _kill_marked(marker: str) -> None:
     """A daemon leaves its process group, and keeps its environment."""
     for process in psutil.process_iter():

@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ci_resolver.domain.checks import Check, Step, StepKind
-from ci_resolver.domain.digests import digest
-from ci_resolver.domain.evidence import Observation, StepOutput
+from ci_resolver.domain.evidence import Inputs, Observation, StepOutput
 from ci_resolver.workspace.listing import listing_script, listing_variables, own_reports
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workshop import Workshop, Workspace
@@ -22,7 +21,13 @@ _PYTEST_GOES_ON = "--maxfail=0 --continue-on-collection-errors"
 
 
 def run_check(
-    workshop: Workshop, check: Check, commit: str, *, thorough: bool = False, timeout: float | None = None
+    workshop: Workshop,
+    check: Check,
+    commit: str,
+    inputs: Inputs,
+    *,
+    thorough: bool = False,
+    timeout: float | None = None,
 ) -> Observation:
     with workshop.workspace(commit, network=check.network, installs=check.setup is not None) as workspace:
         for stale in _report_files(workspace, check.reports):
@@ -31,7 +36,7 @@ def run_check(
         steps = tuple(_run_steps(workspace, check, thorough, started + (timeout or check.timeout)))
         return Observation(
             commit=commit,
-            inputs=digest(workshop.checkout.git.tree_id(commit), check, thorough, workshop.fingerprint, length=32),
+            inputs=inputs,
             steps=steps,
             seconds=time.monotonic() - started,
             reports=tuple(_read_reports(workspace, check.reports)),

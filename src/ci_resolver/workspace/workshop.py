@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from ci_resolver.workspace.leftovers import (
 from ci_resolver.workspace.populate import MissingCommitError, populate, work_tree
 from ci_resolver.workspace.process import Finished, run_process
 from ci_resolver.workspace.sandbox import Access, Bubblewrap, Mount, NoSandbox, find_sandbox, outermost
+from ci_resolver.workspace.scratch import scratch_folder
 from ci_resolver.workspace.toolchain import find_toolchain
 
 _GO_CACHE = Path("/.ci-resolver/go")
@@ -77,11 +77,12 @@ class Workshop:
         self._toolchain_compared = False
 
     def __enter__(self) -> "Workshop":
-        self._scratch = Path(tempfile.mkdtemp(prefix="ci-resolver-")).resolve()
+        self._cleanup = ExitStack()
+        self._scratch = self._cleanup.enter_context(scratch_folder())
         return self
 
     def __exit__(self, *_: object) -> None:
-        remove(self._scratch)
+        self._cleanup.close()
 
     @cached_property
     def fingerprint(self) -> str:

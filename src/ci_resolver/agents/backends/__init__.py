@@ -5,12 +5,12 @@ import time
 from ci_resolver.agents.backends.command import run_command
 from ci_resolver.agents.backends.hiding import unreadable_hidden
 from ci_resolver.agents.backends.permissions import denied_edit, denied_read
-from ci_resolver.agents.backends.record import AgentError, Record
+from ci_resolver.agents.backends.record import AgentError, Record, credentials_of
 from ci_resolver.agents.task import AnswerT, Reply, Task
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.workspace.workshop import Workspace
 
-__all__ = ["denied_edit", "denied_read", "run_agent"]
+__all__ = ["credentials_of", "denied_edit", "denied_read", "run_agent"]
 
 
 def run_agent(settings: AgentSettings, task: Task[AnswerT], workspace: Workspace) -> Reply[AnswerT]:

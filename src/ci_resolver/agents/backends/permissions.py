@@ -3,11 +3,9 @@
 import posixpath
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from functools import lru_cache
-
-from pathspec import GitIgnoreSpec
 
 from ci_resolver.settings.agents import AgentSettings, split_rule
+from ci_resolver.settings.patterns import matcher
 
 
 def patterns(rules: Sequence[str], tool: str) -> list[str]:
@@ -54,10 +52,4 @@ def _denied(settings: AgentSettings, tool: str, path: str) -> bool:
 
 
 def matches_path(pattern: str, path: str) -> bool:
-    # A line break in a name would stop the pattern's wildcards short, and RE2 takes only valid text.
-    return _compiled(pattern).match_file(path.replace("\n", "?").encode(errors="replace").decode())
-
-
-@lru_cache(maxsize=1024)
-def _compiled(pattern: str) -> GitIgnoreSpec:
-    return GitIgnoreSpec.from_lines([pattern], backend="re2")
+    return matcher(pattern)(path)

@@ -1,5 +1,6 @@
 """What is kept of an agent's run, with its secrets masked."""
 
+import os
 import re
 from collections.abc import Mapping
 
@@ -9,6 +10,7 @@ from pydantic_core import to_json
 from ci_resolver.agents.task import AnswerT, Reply
 from ci_resolver.domain.agents import Spend
 from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.agents import AgentSettings
 
 MAX_TRANSCRIPT = 400_000
 _MAX_PROBLEM = 500
@@ -60,6 +62,13 @@ class Record:
         line = printable(" ".join(self.masked(problem).split()))[:_MAX_PROBLEM]
         self.add("stopped", line)
         return Reply(None, line, self._text, self.spend)
+
+
+def credentials_of(settings: AgentSettings) -> list[str]:
+    given = (
+        settings.env if isinstance(settings.env, dict) else {name: os.environ.get(name, "") for name in settings.env}
+    )
+    return [value for name, value in given.items() if _CREDENTIAL_NAME.search(name) and len(value) >= _SHORTEST_SECRET]
 
 
 def shortened(text: str, limit: int) -> str:

@@ -1,6 +1,5 @@
 """The tools that a model is offered, and carrying out its calls."""
 
-import re
 import time
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
@@ -17,6 +16,7 @@ from ci_resolver.agents.backends.permissions import has_tool, patterns
 from ci_resolver.agents.backends.record import Record, ToolError, complaint, shortened
 from ci_resolver.agents.backends.scripts import Links, permitted_script
 from ci_resolver.agents.task import AnswerT, Task
+from ci_resolver.redaction import fenced
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.workspace.workshop import Workspace
 
@@ -77,7 +77,7 @@ def own_tools(
     if runnable := [*task.check_commands, *patterns(settings.allow, "run")]:
         description = (
             "Run a command at the repository's root, with no network. Variables and globs are not expanded. "
-            "You may run these, and add arguments:\n" + _fenced(record.masked("\n".join(runnable)))
+            "You may run these, and add arguments:\n" + fenced(record.masked("\n".join(runnable)))
         )
         tools["run"] = _tool(description, _Run, run)
     return {name: tool for name, tool in tools.items() if has_tool(settings, name)}
@@ -95,7 +95,7 @@ async def carry_out(tools: Mapping[str, Tool], name: str, arguments: str, record
         heading, text = "Not done:", error.strerror or str(error)
     except (ToolError, ValueError) as error:
         heading, text = "Not done:", str(error)
-    return f"{heading}\n{_fenced(shortened(record.masked(text), _MAX_RESULT))}"
+    return f"{heading}\n{fenced(shortened(record.masked(text), _MAX_RESULT))}"
 
 
 def _tool(description: str, arguments: type[_ArgumentsT], action: Callable[[_ArgumentsT], str]) -> Tool:
@@ -103,13 +103,6 @@ def _tool(description: str, arguments: type[_ArgumentsT], action: Callable[[_Arg
         return action(arguments.model_validate_json(given))
 
     return Tool(description, arguments.model_json_schema(), call)
-
-
-def _fenced(text: str) -> str:
-    """The fence is longer than any inside, so the text cannot close it."""
-    text = re.sub(r"`{40,}", "`" * 40, text)
-    fence = "`" * max(3, 1 + max(map(len, re.findall(r"`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}"
 
 
 def _links(workspace: Workspace) -> Links:

@@ -3,23 +3,35 @@
 from collections.abc import Collection, Iterator
 
 from ci_resolver.domain.change import Change
+from ci_resolver.domain.fixes import AgentEdit, Review, Verification
 from ci_resolver.domain.paths import is_prose, module_name
+from ci_resolver.forges.local.inspecting import inspect_commits
+from ci_resolver.ledger.past import agents_work
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.policy.approvals import agent_edit
+from ci_resolver.policy.work import of_kind
+from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Base, Checkout
+from ci_resolver.workspace.delivery import TRAILER
 from ci_resolver.workspace.hunks import file_edits, read_hunks, single_lines
+from ci_resolver.workspace.patches import shows
+from ci_resolver.workspace.tree import Tree
 
 _MOST_MODULES = 200
+_MOST_COMMITS = 100
 _SOURCES = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts")
 
 
-def describe(checkout: Checkout, base: Base, head: str, files: Collection[str]) -> Change:
+def describe(checkout: Checkout, base: Base, head: str, files: Collection[str], settings: Settings) -> Change:
     git = checkout.git
+    seen = inspect_commits(git, base.commit, head, settings.guard.protected, settings.attention.architecture)
     edits = file_edits(git, base.commit, head)
     paths = sorted({path for edit in edits for path in (edit.path, edit.base_path)})
     hunks = read_hunks(git, base.commit, head, edits)
     sources = [path for path in (*files, *paths) if path.endswith(_SOURCES)]
     return Change(
         repository=str(checkout.root),
-        name=checkout.branch or f"detached at {checkout.tip[:7]}",
+        name=change_name(checkout),
         head=head,
         base=base.commit,
         base_ref=base.ref,
@@ -28,9 +40,37 @@ def describe(checkout: Checkout, base: Base, head: str, files: Collection[str]) 
         renames=tuple((edit.base_path, edit.path) for edit in edits if edit.path != edit.base_path),
         hunks=(*hunks, *single_lines(hunks)),
         uncommitted=head != checkout.tip,
+        findings=seen.findings,
+        accounted_for=seen.accounted_for,
+        successors=seen.successors,
+        new_tests=seen.new_tests,
         mentioned_in=tuple(_mentioning(checkout, head, paths, files)),
         own_modules=tuple(sorted({name for path in sources for name in _importable_as(path, files)})),
     )
+
+
+def change_name(checkout: Checkout) -> str:
+    return checkout.branch or f"detached at {checkout.tip[:7]}"
+
+
+def commit_messages(checkout: Checkout, change: Change) -> str:
+    """As the intent, where no other is given. Our own commits state none."""
+    listing = ("rev-list", "--reverse", "--no-merges", "--format=%B%x00", "--no-commit-header", f"-{_MOST_COMMITS}")
+    text = checkout.git.raw(*listing, f"{change.base}..{change.head}").decode(errors="replace")
+    messages = (message.strip() for message in text.split("\0"))
+    return "\n\n".join(each for each in messages if each not in ("", "Uncommitted edits") and TRAILER not in each)
+
+
+def agent_edits_in(checkout: Checkout, change: Change, ledger: Ledger) -> tuple[AgentEdit, ...]:
+    """Known by their lines, so that no rebase, squash or new branch gets one past its review."""
+    base, head = Tree(checkout.git, change.base), Tree(checkout.git, change.head)
+    edits = []
+    for name, proposal, entries in agents_work(ledger.engine, change.repository):
+        verified = any(each.proposal == proposal.id and each.fixed for each in of_kind(Verification, entries))
+        reviews = [each for each in of_kind(Review, entries) if each.proposal == proposal.id]
+        if verified and shows(head, proposal.traces) and (name == change.name or not shows(base, proposal.traces)):
+            edits.append(agent_edit(change, proposal, reviews))
+    return tuple({edit.item: edit for edit in reversed(edits)}.values())
 
 
 def _importable_as(path: str, files: Collection[str]) -> Iterator[str]:

@@ -5,108 +5,129 @@ import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ci_resolver.diagnosis.rules.own import own_rules
 from ci_resolver.domain.approvals import History
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.evidence import Evidence, Observation, Run, Unavailable
-from ci_resolver.domain.fixes import AttemptOutcome, Fix, Proposal
-from ci_resolver.domain.resolution import Issue, Resolution
-from ci_resolver.forges.local.describing import describe
-from ci_resolver.forges.local.inspecting import inspect_commits
+from ci_resolver.domain.evidence import Inputs, Observation, Retry, Run, Unavailable
+from ci_resolver.domain.fixes import Fix, Proposal
+from ci_resolver.domain.recipes import Recipe
+from ci_resolver.domain.resolution import Conclusion, Issue, Resolution
+from ci_resolver.forges.local.bench import Bench
+from ci_resolver.forges.local.describing import agent_edits_in, change_name, commit_messages, describe
 from ci_resolver.forges.local.planning import Installed, governing_plan
 from ci_resolver.forges.protocol import Subject
+from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.store import Ledger
+from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace import delivery
-from ci_resolver.workspace.checkout import Checkout
-from ci_resolver.workspace.hunks import revert
+from ci_resolver.workspace.checkout import Base, Checkout
 from ci_resolver.workspace.manifests import dependency_edits, stale_dependencies
-from ci_resolver.workspace.runner import run_check
 from ci_resolver.workspace.sandbox import NoSandbox
 from ci_resolver.workspace.toolchain import search_path
 from ci_resolver.workspace.tree import Tree
-from ci_resolver.workspace.workshop import Workshop, WorkspaceError
+from ci_resolver.workspace.workshop import Workshop
 
 
 class LocalForge:
-    def __init__(self, subject: Subject, workshop: Workshop, ledger: Ledger) -> None:
-        self.workshop = workshop
-        self._subject = subject
-        self._ledger = ledger
+    def __init__(self, subject: Subject, settings: Settings, workshop: Workshop, ledger: Ledger) -> None:
+        self.settings, self.workshop = settings, workshop
+        self._subject, self._ledger = subject, ledger
+        self._bench = Bench(workshop, subject.change, subject.plan)
 
     def subject(self) -> Subject:
         return self._subject
 
     def observe(self, run: Run) -> Observation | Unavailable:
-        change, check, commit = self._subject.change, self._subject.plan.check(run.check), run.commit
-        if check.refusal:
-            return Unavailable(check.refusal)
-        if run.reverted:
-            commit = revert(self.workshop.checkout.git, change.base, commit, [change.hunks[n] for n in run.reverted])
-        try:
-            return run_check(self.workshop, check, commit, thorough=run.thorough, timeout=run.timeout)
-        except WorkspaceError as error:
-            return Unavailable(str(error))
+        if run.retry is Retry.NEWEST:
+            return Unavailable("a checkout has no newer run to follow")
+        if run.retry and not delivery.holds(self.workshop.checkout, run.commit):
+            return Unavailable("the branch has moved on")
+        return self._bench.observe(run)
 
-    def earlier_failures(self, inputs: str) -> Sequence[Evidence]:
-        return self._ledger.failures_on(self._subject.change, inputs)
+    def inputs(self, run: Run) -> Inputs:
+        return self._bench.inputs(run)
 
-    def history(self) -> History:
-        return self._ledger.history_of(self._subject.change)
+    def changes(self, run: Run, since: str) -> Sequence[str]:
+        return self._bench.changes(run, since)
 
-    def deliver(self, proposal: Proposal, *, apply: bool) -> Fix:
-        assert proposal.commit is not None
-        checkout, head = self.workshop.checkout, self._subject.change.head
-        names = dict.fromkeys(item.name for item in proposal.attempts if item.outcome is AttemptOutcome.PROPOSED)
-        message = f"Apply {' and '.join(names)}\n\nci-resolver verified this by running the checks again."
-        made = delivery.commit_fix(checkout, checkout.git.tree_id(proposal.commit), head, message)
+    def history(self, past: History) -> History:
+        return with_local_answers(past, self._ledger, self._subject.change)
+
+    def deliver(self, proposals: Sequence[Proposal]) -> Fix:
+        checkout, head, verified = self.workshop.checkout, self._subject.change.head, proposals[-1].commit
+        assert verified is not None
+        made = delivery.commit_fix(checkout, checkout.git.tree_id(verified), head, delivery.message_for(proposals))
         branch, commit = delivery.keep_on_branch(checkout, made, head)
-        fix = Fix(commit, proposal.commit, branch, proposal.paths)
-        if not apply:
-            return fix
-        if refusal := delivery.apply_fix(checkout, commit, head):
-            return replace(fix, refusal=refusal)
-        return replace(fix, applied=True, edited_since=not delivery.holds(checkout, commit))
+        return Fix(commit, verified, branch, tuple(checkout.git.changed_paths(head, commit)))
 
-    def publish(self, resolution: Resolution, issues: Sequence[Issue]) -> tuple[Issue, ...]:
-        return self._ledger.file_issues(resolution, issues)
+    def apply(self, fix: Fix) -> Fix:
+        checkout = self.workshop.checkout
+        if refusal := delivery.apply_fix(checkout, fix.commit, self._subject.change.head):
+            return replace(fix, refusal=refusal)
+        return replace(fix, applied=True, edited_since=not delivery.holds(checkout, fix.commit))
+
+    def publish(self, resolution: Resolution, conclusion: Conclusion) -> tuple[Issue, ...]:
+        return self._ledger.file_issues(resolution, conclusion.issues)
+
+
+def with_local_answers(past: History, ledger: Ledger, change: Change) -> History:
+    return replace(past, answers=answers_in_force(ledger.engine, change.repository, datetime.now(UTC)))
 
 
 @contextmanager
 def open_local_forge(
-    checkout: Checkout, ledger: Ledger, home: Path, *, base_ref: str | None, config: Path | None
+    checkout: Checkout,
+    ledger: Ledger,
+    home: Path,
+    *,
+    base_ref: str | None,
+    config: Path | None,
+    intent: str | None = None,
+    recipes: Sequence[Recipe] = (),
+    apply: bool = False,
 ) -> Iterator[LocalForge]:
     base = checkout.base(base_ref)
-    head = checkout.snapshot()
+    head = (apply and _head_before_our_fix(checkout, ledger, base)) or checkout.snapshot()
     before, after = Tree(checkout.git, base.commit), Tree(checkout.git, head)
-    settings, plan = governing_plan(before, after, config, installed_in(checkout))
-    change = describe(checkout, base, head, after.paths)
-    seen = inspect_commits(checkout.git, base.commit, head, settings.guard.protected)
+    settings, plan = governing_plan(before, after, config, installed_in(checkout), recipes)
+    change = describe(checkout, base, head, after.paths, settings)
     change = replace(
         change,
-        findings=seen.findings,
-        accounted_for=seen.accounted_for,
-        successors=seen.successors,
-        new_tests=seen.new_tests,
+        intent=redact(printable(commit_messages(checkout, change) if intent is None else intent)),
+        agent_edits=agent_edits_in(checkout, change, ledger),
     )
     caches = home / "caches" / digest(change.repository)
     with Workshop(checkout, settings.sandbox, tracked=after.paths, changed=change.paths, caches=caches) as workshop:
         edits = dependency_edits(before, after, change.paths)
         stale = stale_dependencies(before, after, edits, checkout.root, workshop.toolchain)
         change = replace(change, dependency_edits=tuple(edits), stale_dependencies=tuple(stale))
-        notes = [
-            f"Submodule {path} is not checked out, so the checks ran without it."
-            for path in after.submodules
-            if checkout.submodule(path) is None
-        ]
-        if carried := [path for path in workshop.generated if not path.endswith(".egg-info")]:
-            notes.append(f"The checks saw ignored files that a fresh clone lacks: {', '.join(carried[:5])}.")
-        if isinstance(workshop.sandbox, NoSandbox) and plan.checks:
-            notes.append(f"The checks were not sandboxed: {workshop.sandbox.reason}.")
-        plan = replace(plan, notes=(*plan.notes, *notes))
-        inputs = digest(change.head, change.base, plan, settings, workshop.fingerprint, length=32)
-        yield LocalForge(Subject(change, plan, inputs, own_rules(settings)), workshop, ledger)
+        plan = replace(plan, notes=(*plan.notes, *_notes(workshop, after, plan)))
+        inputs = digest(change.head, change.base, change.intent, plan, settings, workshop.fingerprint, length=32)
+        yield LocalForge(Subject(change, plan, inputs, own_rules(settings)), settings, workshop, ledger)
+
+
+def _head_before_our_fix(checkout: Checkout, ledger: Ledger, base: Base) -> str | None:
+    """A resolution that was killed just after it applied its fix goes on, though the branch has moved."""
+    cut_off = ledger.delivering(str(checkout.root), change_name(checkout))
+    if cut_off and cut_off.fix and cut_off.change.base == base.commit and checkout.git.commit_id(cut_off.fix.commit):
+        return cut_off.change.head if delivery.holds(checkout, cut_off.fix.commit) else None
+    return None
+
+
+def _notes(workshop: Workshop, head: Tree, plan: Plan) -> Iterator[str]:
+    for path in head.submodules:
+        if workshop.checkout.submodule(path) is None:
+            yield f"Submodule {path} is not checked out, so the checks ran without it."
+    if carried := [path for path in workshop.generated if not path.endswith(".egg-info")]:
+        yield f"The checks saw ignored files that a fresh clone lacks: {', '.join(carried[:5])}."
+    if isinstance(workshop.sandbox, NoSandbox) and plan.checks:
+        yield f"The checks were not sandboxed: {workshop.sandbox.reason}."
 
 
 def installed_in(checkout: Checkout) -> Installed:

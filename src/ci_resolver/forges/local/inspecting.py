@@ -8,8 +8,10 @@ from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.tree import Tree
 
 
-def inspect_commits(git: Git, base: str, head: str, protected: Sequence[str]) -> Inspection:
-    edits = read_edits(git, base, head)
-    return inspect(
-        edits, Tree(git, base), Tree(git, head), lambda pattern: git.files_with(head, "-E", "-e", pattern), protected
-    )
+def inspect_commits(
+    git: Git, base: str, head: str, protected: Sequence[str], architecture: Sequence[str] = ()
+) -> Inspection:
+    def search(pattern: str) -> list[str]:
+        return git.files_with(head, "-E", "-e", pattern)
+
+    return inspect(read_edits(git, base, head), Tree(git, base), Tree(git, head), search, protected, architecture)

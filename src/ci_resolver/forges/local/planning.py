@@ -1,12 +1,16 @@
 """Which checks a Change has to pass. They come from its base, or from the operator; the Change can only add."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ci_resolver.ci_files import Pipeline, read_pipelines
+from ci_resolver.ci_files.deployments import feeding_deployment
 from ci_resolver.discovery import analyse_step, discover, harm_in
 from ci_resolver.domain.checks import Check, Plan, Step
 from ci_resolver.domain.files import Files
+from ci_resolver.domain.recipes import Recipe
+from ci_resolver.policy.from_settings import kinds_needing_approval, policy_of
 from ci_resolver.settings import FILE_NAME
 from ci_resolver.settings.parsing import parse_settings, read_settings
 from ci_resolver.settings.schema import CheckSettings, Settings, StepSettings
@@ -14,10 +18,12 @@ from ci_resolver.settings.schema import CheckSettings, Settings, StepSettings
 Installed = Callable[[str], bool]
 
 
-def governing_plan(base: Files, head: Files, config: Path | None, installed: Installed) -> tuple[Settings, Plan]:
+def governing_plan(
+    base: Files, head: Files, config: Path | None, installed: Installed, recipes: Sequence[Recipe] = ()
+) -> tuple[Settings, Plan]:
     if config is None:
-        proposed = _settings_in(head, FILE_NAME)
-        settings = _settings_in(base, f"{FILE_NAME} on the base (pass --config to use another)")
+        proposed = settings_in(head, FILE_NAME)
+        settings = settings_in(base, f"{FILE_NAME} on the base (pass --config to use another)")
     else:
         proposed = settings = read_settings(config)
     origin = config.name if config else FILE_NAME
@@ -25,8 +31,8 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
     ignored = list(_ignored_edits(required, wanted))
     ignored += [
         f"The Change's edit to [{table}] in {FILE_NAME} was ignored: settings come from the base."
-        for table in ("guard", "rules", "sandbox")
-        if getattr(proposed, table) != getattr(settings, table)
+        for table in Settings.model_fields
+        if table != "checks" and getattr(proposed, table) != getattr(settings, table)
     ]
     if ignored and proposed != settings:
         ignored.append(f"To try the Change's settings now, pass `--config {FILE_NAME}`.")
@@ -47,9 +53,24 @@ def governing_plan(base: Files, head: Files, config: Path | None, installed: Ins
     ]
     known = {(check.name, check.origin) for check in checks} | {(job.name, job.origin) for job in required.unchecked}
     unchecked = [*required.unchecked, *(job for job in wanted.unchecked if (job.name, job.origin) not in known)]
+    if settings.rerun.enabled:
+        checks = _with_deployments_marked(checks, base, head)
     return settings, Plan(
-        tuple(checks), tuple(unchecked), (*required.notes, *ignored), tuple(settings.guard.needs_approval)
+        tuple(checks),
+        tuple(unchecked),
+        (*required.notes, *ignored),
+        kinds_needing_approval(settings),
+        policy_of(settings, origin, recipes),
     )
+
+
+def _with_deployments_marked(checks: Sequence[Check], *sides: Files) -> list[Check]:
+    pipelines = [each for files in sides for each in read_pipelines(files) if isinstance(each, Pipeline)]
+    jobs = [job for pipeline in pipelines for job in feeding_deployment(pipeline)]
+    return [
+        replace(check, feeds_deployment=any(job.path == check.origin and job.id in check.name for job in jobs))
+        for check in checks
+    ]
 
 
 def _plan(settings: Settings, files: Files, origin: str, installed: Installed) -> Plan:
@@ -58,7 +79,7 @@ def _plan(settings: Settings, files: Files, origin: str, installed: Installed) -
     return Plan(tuple(_check(check, files, origin) for check in settings.checks))
 
 
-def _settings_in(files: Files, source: str) -> Settings:
+def settings_in(files: Files, source: str) -> Settings:
     text = files.read(FILE_NAME)
     return Settings() if text is None else parse_settings(text, source)
 

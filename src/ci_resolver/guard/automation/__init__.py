@@ -14,9 +14,11 @@ def findings(edits: Sequence[Edit], before: Files, after: Files) -> list[Finding
     found = [finding for edit in edits for finding in suppressions.added(edit)]
     # The parsers take longer to import than most commits take to judge.
     if with_commands := [edit for edit in edits if places.runner_of(edit.path) or places.runner_of(edit.base_path)]:
-        from ci_resolver.guard.automation import losses
+        from ci_resolver.guard.automation import losses, privilege
 
         found += losses.findings(with_commands, before, after)
+        workflows = [edit for edit in with_commands if places.runner_of(edit.path) in ("github", "gitlab")]
+        found += [finding for edit in workflows for finding in privilege.added(edit, before, after)]
     if with_settings := [edit for edit in edits if places.tool_of(edit.path) is not None]:
         from ci_resolver.guard.automation import settings
 

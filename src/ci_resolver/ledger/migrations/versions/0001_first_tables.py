@@ -1,4 +1,4 @@
-"""Resolutions with their evidence, logs and proposals; issues; attention items and their answers."""
+"""The first tables."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("fix", sa.Text),
         sa.Column("conclusion", sa.Text),
         sa.Index("resolutions_by_repository", "repository", "started"),
+        sa.Index("resolutions_by_change", "repository", "change"),
     )
     op.create_table(
         "logs",
@@ -35,16 +36,40 @@ def upgrade() -> None:
         sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("id", sa.String, nullable=False, index=True),
+        sa.Column("check_name", sa.String, nullable=False),
         sa.Column("side", sa.String, nullable=False),
+        sa.Column("required", sa.Boolean, nullable=False),
+        sa.Column("retry", sa.String),
+        sa.Column("reused", sa.Boolean, nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("inputs", sa.String, nullable=False, index=True),
         sa.Column("outcome", sa.String, nullable=False),
         sa.Column("log", sa.String, sa.ForeignKey("logs.digest"), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
-        "proposals",
+        "entries",
         sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
+        sa.Column("id", sa.String, nullable=False, index=True),
+        sa.Column("kind", sa.String, nullable=False, index=True),
+        sa.Column("by_agent", sa.Boolean, nullable=False),
+        sa.Column("log", sa.String, sa.ForeignKey("logs.digest"), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "flakes",
+        sa.Column("repository", sa.String, primary_key=True),
+        sa.Column("key", sa.String, primary_key=True),
+        sa.Column("seen_in", sa.String, primary_key=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+    )
+    op.create_table(
+        "candidates",
+        sa.Column("repository", sa.String, primary_key=True),
+        sa.Column("digest", sa.String, primary_key=True),
+        sa.Column("author", sa.String, nullable=False),
+        sa.Column("verified_by", sa.String),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
@@ -59,6 +84,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("repository", sa.String, nullable=False, index=True),
         sa.Column("change", sa.String, primary_key=True),
+        sa.Column("trigger", sa.String, nullable=False),
         sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )

@@ -1,0 +1,55 @@
+"""Edits that let CI do more: write permissions, secrets, and triggers that run beside them."""
+
+import re
+from collections.abc import Iterator
+
+from ci_resolver.ci_files.document import CiFileError, line_of, load, mapping, text, texts
+from ci_resolver.domain.files import Files
+from ci_resolver.domain.findings import Edit, Finding, FindingKind
+
+_SECRET = re.compile(r"""\bsecrets(?:\.(?!GITHUB_TOKEN\b)(\w+)|\[['"](\w+))|toJSON\(secrets\)""", re.IGNORECASE)
+_EXPRESSION = re.compile(r"\$\{\{.{0,2000}?\}\}", re.DOTALL)
+_PRIVILEGED_TRIGGERS = ("pull_request_target", "workflow_run")
+
+
+def added(edit: Edit, before: Files, after: Files) -> Iterator[Finding]:
+    """A workflow's grant covers its jobs, so moving one down to a job is no news."""
+    if edit.after is None:
+        return
+    had = dict(_privileges(before, edit.base_path, edit.before)) if edit.before is not None else {}
+    for privilege, line in dict(_privileges(after, edit.path, edit.after)).items():
+        is_implied = privilege.startswith("write access") and "write access to everything" in had
+        if privilege not in had and not is_implied:
+            yield Finding(
+                FindingKind.PRIVILEGE_ADDED, edit.path, line, f"the Change gives CI {privilege}", "", privilege
+            )
+
+
+def _privileges(files: Files, path: str, source: str) -> Iterator[tuple[str, int]]:
+    for expression in _EXPRESSION.finditer(source):
+        for match in _SECRET.finditer(expression[0]):
+            name, line = match[1] or match[2], source.count("\n", 0, expression.start()) + 1
+            yield f"the secret {name.upper()}" if name else "every secret", line
+    try:
+        document = load(files, path)
+    except CiFileError:
+        return
+    for event in mapping(document.get("on")) or texts(document.get("on")):
+        if event in _PRIVILEGED_TRIGGERS:
+            yield f"the trigger {event}, which runs with secrets for forks", line_of(event)
+    is_gitlab = "jobs" not in document
+    for scope in (document, *map(mapping, (document if is_gitlab else mapping(document["jobs"])).values())):
+        yield from _granted(scope, is_gitlab)
+
+
+def _granted(scope: dict[str, object], is_gitlab: bool) -> Iterator[tuple[str, int]]:
+    permissions, secrets = scope.get("permissions"), scope.get("secrets")
+    if text(permissions) == "write-all":
+        yield "write access to everything", line_of(permissions)
+    for name, level in mapping(permissions).items():
+        if text(level) == "write":
+            yield f"write access to {name}", line_of(name)
+    if text(secrets) == "inherit":
+        yield "every secret", line_of(secrets)
+    for name in (*mapping(secrets), *mapping(scope.get("id_tokens"))) if is_gitlab else ():
+        yield f"the secret {name}", line_of(name)

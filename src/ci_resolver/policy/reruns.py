@@ -1,0 +1,80 @@
+"""The rerun recipe, and following the newest run in place of a stale one."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+
+from ci_resolver.ci_files.deployments import DEPLOYS
+from ci_resolver.domain.diagnosis import FailureClass, Outcome
+from ci_resolver.domain.evidence import Pending, Purpose, Retry, Run, Side
+from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome
+from ci_resolver.domain.policy import Owner, Remedy
+from ci_resolver.policy.cases import Trials
+from ci_resolver.policy.table import Row, row_for
+from ci_resolver.policy.work import Work
+
+
+def next_retry(trials: Trials, work: Work, now: datetime) -> Run | Pending | None:
+    name, head = trials.check.name, work.change.head
+    if not trials.cases or trials.check.optional or any(reading.is_missing for reading in trials.retries):
+        return None
+    rows = _rows(trials, work)
+    if all(Remedy.RECONCILE in row.actions for row in rows):
+        followed = sum(reading.evidence.run.retry is Retry.NEWEST for reading in trials.retries)
+        reason = "from its newest run, in place of a stale one"
+        run = Run(name, Side.HEAD, head, Purpose.REQUIRED, reason=reason, retry=Retry.NEWEST, number=followed + 1)
+        return run if followed < min(row.budget for row in rows) else None
+    if not work.policy.rerun.enabled or why_no_rerun(trials, work):
+        return None
+    made, failed_at = _reruns(trials, work), trials.on(Side.HEAD)[0].evidence.at or now
+    wait = (failed_at + timedelta(seconds=work.policy.rerun.backoff * 2**made) - now).total_seconds()
+    reason = "again, as its failure was retryable"
+    run = Run(name, Side.HEAD, head, Purpose.REQUIRED, reason=reason, retry=Retry.RERUN, number=made + 1)
+    return Pending(wait) if wait > 0 else run
+
+
+def why_no_rerun(trials: Trials, work: Work) -> str | None:
+    check, rules, rows = trials.check, work.policy.rerun, _rows(trials, work)
+    steps = [step for reading in trials.on(Side.HEAD) for step in reading.evidence.steps]
+    if any(case.symptom.test or case.symptom.failure_class is FailureClass.TEST for case in trials.cases) or any(
+        step.diagnosis.counts and step.diagnosis.counts.failed for step in steps
+    ):
+        return "a test failed in it"
+    if not all(case.symptom.retryable for case in trials.cases) or not all(Remedy.RERUN in r.actions for r in rows):
+        return "policy reruns no such failure"
+    wording = " ".join([check.name, *(step.run for step in check.all_steps)])
+    if check.feeds_deployment or re.search(DEPLOYS, wording) or any(fnmatchcase(check.name, n) for n in rules.never):
+        return "it deploys, applies or destroys something, or leads to a job that does"
+    causes = _causes(trials)
+    alike = sum(bool(causes & _causes(other)) for other in work.checks)
+    if alike >= rules.outage:
+        return f"{alike} checks fail alike, which points to an outage"
+    if refused := next((reading.evidence.problem for reading in trials.retries if reading.is_missing), None):
+        return refused
+    budget = min(rules.budget, *(row.budget for row in rows))
+    if _reruns(trials, work) >= budget:
+        return f"its budget of {budget} on this commit is spent"
+    return "the resolution's time is up" if work.seconds_left <= 0 else None
+
+
+def rerun_attempts(trials: Trials) -> Iterator[Attempt]:
+    for item in (reading.evidence for reading in trials.retries if reading.evidence.run.retry is Retry.RERUN):
+        outcome = AttemptOutcome.VERIFIED if item.outcome is Outcome.PASSED else AttemptOutcome.FAILED
+        detail = f"{trials.check.name}: {item.problem or item.outcome}"
+        yield Attempt(AttemptKind.RERUN, "rerun", outcome, detail, id=item.id)
+
+
+def _rows(trials: Trials, work: Work) -> list[Row]:
+    """Asked before any experiment, when only the class is known."""
+    return [row_for(Owner.ENVIRONMENT, case.symptom.failure_class, work.policy) for case in trials.cases]
+
+
+def _causes(trials: Trials) -> set[str]:
+    readings = (*trials.replaced, *trials.on(Side.HEAD))
+    return {found[0].rule for reading in readings for found in reading.symptoms.values()}
+
+
+def _reruns(trials: Trials, work: Work) -> int:
+    here = sum(reading.evidence.run.retry is Retry.RERUN for reading in trials.retries)
+    return here + work.history.reruns.get(trials.check.name, 0)

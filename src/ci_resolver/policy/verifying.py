@@ -1,0 +1,188 @@
+"""Whether a proposal is verified: something that it was for is gone, nothing is worse, and no test was lost."""
+
+from collections.abc import Generator
+from dataclasses import replace
+from math import ceil, log
+
+from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.evidence import Purpose, Run, Side
+from ci_resolver.domain.fixes import AttemptKind, Proposal, Verification
+from ci_resolver.domain.policy import Owner
+from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Trials
+from ci_resolver.policy.experiments import MOST_REPEATS, failing_tests_first
+from ci_resolver.policy.proof import lost_tests
+from ci_resolver.policy.readings import Reading, Seen
+from ci_resolver.policy.work import Work
+
+_BY_LUCK = 0.05
+# Each stage yields the run that it lacks, or the objection that it has; the first of either is the answer.
+Stage = Generator[Run | str, None, None]
+
+
+def verify(proposal: Proposal, work: Work) -> Run | Verification:
+    assert proposal.commit is not None
+    match next(_stages(proposal, proposal.commit, work), None):
+        case Run() as run:
+            return run
+        case str(objection):
+            return Verification(proposal.id, objection)
+    return Verification(proposal.id, fixed=tuple(case.id for case in _gone(proposal, proposal.commit, work)))
+
+
+def _stages(proposal: Proposal, commit: str, work: Work) -> Stage:
+    aimed_at = [trials for trials in work.required if trials.check.name in proposal.checks]
+    for trials in aimed_at:
+        yield from _failing_tests_pass(proposal, commit, trials)
+        yield from _nothing_is_worse(proposal, commit, trials, work)
+    for case in _gone(proposal, commit, work):
+        yield from _is_no_luck(case, commit)
+    gone = _gone(proposal, commit, work)
+    if not gone:
+        yield "the failure remained"
+    for trials in work.required:
+        yield from _nothing_is_worse(proposal, commit, trials, work)
+    if proposal.bare:
+        yield from _needs_no_new_test(proposal.bare, gone)
+    if proposal.test_first:
+        yield from _new_test_fails_first(proposal, aimed_at)
+    elif proposal.kind in (AttemptKind.QA, AttemptKind.RESOLVER):
+        for case in gone:
+            yield from _was_ruled_on(proposal, case)
+
+
+def _runs(trials: Trials, commit: str) -> list[Reading]:
+    return [run for way in (False, True) for run in trials.on(Side.FIX, thorough=way, commit=commit)]
+
+
+def _passes(case: Case, commit: str) -> bool:
+    seen = {run.see(case.key) for run in _runs(case.trials, commit)}
+    return Seen.PASSED in seen and Seen.FAILED not in seen
+
+
+def _gone(proposal: Proposal, commit: str, work: Work) -> list[Case]:
+    return [
+        case
+        for case in work.open_cases
+        if (case.id in proposal.failures or work.attribution(case).owner in (Owner.CODE, Owner.CHANGE))
+        and _passes(case, commit)
+    ]
+
+
+def _failing_tests_pass(proposal: Proposal, commit: str, trials: Trials) -> Stage:
+    cases = [case for case in trials.cases if case.id in proposal.failures]
+    if not all(case.key.is_test for case in cases) or len(proposal.checks) > 1:
+        return
+    if cases and (run := failing_tests_first(trials, cases[0].first.evidence, Side.FIX, commit)):
+        yield run
+    for alone in (reading for reading in trials.selected if reading.evidence.run.commit == commit):
+        # Alone a test may fail for another reason, which settles nothing.
+        if cases and all(alone.signatures(case.key) == case.first.signatures(case.key) for case in cases):
+            yield "the failure remained"
+
+
+def _nothing_is_worse(proposal: Proposal, commit: str, trials: Trials, work: Work) -> Stage:
+    name, runs = trials.check.name, _runs(trials, commit)
+    if not runs:
+        yield Run(name, Side.FIX, commit, Purpose.REQUIRED, reason="on the fix, to verify it", reusable=True)
+    if runs[0].is_missing and not trials.on(Side.HEAD)[0].is_missing:
+        yield f"{name} could not be run on it: {runs[0].evidence.problem}"
+    if trials.could_go_on(runs[0]) and not trials.on(Side.FIX, thorough=True, commit=commit):
+        yield Run(name, Side.FIX, commit, thorough=True, reason="on the fix, past its first failure")
+    known = {case.key: case for case in trials.cases if case.id not in work.fixed}
+    for run in runs:
+        for key, found in run.symptoms.items():
+            case = known.get(key)
+            # What a waiver may excuse must go on failing in the way that was waived.
+            is_another = case and case.same_on_base and run.signatures(key) != case.first.signatures(key)
+            if case is None or (is_another and not case.wording_varies):
+                yield f"{name} then failed with: {found[0].error.text.strip()}"
+    if proposal.by_agent:
+        yield from _no_test_is_lost(proposal, trials, runs)
+
+
+def _no_test_is_lost(proposal: Proposal, trials: Trials, runs: list[Reading]) -> Stage:
+    furthest, change = [run for run in runs if not run.is_missing][-1:], trials.change
+    if not furthest or any(step.diagnosis.cut_short for step in furthest[0].evidence.steps):
+        return  # a failure remains, and blocks
+    at_head = trials.on(Side.HEAD)[0]
+    comparisons = [(at_head, replace(change, accounted_for=proposal.accounted_for, successors=proposal.successors))]
+    if any(step.diagnosis.cut_short or step.diagnosis.no_test_ran for step in at_head.evidence.steps):
+        accounted, successors = change.accounted_for + proposal.accounted_for, change.successors + proposal.successors
+        since_base = replace(change, accounted_for=accounted, successors=successors)
+        comparisons += [(base, since_base) for base in trials.on(Side.BASE)[:1]]
+    for before, seen in comparisons:
+        if lost := lost_tests(before.evidence, furthest[0].evidence, seen):
+            yield f"{trials.check.name} no longer ran {lost}"
+
+
+def _is_no_luck(case: Case, commit: str) -> Stage:
+    """A failure that comes and goes has to stay away for longer than chance would explain."""
+    head = case.at_head
+    wanted = min(MOST_REPEATS, ceil(log(_BY_LUCK) / log(head.passed / head.runs))) if 0 < head.passed < head.runs else 1
+    if len(case.trials.on(Side.FIX, commit=commit)) < wanted:
+        yield Run(case.trials.check.name, Side.FIX, commit, reason="on the fix again, as it failed only now and then")
+
+
+def _needs_no_new_test(bare: str, gone: list[Case]) -> Stage:
+    """A new test file runs in the same process, and could patch what the old tests call."""
+    for case in gone:
+        if not _runs(case.trials, bare):
+            reason = "on the fix, without the tests that it adds"
+            yield Run(case.trials.check.name, Side.FIX, bare, thorough=case.thorough, reason=reason)
+        if not _passes(case, bare):
+            yield "the failure goes away only together with the test files that it adds"
+
+
+def _pinned(trials: Trials, pin: str, reason: str) -> Run | Reading:
+    runs = trials.on(Side.PIN, thorough=True, commit=pin)
+    return runs[0] if runs else Run(trials.check.name, Side.PIN, pin, thorough=True, reason=reason)
+
+
+def _fails_in(reading: Reading, paths: tuple[str, ...]) -> bool:
+    symptoms = [each for found in reading.symptoms.values() for each in found]
+    return any(
+        frame and frame.path in paths and each.failure_class not in ENVIRONMENT_CLASSES
+        for each in symptoms
+        for frame in (each.location, *each.frames)
+    )
+
+
+def _new_test_fails_first(proposal: Proposal, aimed_at: list[Trials]) -> Stage:
+    for trials in aimed_at if proposal.pin else ():
+        reading = _pinned(trials, proposal.pin or "", "with the new test and without the fix, to see it fail")
+        if isinstance(reading, Run):
+            yield reading
+        elif any(key not in {case.key for case in trials.cases} for key in reading.symptoms) and _fails_in(
+            reading, proposal.paths
+        ):
+            return
+    yield "it has no new test that fails without the fix"
+
+
+def _was_ruled_on(proposal: Proposal, case: Case) -> Stage:
+    what = case.symptom.test or case.trials.check.name
+    ruling = next((each for each in proposal.rulings if each.failure == case.id), None)
+    allowed = (Owner.TEST, Owner.CHANGE) if proposal.kind is AttemptKind.QA else (Owner.TEST, Owner.CHANGE, Owner.CODE)
+    if ruling is None or ruling.owner not in allowed:
+        yield f"its edit makes {what} pass, which it did not lay at the door of a test or a build file"
+        return
+    is_edit_of_tests = proposal.pin is not None
+    if not is_edit_of_tests or not (proposal.changes_expectations or _was_an_assertion(case)):
+        return
+    if ruling.owner is not Owner.TEST or not ruling.quote:
+        yield f"it changes what {what} expects, and quotes nothing from the intent that asks for it"
+    reading = _pinned(case.trials, proposal.pin or "", "with the edited tests on the base's code, to see them fail")
+    if isinstance(reading, Run):
+        yield reading
+        return
+    seen = reading.see(case.key)
+    is_renamed = any(old != new and old in case.key.name for old, new in proposal.successors)
+    if seen is not Seen.FAILED and not ((is_renamed or seen is not Seen.PASSED) and _fails_in(reading, proposal.paths)):
+        yield f"as edited, {what} does not fail on the base's code, so it does not pin the new behaviour"
+
+
+def _was_an_assertion(case: Case) -> bool:
+    """Then any edit that makes it pass changes what it expects, be it only to an input or a fixture."""
+    symptom = case.symptom
+    is_test = symptom.failure_class in (FailureClass.TEST, FailureClass.UNKNOWN)
+    return is_test and (symptom.expected is not None or not symptom.tool or "assert" in symptom.error.text.lower())
