@@ -11,7 +11,7 @@ from unittest import mock
 
 import jsonschema
 
-from ci_resolver.operations.resolve import resolve
+from ci_resolver.operations.resolving import Request, resolve_anything
 from ci_resolver.render.documents import resolution_document
 from ci_resolver.render.schemas import json_schema
 from tests.tools import PATH
@@ -29,7 +29,9 @@ class Repo:
         self.root = root
         self.scratch = state.parent / "tmp"
         self.scratch.mkdir(exist_ok=True)
-        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("GIT", "PYTEST", "CI_"))}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.startswith(("GIT", "GH_", "PYTEST", "CI_"))
+        }
         self.env = inherited | {
             "PATH": PATH,
             "TMPDIR": str(self.scratch),
@@ -95,7 +97,9 @@ class Repo:
     def resolve_here(self, **options):
         """In this process, which saves a start-up."""
         with mock.patch.dict(os.environ, self.env, clear=True):
-            document = json.loads(json.dumps(resolution_document(resolve(self.root, **options))))
+            document = json.loads(
+                json.dumps(resolution_document(resolve_anything(self.root, Request(**options), print)))
+            )
         _validator("resolution").validate(document)
         return document
 

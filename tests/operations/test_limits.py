@@ -88,7 +88,7 @@ class Chaos:
         return replace(fix, applied=True)
 
     def publish(self, resolution, conclusion):
-        return conclusion.issues
+        return conclusion
 
     def has(self, commit):
         return True

@@ -59,7 +59,7 @@ class RemoteForge:
         return past
 
     def publish(self, resolution, conclusion):
-        return conclusion.issues
+        return conclusion
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from ci_resolver.domain.approvals import History
 from ci_resolver.domain.change import Change, Hunk
 from ci_resolver.domain.checks import Check, Plan, Step
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, FlakeHint, Frame, LogLine, Outcome, Symptom
-from ci_resolver.domain.evidence import Evidence, Run, Side, StepResult
+from ci_resolver.domain.evidence import Evidence, Side, StepResult
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Resolution, State, Verdict
 from ci_resolver.policy.next_action import next_action
@@ -41,8 +41,9 @@ def decide(head, base, change=NEAR, seconds=1.0):
     resolution = Resolution("id", State.RUNNING, datetime.now(UTC), change, plan)
     for number in range(40):
         action = next_action(Work(resolution, History()), resolution.started)
-        if not isinstance(action, Run):
+        if not isinstance(action, list):
             return action
+        (action,) = action
         script = head if action.side is Side.HEAD else base
         letter = script[min(sum(item.run.side is action.side for item in resolution.evidence), len(script) - 1)]
         outcome = {"P": Outcome.PASSED, "?": Outcome.UNKNOWN}.get(letter, Outcome.FAILED)

@@ -15,7 +15,7 @@ _MAX_DEPTH = 10
 
 
 def is_workflow(path: str) -> bool:
-    return bool(re.fullmatch(r"\.github/workflows/[^/]+\.ya?ml", path))
+    return bool(re.fullmatch(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml", path))
 
 
 def read(files: Files, path: str) -> Pipeline:

@@ -4,39 +4,8 @@ from pathlib import Path
 
 import click
 
-from ci_resolver.cli.shared import app, base_option, config_option, format_option, print_json, report, screen
+from ci_resolver.cli.shared import app, config_option, format_option, print_json, report, screen
 from ci_resolver.domain.errors import InputError
-
-
-@app.command()
-@base_option
-@click.option(
-    "--intent",
-    type=click.Path(path_type=Path, allow_dash=True),
-    metavar="FILE",
-    help="What the Change is meant to do, for agents. By default, its commit messages.",
-)
-@config_option
-@click.option("--apply", is_flag=True, help="Apply a verified fix to your branch.")
-@click.option("--fresh", is_flag=True, help="Run every check, even one that has passed on equal inputs.")
-@format_option
-def resolve(base: str | None, intent: Path | None, config: Path | None, apply: bool, fresh: bool, output: str) -> int:
-    """Run this branch's checks, and say whose each failure is.
-
-    Exits with 0 if the gate is satisfied, and 1 if it is blocked.
-    """
-    from ci_resolver.operations.resolve import resolve
-    from ci_resolver.render.documents import gate_of
-    from ci_resolver.render.progress import live_progress
-    from ci_resolver.settings.texts import read_text
-
-    meant = read_text(intent) if intent else None
-    with live_progress() as progress:
-        resolution = resolve(
-            Path.cwd(), base=base, config=config, intent=meant, apply=apply, fresh=fresh, progress=progress
-        )
-    report(resolution, output, full=False)
-    return 0 if gate_of(resolution).satisfied else 1
 
 
 @app.command()
@@ -47,7 +16,7 @@ def resolve(base: str | None, intent: Path | None, config: Path | None, apply: b
 def explain(sources: tuple[str, ...], baseline: str | None, config: Path | None, output: str) -> None:
     """Find the first real error in CI logs or test reports.
 
-    A SOURCE is a file, a folder, a gzip or zip file, or - for standard input.
+    A SOURCE is a file, a folder, a gzip or zip file, - for standard input, or the URL of a pull request, run or job.
     """
     from ci_resolver.operations.explain import explain
     from ci_resolver.render.diagnosis_document import explain_document

@@ -37,6 +37,10 @@ def report(resolution: "Resolution", output: str, *, full: bool) -> None:
 
     if output == "json":
         return print_json(resolution_document(resolution))
+    if output == "markdown" and resolution.conclusion:
+        from ci_resolver.render.comment import as_comment
+
+        return print(as_comment(resolution, resolution.conclusion))
     return print_resolution(screen(), resolution, full=full)
 
 

@@ -54,3 +54,5 @@ class Change:
     stale_dependencies: tuple[str, ...] = ()  # where that installation is not what the head asks for
     intent: str = ""
     agent_edits: tuple[AgentEdit, ...] = ()  # from earlier resolutions, and still in the head
+    url: str = ""
+    ends_in_our_fix: bool = False

@@ -57,6 +57,12 @@ class Check:
     edited: bool = False  # the Change words it otherwise; this is the base's wording
     refusal: str | None = None  # why it must not run on this Change
     feeds_deployment: bool = False  # it deploys, applies or destroys, or a job that does waits for it
+    ci_attempts: int | None = None  # how many a forge's CI has made at the head; None: it runs here
+    runs_here_too: bool = False  # a CI job on which local experiments are allowed
+
+    @property
+    def on_ci(self) -> bool:
+        return self.ci_attempts is not None
 
     @property
     def all_steps(self) -> tuple[Step, ...]:

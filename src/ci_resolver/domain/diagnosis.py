@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+NO_LOG = "no-log"  # the rule of a failure of which nothing can be read
+
 
 class FailureClass(StrEnum):
     TEST = "test"

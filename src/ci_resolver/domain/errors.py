@@ -20,3 +20,7 @@ class OutsideError(ResolverError):
     """Trouble outside: a forge, the disk, a lock."""
 
     exit_code = 4
+
+
+class SupersededError(Exception):
+    """Someone else has pushed to the Change, or closed it."""

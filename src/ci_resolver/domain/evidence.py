@@ -13,7 +13,8 @@ class Side(StrEnum):
     BASE = "base"
     REVERTED = "reverted"  # the head with some hunks taken back
     FIX = "fix"
-    PIN = "pin"  # a fix's tests on the code as it was
+    PIN = "pin"  # a part of a fix: its tests on the code as it was, or its code without its tests
+    OTHER = "other"  # an unrelated Change
 
 
 class Purpose(StrEnum):
@@ -49,7 +50,7 @@ class Run:
     reason: str = field(default="", compare=False)
     only: Selection | None = None
     retry: Retry | None = None
-    number: int = 0  # which retry of this check on this commit it is, so that a forge makes each once
+    number: int = 1  # which attempt on this commit, so that a forge gives or starts each once
     reusable: bool = False  # an earlier run on equal inputs will do
 
 
@@ -72,6 +73,18 @@ class StepOutput:
 
 
 @dataclass(frozen=True)
+class CiDetails:
+    """What a forge tells of a job beside its log."""
+
+    url: str = ""
+    annotations: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()  # its own word on how the job ended
+    cut_off: str = ""  # why it has no result of its own: cancelled, or never started
+    has_more: bool = False  # another run can be had on this side
+    where: str = ""  # the commit or Change that it ran for, where that is not the one asked for
+
+
+@dataclass(frozen=True)
 class Observation:
     """A run as a forge hands it over, not yet diagnosed or redacted."""
 
@@ -83,6 +96,7 @@ class Observation:
     root: str | None = None  # the folder that it ran in
     files: Collection[str] = ()  # those of its commit, to tell the repository's frames from a library's
     unsandboxed: bool = False
+    ci: CiDetails | None = None
 
 
 @dataclass(frozen=True)
@@ -128,7 +142,7 @@ class Evidence:
     at: datetime | None = None
     made_in: str = ""  # the resolution that ran it
     base: str = ""
-    annotations: tuple[str, ...] = ()  # what the forge noted beside the log
+    ci: CiDetails | None = None
 
     @property
     def timed_out(self) -> bool:

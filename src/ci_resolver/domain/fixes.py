@@ -119,6 +119,7 @@ class Verification(Entry):
     proposal: str
     objection: str | None = None
     fixed: tuple[str, ...] = ()
+    waits_for: str | None = None  # nothing speaks against it, but only CI can verify it, and this is why CI has not
 
 
 @dataclass(frozen=True)
@@ -172,3 +173,6 @@ class Fix:
     applied: bool = False
     refusal: str | None = None  # why it was not applied, though that was asked for
     edited_since: bool = False  # applied to a working tree that is no longer the one that was verified
+    verified: bool = True
+    patch: str = ""  # for the author to apply, where we could not
+    unsettled: tuple[str, ...] = ()  # jobs that CI ran only on the fix, and that did not pass

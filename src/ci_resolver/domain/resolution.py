@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from typing import Literal
 
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.change import Change
@@ -95,6 +96,7 @@ class Failure:
     excusable_as: str | None = None  # the item under which a person may give that
     halted: bool = False
     stop: GateReason | None = None  # why an attempt that policy wanted was not made
+    fix_waits_for: str | None = None  # a fix is ready, and this is why CI has not verified it
     recovered: bool = False  # the environment's, and gone when the check ran again
     seen_in: str = ""  # for a flake: the resolution in which it failed
 
@@ -107,6 +109,17 @@ class Issue:
     labels: tuple[str, ...]
     id: str = ""
     created: bool = False
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Write:
+    """Something for a forge to show."""
+
+    kind: Literal["comment", "status", "issue", "issue-comment", "label"]
+    target: str
+    body: str
+    done: bool = False
 
 
 @dataclass(frozen=True)
@@ -158,6 +171,7 @@ class Conclusion:
     issues: tuple[Issue, ...] = ()
     attention: tuple[AttentionItem, ...] = ()
     edits: tuple[JudgedEdit, ...] = ()
+    writes: tuple[Write, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.evidence import Inputs, Observation, Pending, Run, Unavailable
 from ci_resolver.domain.fixes import Fix, Proposal
-from ci_resolver.domain.resolution import Conclusion, Issue, Resolution
+from ci_resolver.domain.resolution import Conclusion, Resolution
 
 
 @dataclass(frozen=True)
@@ -43,5 +43,5 @@ class Forge(Protocol):
     def apply(self, fix: Fix) -> Fix:
         """Puts it on the Change's branch, or says why not. Asking twice applies it once."""
 
-    def publish(self, resolution: Resolution, conclusion: Conclusion) -> tuple[Issue, ...]:
-        """Files each of its issues unless the key has one already, and returns them with their ids."""
+    def publish(self, resolution: Resolution, conclusion: Conclusion) -> Conclusion:
+        """Files each of its issues unless the key has one already. Returns it with their ids, and what was written."""

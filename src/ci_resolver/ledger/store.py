@@ -89,10 +89,10 @@ class Ledger:
             conclusion=decode(Conclusion, row.conclusion) if row.conclusion else None,
         )
 
-    def record_evidence(self, resolution: str, items: Sequence[Evidence], log: bytes = b"") -> None:
-        """`log` is that of the one item that is not reused."""
+    def record_evidence(self, resolution: str, items: Sequence[tuple[Evidence, bytes]]) -> None:
+        """Each with its log. One that is reused keeps the log that it had."""
         with transaction(self.engine) as connection:
-            for item in items:
+            for item, log in items:
                 run = item.run
                 _append(
                     connection,
@@ -183,12 +183,15 @@ class Ledger:
         with transaction(self.engine) as connection:
             return [decode(Evidence, body) for body in connection.scalars(query)]
 
-    def delivering(self, repository: str, change: str) -> Resolution | None:
-        """The Change's resolution that has a fix, and has not ended."""
+    def running(self, repository: str, change: str) -> Resolution | None:
         query = select(resolutions.c.id).filter_by(repository=column(repository), change=column(change))
         with transaction(self.engine) as connection:
-            found = connection.scalar(query.where(resolutions.c.state == State.RUNNING, resolutions.c.fix.is_not(None)))
+            found = connection.scalar(query.where(resolutions.c.state == State.RUNNING))
         return self.load(found) if found else None
+
+    def supersede(self, resolution: str) -> None:
+        with transaction(self.engine) as connection:
+            connection.execute(resolutions.update().filter_by(id=resolution).values(state=State.SUPERSEDED))
 
     def history(self, repository: str | None, limit: int) -> list[ResolutionSummary]:
         light = [field for field in resolutions.c if field.name not in ("subject", "plan", "fix", "conclusion")]

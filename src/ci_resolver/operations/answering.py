@@ -16,12 +16,11 @@ from ci_resolver.ledger.answers import asked_by, find_item, record_answer
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
+from ci_resolver.policy.approvals import WAIVER_DAYS
 from ci_resolver.policy.conclusion import conclude
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import printable, redact
 from ci_resolver.workspace.git import Git
-
-WAIVER_DAYS = 14
 
 
 def answer(
@@ -33,6 +32,11 @@ def answer(
     home = state_home()
     engine = open_database(home)
     repository, item = find_item(engine, item_id)
+    if "://" in repository:
+        verb = "approve" if approved else "reject"
+        raise InputError(
+            "not-local", f"a local answer never counts on a forge; comment there: /ci-resolver {verb} {item.id} REASON"
+        )
     if approved and item.asks is Asks.ACTION:
         raise InputError("not-approvable", f"no approval can stand in for this. {item.recommendation}")
     now = datetime.now(UTC)

@@ -11,7 +11,7 @@ from ci_resolver.agents.task import AnswerT, Reply
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.fixes import Adjudication, Attempt, AttemptKind, AttemptOutcome, Entry, Proposal, Review, Ruling
 from ci_resolver.domain.policy import Owner
-from ci_resolver.operations.vetting import vet_agents_edit, vet_recipes
+from ci_resolver.operations.vetting import aimed, vet_agents_edit, vet_recipes
 from ci_resolver.policy.adjudication import by_default
 from ci_resolver.policy.attempting import Adjudicate, ApplyRecipes, AskForFix, AskForReview, Order
 from ci_resolver.policy.reach import Reach
@@ -23,7 +23,7 @@ from ci_resolver.render.briefs import brief_for, with_choices
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.settings.patterns import matcher
 from ci_resolver.settings.schema import Settings
-from ci_resolver.workspace.git import GitError
+from ci_resolver.workspace.git import Git, GitError
 from ci_resolver.workspace.patches import TooLargeError, harvest, overlay, patch_of
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workshop import Workshop, WorkspaceError
@@ -37,12 +37,12 @@ _FIXERS_ANSWERS: dict[Role, type[answers.QaAnswer | answers.BuilderAnswer]] = {
 
 @dataclass(frozen=True)
 class Crew:
-    workshop: Workshop
+    git: Git
+    workshop: Callable[[], Workshop]
     settings: Settings
     log_of: Callable[[str], bytes]
 
     def carry_out(self, order: Order, work: Work) -> tuple[Entry, str]:
-        """The entry to record, and the transcript to keep with it."""
         match order:
             case ApplyRecipes():
                 return self._apply(order, work), ""
@@ -55,11 +55,11 @@ class Crew:
         raise TypeError(order)
 
     def has(self, commit: str) -> bool:
-        return self.workshop.checkout.git.commit_id(commit) is not None
+        return self.git.commit_id(commit) is not None
 
     def _apply(self, order: ApplyRecipes, work: Work) -> Proposal:
         try:
-            made = propose(self.workshop, work.tip, order.orders, work.policy.recipes)
+            made = propose(self.workshop(), work.tip, order.orders, work.policy.recipes)
         except WorkspaceError as error:
             names = dict.fromkeys(each.recipe for each in order.orders)
             made = Proposal(
@@ -67,11 +67,11 @@ class Crew:
             )
         versions = {recipe.id: f"{recipe.version} ({recipe.digest})" for recipe in work.policy.recipes}
         made = replace(made, attempts=tuple(replace(each, version=versions[each.name]) for each in made.attempts))
-        return vet_recipes(self.workshop.checkout.git, _aimed(made, order, work), work)
+        return vet_recipes(self.git, aimed(made, order, work), work)
 
     def _fix(self, order: AskForFix, work: Work) -> tuple[Proposal, str]:
         git, agent, reach = (
-            self.workshop.checkout.git,
+            self.git,
             self._agent(order.role, order.agent),
             self._reach(order.role, work),
         )
@@ -95,7 +95,7 @@ class Crew:
             test_first=order.test_first,
             candidate=suggested.as_recipe(f"suggested by {agent.name}") if suggested else None,
         )
-        return vet_agents_edit(git, _aimed(made, order, work), reply.problem, agent, reach, work), reply.transcript
+        return vet_agents_edit(git, aimed(made, order, work), reply.problem, agent, reach, work), reply.transcript
 
     def _review(self, order: AskForReview, work: Work) -> tuple[Review, str]:
         agent, reach = self._agent(Role.REVIEWER, order.agent), self._reach(Role.REVIEWER, work)
@@ -127,7 +127,7 @@ class Crew:
         is_report = matcher(*(pattern for check in checks for pattern in check.reports))
         reply: Reply[AnswerT] = Reply(None)
         try:
-            with self.workshop.workspace(work.tip, network=False) as workspace:
+            with self.workshop().workspace(work.tip, network=False) as workspace:
                 reply = ask(
                     agent,
                     brief,
@@ -140,7 +140,7 @@ class Crew:
                 )
                 if agent.role.edits:
                     tree = harvest(
-                        self.workshop, workspace, work.tip, lambda path: is_report(path) or path in _written(commands)
+                        self.workshop(), workspace, work.tip, lambda path: is_report(path) or path in _written(commands)
                     )
         except (WorkspaceError, TooLargeError) as error:
             reply = replace(reply, answer=None, problem=str(error))
@@ -153,9 +153,7 @@ class Crew:
 
     def _reach(self, role: Role, work: Work) -> Reach:
         scripts = {path for trials in work.checks for path in scripts_of(trials.check)}
-        return Reach(
-            role, work.change, work.policy.protected, Tree(self.workshop.checkout.git, work.tip).paths, scripts
-        )
+        return Reach(role, work.change, work.policy.protected, Tree(self.git, work.tip).paths, scripts)
 
     def _brief(
         self, agent: AgentSettings, reach: Reach, order: Order, work: Work, *, test_first: bool = False
@@ -164,7 +162,7 @@ class Crew:
         if isinstance(order, Adjudicate):
             limits.append(f"The legal actions are {', '.join(order.legal)}. Any other becomes {order.legal[0]}.")
         upto = order.proposal.parent if isinstance(order, AskForReview) else work.tip
-        git, base = self.workshop.checkout.git, work.change.base
+        git, base = self.git, work.change.base
         if unreadable := [path for path in git.changed_paths(base, upto) if denied_read(agent, path)]:
             upto = overlay(git, upto, base, unreadable)
         _, diff = patch_of(git, base, upto)
@@ -175,11 +173,6 @@ class Crew:
 def _written(commands: Sequence[str]) -> set[str]:
     """Reports that the checks' commands write, which an agent leaves behind by running them."""
     return {path for command in commands for path in re.findall(r"[= ](?:\./)?([\w./-]+\.(?:xml|log|out))\b", command)}
-
-
-def _aimed(proposal: Proposal, order: Order, work: Work) -> Proposal:
-    checks = dict.fromkeys(case.trials.check.name for case in order.cases)
-    return replace(proposal, parent=work.tip, failures=tuple(case.id for case in order.cases), checks=tuple(checks))
 
 
 def _attempt(agent: AgentSettings, reply: Reply[AnswerT], detail: str) -> Attempt:

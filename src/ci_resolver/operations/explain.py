@@ -1,5 +1,6 @@
 """Diagnosing logs and test reports."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,6 +25,12 @@ def explain(names: Sequence[str], *, baseline: str | None, config: Path | None) 
         green |= shapes_in(source.pieces)
     explanations = []
     for name in names:
+        if re.match(r"(?i)https?://", name):
+            # Imported here: a file needs no HTTP library.
+            from ci_resolver.operations.explain_url import explain_url
+
+            explanations += [Explanation(_safe(url), _safe(job), found) for url, job, found in explain_url(name, rules)]
+            continue
         for source in read_source(name):
             if isinstance(source, JobLog):
                 job, diagnosis = source.job, diagnose_job(source.pieces, own_rules=rules, green=green)

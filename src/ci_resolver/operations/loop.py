@@ -4,16 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from typing import Protocol
 
 from ci_resolver.domain.approvals import History
 from ci_resolver.domain.diagnosis import Outcome
+from ci_resolver.domain.errors import SupersededError
 from ci_resolver.domain.evidence import Evidence, Observation, Pending, Purpose, Run, Side, Unavailable
 from ci_resolver.domain.fixes import Entry, Proposal
 from ci_resolver.domain.resolution import Conclusion, Resolution, State
 from ci_resolver.forges.protocol import Forge
 from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
-from ci_resolver.operations.crew import Crew
 from ci_resolver.operations.observing import examine
 from ci_resolver.policy.attempting import Order
 from ci_resolver.policy.next_action import Apply, Deliver, next_action
@@ -24,11 +25,18 @@ from ci_resolver.redaction import redact
 LONGEST_WAIT = 6 * 3600.0  # for one run; no hosted CI job lasts longer
 
 
+class Hands(Protocol):
+    def carry_out(self, order: Order, work: Work) -> tuple[Entry, str]:
+        """The entry to record, and the transcript to keep with it."""
+
+    def has(self, commit: str) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Loop:
     ledger: Ledger
     forge: Forge
-    crew: Crew | None = None  # needed where the plan has recipes or agents
+    crew: Hands | None = None  # needed where the plan has recipes or agents
     apply: bool = False
     progress: Callable[[str], None] = lambda _: None
     longest_wait: float = LONGEST_WAIT
@@ -55,9 +63,17 @@ class Loop:
         if resolution_id not in self._pasts:
             self._pasts[resolution_id] = self._past_of(resolution)
         work = Work(resolution, self.forge.history(self._pasts[resolution_id]))
+        try:
+            return self._act(work, waited)
+        except SupersededError:
+            self.ledger.supersede(resolution_id)
+            return State.SUPERSEDED
+
+    def _act(self, work: Work, waited: float) -> State | Pending:
+        resolution, resolution_id = work.resolution, work.resolution.id
         match next_action(work, datetime.now(UTC), apply=self.apply):
-            case Run() as run:
-                return self._observe(work, run, waited)
+            case list(runs):
+                return self._observe(work, runs, waited)
             case Pending() as backoff:
                 self.progress(f"Waiting {backoff.retry_after:.0f} s before a rerun")
                 return backoff
@@ -70,8 +86,7 @@ class Loop:
             case Apply(fix):
                 self.ledger.record_fix(resolution_id, self.forge.apply(fix))
             case Conclusion() as conclusion:
-                filed = self.forge.publish(resolution, conclusion)
-                self.ledger.finish(resolution, replace(conclusion, issues=filed))
+                self.ledger.finish(resolution, self.forge.publish(resolution, conclusion))
                 return State.FINISHED
         return State.RUNNING
 
@@ -96,36 +111,42 @@ class Loop:
         log = transcript + (f"\n{entry.diff}" if isinstance(entry, Proposal) else "")
         self.ledger.record_entry(work.resolution, _stamped(entry), log.lstrip("\n").encode(errors="replace"))
 
-    def _observe(self, work: Work, run: Run, waited: float) -> State | Pending:
-        resolution, change, now = work.resolution, work.change, datetime.now(UTC)
-        inputs = self.forge.inputs(run) if run.reusable else None
-        earlier = self.ledger.runs_on(change.repository, inputs.digest) if inputs and self.reuse else ()
-        if found := reusable(run, change.base, earlier):
-            self.ledger.record_evidence(resolution.id, [replace(found, at=now)])
-            return State.RUNNING
-        if not waited:
-            self.progress(f"Running {run.check} {run.reason}")
+    def _observe(self, work: Work, runs: list[Run], waited: float) -> State | Pending:
+        found: list[tuple[Evidence, bytes]] = []
+        for run in runs:
+            answer = self._reused(work, run) or self._asked(work, run, waited, is_first=run is runs[0])
+            if isinstance(answer, Pending):
+                return answer
+            found += answer
+        self.ledger.record_evidence(work.resolution.id, found)
+        return State.RUNNING
+
+    def _reused(self, work: Work, run: Run) -> list[tuple[Evidence, bytes]]:
+        inputs = self.forge.inputs(run) if run.reusable and self.reuse else None
+        earlier = self.ledger.runs_on(work.change.repository, inputs.digest) if inputs else ()
+        found = reusable(run, work.change.base, earlier)
+        return [(replace(found, at=datetime.now(UTC)), b"")] if found else []
+
+    def _asked(self, work: Work, run: Run, waited: float, *, is_first: bool) -> list[tuple[Evidence, bytes]] | Pending:
+        check, change = work.resolution.plan.check(run.check), work.change
+        if is_first and not waited:
+            self.progress(f"{'Reading' if check.on_ci else 'Running'} {run.check} {run.reason}")
         answer = self.forge.observe(run)
         if isinstance(answer, Pending):
             if waited < self.longest_wait:
                 return answer
             answer = Unavailable(f"{run.check} did not report within {self.longest_wait:g} s")
         if isinstance(answer, Observation):
-            evidence, log = examine(new_id(), run, resolution.plan.check(run.check), answer, self.forge.subject().rules)
-            earlier = (
-                self.ledger.runs_on(change.repository, evidence.inputs.digest)
-                if run.purpose is Purpose.REQUIRED
-                else ()
-            )
+            evidence, log = examine(new_id(), run, check, answer, self.forge.subject().rules)
         else:
             evidence, log = Evidence(new_id(), run, run.commit, Outcome.UNKNOWN, problem=redact(answer.reason)), b""
-            earlier = ()
-        why = self._why(work, evidence) if run.purpose is Purpose.REQUIRED and not run.retry else ""
-        evidence = replace(evidence, why=why, at=datetime.now(UTC), made_in=resolution.id, base=change.base)
-        self.ledger.record_evidence(resolution.id, [evidence, *not_erased_by(evidence, earlier)], log)
+        evidence = replace(evidence, at=datetime.now(UTC), made_in=work.resolution.id, base=change.base)
         if run.only and evidence.steps:
             self.progress(f"The tests that failed in {run.check} have now {evidence.outcome}")
-        return State.RUNNING
+        if run.purpose is not Purpose.REQUIRED or check.on_ci or not evidence.steps:
+            return [(evidence, log)]
+        kept = not_erased_by(evidence, self.ledger.runs_on(change.repository, evidence.inputs.digest))
+        return [(replace(evidence, why="" if run.retry else self._why(work, evidence)), log), *((k, b"") for k in kept)]
 
     def _why(self, work: Work, evidence: Evidence) -> str:
         run, previous = evidence.run, work.history.latest.get(evidence.run.check)

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis import Report, diagnose, read_report
 from ci_resolver.diagnosis.jobs.condense import pieces_of
+from ci_resolver.diagnosis.jobs.ended import Roll, failed_job, passed_job
 from ci_resolver.diagnosis.jobs.job import diagnose_job
 from ci_resolver.diagnosis.roll import roll_of
 from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.checks import Check, StepKind
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, LogLine, Outcome, Symptom
 from ci_resolver.domain.errors import InputError
-from ci_resolver.domain.evidence import Evidence, Observation, Run, StepOutput, StepResult
+from ci_resolver.domain.evidence import CiDetails, Evidence, Observation, Run, StepOutput, StepResult
 from ci_resolver.operations.locating import Locator
 from ci_resolver.redaction import redact, redact_bytes
 
@@ -20,6 +21,8 @@ def examine(
     evidence_id: str, run: Run, check: Check, observation: Observation, own_rules: Sequence[Rule]
 ) -> tuple[Evidence, bytes]:
     """The evidence, and the log that its line numbers refer to."""
+    if observation.ci:
+        return _from_ci(evidence_id, run, check, observation, own_rules)
     reports, unreadable = _read_reports(observation)
     reporting = _reporting_step(check, observation)
     log, results = b"", []
@@ -53,6 +56,28 @@ def examine(
         unsandboxed=observation.unsandboxed,
     )
     return evidence, log
+
+
+def diagnose_ci(observation: Observation, own_rules: Sequence[Rule]) -> tuple[Diagnosis, Roll]:
+    (output,), (reports, _) = observation.steps, _read_reports(observation)
+    if output.exit_code == 0:
+        return passed_job(output.log, reports)
+    return failed_job(output.log, reports, observation.ci or CiDetails(), own_rules)
+
+
+def _from_ci(
+    evidence_id: str, run: Run, check: Check, observation: Observation, own_rules: Sequence[Rule]
+) -> tuple[Evidence, bytes]:
+    """Its lines keep the numbers that they have on the forge."""
+    (output,), (diagnosis, roll) = observation.steps, diagnose_ci(observation, own_rules)
+    locator = Locator(observation.files, check.all_steps[0], output.log, None)
+    diagnosis = replace(diagnosis, symptoms=tuple(map(locator.place, diagnosis.symptoms)))
+    result = StepResult(0, redact(output.command.strip()), diagnosis, roll=roll)
+    seconds, ci = round(observation.seconds, 3), observation.ci
+    evidence = Evidence(
+        evidence_id, run, observation.commit, diagnosis.outcome, observation.inputs, (result,), seconds, ci=ci
+    )
+    return evidence, redact_bytes(output.log)
 
 
 def _read_reports(observation: Observation) -> tuple[list[Report], str | None]:

@@ -61,7 +61,9 @@ def try_recipe(
             plan=replace(subject.plan, policy=Policy(recipes=(recipe,), protected=subject.plan.policy.protected)),
         )
         alone = LocalForge(trial, forge.settings, forge.workshop, ledger)
-        result = Loop(ledger, alone, Crew(forge.workshop, forge.settings, ledger.log), progress=progress).run()
+        result = Loop(
+            ledger, alone, Crew(checkout.git, lambda: forge.workshop, forge.settings, ledger.log), progress=progress
+        ).run()
     ledger.forget_attention(result.id)
     if is_verified(result):
         mark_verified(ledger.engine, subject.change.repository, recipe, result.id)

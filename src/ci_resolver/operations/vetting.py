@@ -11,6 +11,7 @@ from ci_resolver.domain.paths import is_test_or_fixture
 from ci_resolver.forges.local.inspecting import inspect_commits
 from ci_resolver.guard.inspection import Inspection
 from ci_resolver.policy import rulings
+from ci_resolver.policy.attempting import Order
 from ci_resolver.policy.reach import Reach, flagged, is_out_of_reach
 from ci_resolver.policy.work import Work
 from ci_resolver.settings.agents import AgentSettings
@@ -120,3 +121,8 @@ def _thrown_away(proposal: Proposal, why: str, outcome: AttemptOutcome = Attempt
         for each in proposal.attempts
     )
     return replace(proposal, attempts=tuple(attempts), commit=None, rulings=(), candidate=None)
+
+
+def aimed(proposal: Proposal, order: Order, work: Work) -> Proposal:
+    checks = dict.fromkeys(case.trials.check.name for case in order.cases)
+    return replace(proposal, parent=work.tip, failures=tuple(case.id for case in order.cases), checks=tuple(checks))

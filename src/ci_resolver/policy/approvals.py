@@ -1,18 +1,23 @@
 """Which findings need a person's approval, and which failures a person has waived."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
 
-from ci_resolver.domain.approvals import History
+from ci_resolver.domain.approvals import Answer, History
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.findings import Finding, FindingKind, Level
 from ci_resolver.domain.fixes import AgentEdit, Proposal, Review
 from ci_resolver.domain.policy import Owner, Policy
 from ci_resolver.domain.recipes import Recipe
-from ci_resolver.domain.resolution import JudgedEdit, JudgedFinding
+from ci_resolver.domain.resolution import Failure, JudgedEdit, JudgedFinding
 from ci_resolver.policy.cases import Case
+from ci_resolver.policy.issues import issue_key
 from ci_resolver.policy.proof import leaf_of
+from ci_resolver.policy.readings import Seen
 
+WAIVER_DAYS = 14
 # What turns a red test green without touching it.
 _FOR_ANY_RED_TEST = (FindingKind.SNAPSHOT_CHANGED, FindingKind.INPUT_SPECIAL_CASED, FindingKind.RUNNER_DETECTED)
 
@@ -25,22 +30,24 @@ def judge_finding(
         return JudgedFinding(finding, made.edit.item, not made.reviewed or made.answer is not None, made.answer)
     item = digest(change.repository, change.name, finding.id, length=16)
     needs_approval = finding.level is Level.WEAKENS or finding.kind in strict_kinds or _was_red(finding, history)
-    return JudgedFinding(finding, item, needs_approval, history.answers.get(item))
+    return JudgedFinding(
+        finding, item, needs_approval, history.answers.get(item) or (history.review if needs_approval else None)
+    )
 
 
-def edit_id(change: Change, proposal: Proposal) -> str:
+def edit_id(change: Change, patch: str) -> str:
     """For one patch, on whichever branch it lands."""
-    return digest(change.repository, "edit", proposal.patch, length=16)
+    return digest(change.repository, "edit", patch, length=16)
 
 
 def agent_edit(change: Change, proposal: Proposal, reviews: Sequence[Review]) -> AgentEdit:
     approving = next((review.attempt.name for review in reviews if review.approved), None)
     author = f"{proposal.author} ({proposal.kind})"
-    return AgentEdit(edit_id(change, proposal), author, proposal.paths, proposal.findings, approving)
+    return AgentEdit(edit_id(change, proposal.patch), author, proposal.paths, proposal.findings, approving)
 
 
 def judge_edit(edit: AgentEdit, policy: Policy, history: History, *, is_earlier: bool) -> JudgedEdit:
-    answer = history.answers.get(edit.item)
+    answer = history.answers.get(edit.item) or (history.review if is_earlier else None)
     reviewed = answer.approved if answer else policy.agent_may_review and edit.approved_by_agent is not None
     return JudgedEdit(edit, answer, reviewed, is_earlier)
 
@@ -52,6 +59,19 @@ def excusable_as(case: Case, owner: Owner) -> str | None:
         return digest(change.repository, case.symptom.signature, length=16)
     if owner is Owner.FLAKE and case.at_head.passed:  # never on suspicion, and only for these inputs
         return digest(change.repository, change.name, case.id, case.first.evidence.inputs.digest, length=16)
+    return None
+
+
+def excuse_for(case: Case, failure: Failure, history: History, now: datetime) -> Answer | None:
+    if answer := history.answers.get(failure.excusable_as or ""):
+        if failure.owner is Owner.BASE and answer.expires is None:
+            answer = replace(answer, expires=answer.at + timedelta(WAIVER_DAYS))
+        return answer if answer.approved and (answer.expires is None or answer.expires > now) else None
+    last = case.head[-1]
+    has_issue = history.files_issues or issue_key(failure) in history.open_issues
+    if failure.owner is Owner.FLAKE and last.evidence.ci and last.see(case.key) is Seen.PASSED and has_issue:
+        why = "it passed when it was rerun, and has its issue"
+        return Answer(failure.excusable_as or "", True, why, "the forge", last.evidence.at or now, authenticated=True)
     return None
 
 

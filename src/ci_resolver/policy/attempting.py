@@ -138,6 +138,8 @@ def _on(case: Case, work: Work, *kinds: AttemptKind) -> list[Proposal]:
 
 def _wanted(work: Work) -> Iterator[Order]:
     """All that policy would do now if there were no limits, in order: known fixes before any model."""
+    if work.ready or work.change.ends_in_our_fix:  # never on top of a fix of ours that is unproven, or has failed
+        return
     if work.proposals:
         yield from _after(work.proposals[-1], work)
     cases = [case for case in work.open_cases if work.row(case).budget and not _declined(case, work)]

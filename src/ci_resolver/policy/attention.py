@@ -47,8 +47,8 @@ def attention_for(end: Conclusion, work: Work) -> tuple[AttentionItem, ...]:
     items = [
         *_blockers([each for each in open_failures if not each.waiver], work),
         *_for_the_gate(end, work),
-        *(_review(each) for each in end.edits if not each.reviewed),
-        *(_approval(each) for each in end.findings if each.blocks and each.item not in under_review),
+        *(_review(each, work) for each in end.edits if not each.reviewed),
+        *(_approval(each, work) for each in end.findings if each.blocks and each.item not in under_review),
         *(_excuse(each, work) for each in open_failures if each.excusable_as and not each.waiver),
         *_repeated_flakes(open_failures, work),
         *_candidates(work),
@@ -60,8 +60,9 @@ def attention_for(end: Conclusion, work: Work) -> tuple[AttentionItem, ...]:
     )
 
 
-def _approve(item: str) -> str:
-    return f"`ci-resolver attention approve {item} --reason TEXT`"
+def _approve(item: str, work: Work) -> str:
+    on_a_forge = f"comment `/ci-resolver approve {item} REASON`"
+    return on_a_forge if work.change.url else f"`ci-resolver attention approve {item} --reason TEXT`"
 
 
 def _action(work: Work, trigger: Trigger, blocker: str, advice: str, consequence: str) -> AttentionItem:
@@ -71,9 +72,12 @@ def _action(work: Work, trigger: Trigger, blocker: str, advice: str, consequence
 
 def _blockers(failures: list[Failure], work: Work) -> Iterator[AttentionItem]:
     told = set()
+    has_a_cause = any(failure.failure_class is not FailureClass.STALE for failure in failures)
     for failure in failures:
         if failure.failure_class is FailureClass.SECURITY:
             trigger, advice = Trigger.SECURITY, "Have a person judge this finding, and fix it. No agent is given it."
+        elif failure.failure_class is FailureClass.STALE and has_a_cause:
+            continue
         elif failure.owner is Owner.ENVIRONMENT:
             trigger, advice = Trigger.INFRASTRUCTURE, failure.advice
         elif failure.owner in (Owner.UNKNOWN, Owner.TEST):
@@ -97,32 +101,32 @@ def _for_the_gate(end: Conclusion, work: Work) -> Iterator[AttentionItem]:
         yield AttentionItem(
             work.renewal_id,
             "; ".join(spent),
-            f"Fix it by hand, or renew the budget: {_approve(work.renewal_id)}.",
+            f"Fix it by hand, or renew the budget: {_approve(work.renewal_id, work)}.",
             "Approved, the next resolution counts its attempts from none. Either way, the checks decide the gate.",
             Asks.RENEWAL,
             Trigger.BUDGET,
         )
 
 
-def _review(judged: JudgedEdit) -> AttentionItem:
+def _review(judged: JudgedEdit, work: Work) -> AttentionItem:
     edit = judged.edit
     agrees = f" {edit.approved_by_agent} approves of it." if edit.approved_by_agent else ""
     return AttentionItem(
         edit.item,
         f"{edit.author} edited {', '.join(edit.paths)}.{agrees}",
-        f"Read the agent's edit, and if it is right, approve it: {_approve(edit.item)}.",
+        f"Read the agent's edit, and if it is right, approve it: {_approve(edit.item, work)}.",
         "Approved, the gate accepts this edit. Rejected, the next resolution puts your reason to the adjudicator.",
         Asks.APPROVAL,
         Trigger.AGENT_EDIT,
     )
 
 
-def _approval(judged: JudgedFinding) -> AttentionItem:
+def _approval(judged: JudgedFinding, work: Work) -> AttentionItem:
     finding = judged.finding
     return AttentionItem(
         judged.item,
         f"{finding.path}:{finding.line}: {finding.message}",
-        f"Undo this, or have a person approve it: {_approve(judged.item)}.",
+        f"Undo this, or have a person approve it: {_approve(judged.item, work)}.",
         "Approved, the gate accepts this edit until it changes. Rejected, the gate stays blocked until it is undone.",
         Asks.APPROVAL,
         _FOR_A_FINDING.get(finding.kind, Trigger.WEAKENING if finding.level is Level.WEAKENS else Trigger.TESTS),
@@ -135,7 +139,7 @@ def _excuse(failure: Failure, work: Work) -> AttentionItem:
         return AttentionItem(
             item,
             f"{failure.check} both failed and passed on equal inputs: {what}",
-            f"To go on in spite of this flake, a person can accept it: {_approve(item)}.",
+            f"To go on in spite of this flake, a person can accept it: {_approve(item, work)}.",
             "Approved, it does not block these inputs, and its issue stays open. Rejected, it goes on blocking.",
             Asks.APPROVAL,
             Trigger.FLAKE,
@@ -143,7 +147,7 @@ def _excuse(failure: Failure, work: Work) -> AttentionItem:
     return AttentionItem(
         item,
         f"{failure.check} fails on {work.change.base_ref}: {what}",
-        f"Until it is fixed there, a maintainer can waive it: {_approve(item)}.",
+        f"Until it is fixed there, a maintainer can waive it: {_approve(item, work)}.",
         "Approved, this one signature blocks no Change until the waiver expires. Rejected, it goes on blocking.",
         Asks.WAIVER,
         Trigger.BASE,
@@ -171,7 +175,7 @@ def _candidates(work: Work) -> Iterator[AttentionItem]:
                 yield AttentionItem(
                     item,
                     f"{proposal.author} suggests a recipe, {recipe.id}: {recipe.summary}",
-                    f"Read it with `ci-resolver recipes list`, and if it is sound, approve it: {_approve(item)}.",
+                    f"Read it with `ci-resolver recipes list`, and if it is sound, approve it: {_approve(item, work)}.",
                     "Approved and tested, it can be promoted. It runs by itself only once it is on the base branch.",
                     Asks.APPROVAL,
                     Trigger.CANDIDATE,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import comb
 
-from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.diagnosis import NO_LOG, FailureClass
 from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Tally, could_not_connect
@@ -11,6 +11,7 @@ from ci_resolver.policy.readings import is_on_changed_line
 
 _NOTHING_TO_RUN = ("no-tests", "pytest-path-missing", "npm-script-missing", "make-target-missing")
 _BY_CHANCE = 0.05
+UNRELATED_CHANGES = 2
 _OWN_DEPENDENCIES = "Give the check a `setup` command in ci-resolver.toml, so that each side installs its own."
 
 
@@ -23,6 +24,13 @@ class Attribution:
 
 
 def attribute(case: Case) -> Attribution:
+    if case.symptom.rule == NO_LOG:
+        return _unknown(
+            case, "Nothing shows why it failed.", "Look at the job on the forge, or push again for a new log."
+        )
+    if case.symptom.failure_class is FailureClass.STALE:
+        reason = "It has no result of its own, so nothing is known about what it checks."
+        return Attribution(Owner.ENVIRONMENT, FailureClass.STALE, reason, "Have it run again.")
     if case.symptom.failure_class in ENVIRONMENT_CLASSES:
         return _from_outside(case)
     if case.at_head.passed or (case.at_base.failed and case.at_base.passed):
@@ -31,6 +39,8 @@ def attribute(case: Case) -> Attribution:
         return _on_both_sides(case)
     if case.at_base.otherwise:
         return _in_a_new_way(case)
+    if len(case.elsewhere) >= UNRELATED_CHANGES and not case.in_changed_file:
+        return _on_other_changes(case)
     if case.at_base.passed:
         return _only_at_head(case)
     return _base_not_seen(case)
@@ -52,8 +62,9 @@ def _from_outside(case: Case) -> Attribution:
             advice = (
                 f"Install {symptom.code}, or correct its name: the Change brings it in at {hunk.path}:{hunk.start}."
             )
+    where = "in CI" if case.trials.check.on_ci else "on this machine"
     return Attribution(
-        Owner.ENVIRONMENT, symptom.failure_class, f"The check could not do its work on this machine. {reason}", advice
+        Owner.ENVIRONMENT, symptom.failure_class, f"The check could not do its work {where}. {reason}", advice
     )
 
 
@@ -110,7 +121,7 @@ def _on_both_sides(case: Case) -> Attribution:
     if not change.paths:
         reason = f"There is no Change: this is {change.base_ref} as it stands. It {_at_head(case.at_head)}."
     else:
-        reason = f"It fails in the same way on {change.base_ref} ({change.base[:7]}), without the Change."
+        reason = f"It fails in the same way on {_base_seen(case)}, without the Change."
     return Attribution(Owner.BASE, symptom.failure_class, reason, f"Fix it on {change.base_ref}.")
 
 
@@ -128,12 +139,23 @@ def _only_at_head(case: Case) -> Attribution:
     return _the_changes(case, f"It {_record(case)}.")
 
 
+def _on_other_changes(case: Case) -> Attribution:
+    reason = f"It fails in the same way on the unrelated Changes {' and '.join(case.elsewhere)}"
+    if case.at_base.passed:
+        return _flake(case, f"Suspected only: {reason[0].lower()}{reason[1:]}, though it passed on the base.")
+    advice = f"Fix it on {case.trials.change.base_ref}."
+    return Attribution(Owner.BASE, case.symptom.failure_class, f"{reason}; the base was not observed.", advice)
+
+
 def _base_not_seen(case: Case) -> Attribution:
     missing = next((reading.evidence.problem for reading in case.base if reading.is_missing), None)
     if case.trials.check.added:
         return _the_changes(case, "The Change adds this check.")
     if is_on_changed_line(case.symptom, case.trials.change):
         return _the_changes(case, "The error is on a line that the Change wrote.")
+    place = case.symptom.location
+    if case.symptom.failure_class is FailureClass.LINT and place and not place.line and case.in_changed_file:
+        return _the_changes(case, "It is about a file that the Change edits.")
     why = missing or "its run stopped at another failure first"
     return _unknown(case, f"Likely this Change; base not observed: {why}.", "Get the check to run on the base.")
 
@@ -155,7 +177,8 @@ def _the_changes(case: Case, reason: str) -> Attribution:
 
 
 def _flake(case: Case, reason: str) -> Attribution:
-    advice = f"Rerun it with `{case.result.command}`, and fix what makes it unreliable. A pass does not erase this."
+    how = "the job on the forge" if case.trials.check.on_ci else f"it with `{case.result.command}`"
+    advice = f"Rerun {how}, and fix what makes it unreliable. A pass does not erase this."
     return Attribution(Owner.FLAKE, FailureClass.FLAKY, reason, advice)
 
 
@@ -193,8 +216,13 @@ def _record(case: Case) -> str:
         return _at_head(case.at_head)
     if not base.runs:
         return f"{_at_head(case.at_head)}, and was not observed on the base"
-    on_base = f"{base.runs - base.passed} of {base.runs} on {change.base_ref} ({change.base[:7]})"
+    on_base = f"{base.runs - base.passed} of {base.runs} on {_base_seen(case)}"
     return f"{_at_head(case.at_head)}, and {on_base}"
+
+
+def _base_seen(case: Case) -> str:
+    seen, change = case.base[0].evidence, case.trials.change
+    return (seen.ci and seen.ci.where) or f"{change.base_ref} ({change.base[:7]})"
 
 
 def _at_head(head: Tally) -> str:

@@ -123,6 +123,8 @@ def _effect(case: Case, probe: Reading) -> _Effect:
 def _may_probe(case: Case) -> bool:
     """A failure that comes and goes would clear a hunk by luck."""
     spent = [*case.trials.on(Side.REVERTED), *case.trials.on(Side.REVERTED, thorough=True)]
+    if case.trials.check.on_ci and not case.trials.check.runs_here_too:
+        return False
     if case.at_head.passed or len(spent) >= MOST_PROBES or any(probe.is_missing for probe in spent):
         return False
     return len(spent) < _FIRST_GUESSES or sum(probe.evidence.seconds for probe in spent) < PROBE_SECONDS

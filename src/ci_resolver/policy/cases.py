@@ -8,7 +8,7 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Check, Step
 from ci_resolver.domain.diagnosis import FailureClass, FlakeHint, Outcome, Symptom
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.evidence import Evidence, Side, StepResult
+from ci_resolver.domain.evidence import Evidence, Purpose, Side, StepResult
 from ci_resolver.domain.paths import is_prose
 from ci_resolver.policy.readings import Key, Reading, Seen
 
@@ -40,7 +40,7 @@ class Trials:
     def __init__(self, check: Check, change: Change, evidence: Sequence[Evidence]) -> None:
         self.check = check
         self.change = change
-        readings = [Reading(item, change) for item in evidence if item.run.check == check.name]
+        readings = [Reading(item, change) for item in evidence]
         self.selected = [reading for reading in readings if reading.evidence.run.only]
         self.retries = [reading for reading in readings if reading.evidence.run.retry]
         made = [reading for reading in self.retries if not reading.is_missing]
@@ -49,6 +49,8 @@ class Trials:
         self.replaced = [reading for reading in before_a_retry if _is_only_environment(reading)]
         left_out = [*self.selected, *self.replaced, *(reading for reading in self.retries if reading.is_missing)]
         self._readings = [reading for reading in readings if reading not in left_out]
+        at_the_head = (each.evidence.run for each in readings if each.evidence.run.side is Side.HEAD)
+        self.attempts = max((run.number for run in at_the_head if run.purpose is Purpose.REQUIRED), default=0)
 
     def on(self, side: Side, *, thorough: bool = False, commit: str | None = None) -> list[Reading]:
         if side is Side.BASE and not self.change.paths:
@@ -61,11 +63,18 @@ class Trials:
 
     def could_go_on(self, reading: Reading) -> bool:
         """Whether a thorough run would get further than this one did."""
-        return not reading.evidence.timed_out and any(
-            self.check.all_steps[result.index].thorough
-            or (result.diagnosis.cut_short and any(symptom.tool == "pytest" for symptom in result.diagnosis.symptoms))
-            for result in reading.evidence.steps
-            if not result.passed
+        return (
+            not reading.evidence.timed_out
+            and not self.check.on_ci
+            and any(
+                self.check.all_steps[result.index].thorough
+                or (
+                    result.diagnosis.cut_short
+                    and any(symptom.tool == "pytest" for symptom in result.diagnosis.symptoms)
+                )
+                for result in reading.evidence.steps
+                if not result.passed
+            )
         )
 
     @cached_property
@@ -164,6 +173,13 @@ class Case:
         text = "".join(hunk.added[place.line - hunk.start :][:1]).strip()
         moved = any(text == old.strip() for other in hunks for old in other.removed)
         return moved or any(old and old.line in replaced for old in alike)
+
+    @cached_property
+    def elsewhere(self) -> list[str]:
+        """The unrelated Changes on which it fails in the same way."""
+        wanted = self.first.signatures(self.key)
+        alike = (run.evidence.ci for run in self.trials.on(Side.OTHER) if wanted <= run.signatures(self.key))
+        return [] if None in wanted else [ci.where for ci in alike if ci]
 
     @property
     def wording_varies(self) -> bool:

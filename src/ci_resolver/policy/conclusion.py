@@ -97,4 +97,7 @@ def _judged(attempt: Attempt, proposal: Proposal, work: Work) -> Attempt:
     objection = next((each.objection for each in verifications if each.objection), None) or work.turned_down(proposal)
     if objection:
         return replace(attempt, outcome=AttemptOutcome.REJECTED, detail=objection)
-    return replace(attempt, outcome=AttemptOutcome.VERIFIED) if work.verification(proposal) else attempt
+    verification = work.verification(proposal)
+    if verification and verification.waits_for:
+        return replace(attempt, detail=f"not verified: {verification.waits_for}")
+    return replace(attempt, outcome=AttemptOutcome.VERIFIED) if verification else attempt

@@ -1,7 +1,8 @@
 """Which run would tell most about a failure's owner, and when there have been enough."""
 
 from ci_resolver.domain.diagnosis import FailureClass
-from ci_resolver.domain.evidence import Evidence, Purpose, Run, Selection, Side
+from ci_resolver.domain.evidence import Evidence, Purpose, Retry, Run, Selection, Side
+from ci_resolver.policy.attribution import UNRELATED_CHANGES
 from ci_resolver.policy.cases import Case, Trials
 from ci_resolver.policy.readings import Reading
 
@@ -14,16 +15,33 @@ _MAY_BE_FLAKY = (FailureClass.TEST, FailureClass.UNKNOWN)
 
 
 def required_run(trials: Trials, previous: Evidence | None) -> Run | None:
+    head, made = trials.change.head, trials.attempts
+    if trials.check.on_ci:
+        retry, reason = (Retry.NEWEST, f"in CI, attempt {made + 1}") if made else (None, "in CI")
+        run = Run(
+            trials.check.name,
+            Side.HEAD,
+            head,
+            Purpose.REQUIRED,
+            reason=reason,
+            retry=retry,
+            number=made + 1,
+            reusable=True,
+        )
+        return run if made < max(1, trials.check.ci_attempts or 0) else None
     if trials.on(Side.HEAD):
         return None
-    head = trials.change.head
     first = failing_tests_first(trials, previous, Side.HEAD, head) if previous and previous.commit != head else None
     return first or Run(trials.check.name, Side.HEAD, head, Purpose.REQUIRED, reason="on your Change", reusable=True)
 
 
 def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: str) -> Run | None:
     """After a correction. A quick check costs less to run whole than twice."""
-    if failed.seconds < SLOW_SECONDS or any(run.evidence.run.commit == commit for run in trials.selected):
+    if (
+        trials.check.on_ci
+        or failed.seconds < SLOW_SECONDS
+        or any(run.evidence.run.commit == commit for run in trials.selected)
+    ):
         return None
     for step in failed.steps:
         symptoms = [symptom for symptom in step.diagnosis.symptoms if symptom.test and symptom.tool]
@@ -35,10 +53,34 @@ def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: st
 
 
 def next_experiment(trials: Trials) -> Run | None:
+    if trials.check.on_ci:
+        return _next_from_ci(trials)
     if any(map(trials.could_go_on, trials.on(Side.HEAD))) and not trials.on(Side.HEAD, thorough=True):
         reason = "past its first failure"
         return Run(trials.check.name, Side.HEAD, trials.change.head, thorough=True, reason=reason)
     return next(filter(None, map(_next_repeat, trials.cases)), None)
+
+
+def _next_from_ci(trials: Trials) -> Run | None:
+    """No run can be asked of CI. What it has run on the base, and on other Changes, can be read."""
+    name, change = trials.check.name, trials.change
+    cases = [case for case in trials.cases if case.symptom.failure_class is not FailureClass.STALE]
+    if cases and _has_more(base := trials.on(Side.BASE)):
+        return Run(name, Side.BASE, change.base, reason=f"on {change.base_ref}", number=len(base) + 1, reusable=True)
+    in_doubt = any(
+        case.symptom.signature
+        and not (case.at_base.failed or case.at_head.passed or case.in_changed_file)
+        and not (case.at_base.passed and case.near_the_diff)
+        and len(case.elsewhere) < UNRELATED_CHANGES
+        for case in cases
+    )
+    if in_doubt and _has_more(others := trials.on(Side.OTHER)):
+        return Run(name, Side.OTHER, change.head, reason="on an unrelated Change", number=len(others) + 1)
+    return None
+
+
+def _has_more(readings: list[Reading]) -> bool:
+    return not readings or bool((ci := readings[-1].evidence.ci) and ci.has_more)
 
 
 def hang_limit(case: Case) -> float | None:

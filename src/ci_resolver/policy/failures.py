@@ -3,20 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ci_resolver.domain.checks import Check
 from ci_resolver.domain.diagnosis import FailureClass, LogLine, Symptom
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.fixes import Ruling
+from ci_resolver.domain.fixes import AttemptKind, Proposal, Ruling
 from ci_resolver.domain.policy import Owner, Remedy
 from ci_resolver.domain.resolution import Failure
-from ci_resolver.policy.approvals import excusable_as
+from ci_resolver.policy.approvals import excusable_as, excuse_for
 from ci_resolver.policy.blame import Blame, blame
 from ci_resolver.policy.cases import Case, Trials
 from ci_resolver.policy.defects import reproduce, write_defect
 from ci_resolver.policy.reruns import why_no_rerun
 from ci_resolver.policy.work import Work
 
-_ASK_DOCTOR = "Run `ci-resolver doctor` to see what is missing."
 _THE_CHANGES = (Owner.CODE, Owner.CHANGE)
 
 
@@ -29,8 +29,7 @@ def failure_of(case: Case, work: Work, *, ruled: bool = True) -> Failure:
     reason = attribution.reason
     if work.policy.rerun.enabled and case.symptom.retryable and (why := why_no_rerun(case.trials, work)):
         reason += f" It is not rerun: {why}."
-    item = excusable_as(case, attribution.owner)
-    answer = work.history.answers.get(item or "")
+    waiting = work.verification(work.ready) if work.ready and _is_for(work.ready, case) else None
     failing = [run.evidence for run in case.head if case.key in run.symptoms] or [case.first.evidence]
     failure = Failure(
         id=case.id,
@@ -42,16 +41,29 @@ def failure_of(case: Case, work: Work, *, ruled: bool = True) -> Failure:
         evidence=tuple(dict.fromkeys(run.evidence.id for run in (case.first, *case.head, *case.base))),
         command=reproduce(case),
         advice=attribution.advice
-        or (defect.remedy if defect else _ASK_DOCTOR * (attribution.owner is Owner.ENVIRONMENT)),
+        or (defect.remedy if defect else _look_further(check) * (attribution.owner is Owner.ENVIRONMENT)),
         defect=defect,
         blocking=not check.optional,
         fixed=fixed,
-        waiver=answer if answer and answer.approved else None,
-        excusable_as=item,
+        fix_waits_for=waiting.waits_for if waiting else None,
+        excusable_as=excusable_as(case, attribution.owner),
         halted=not fixed and (Remedy.HALT in work.row(case).actions or work.repeated(case) is not None),
         seen_in=min(failing, key=lambda run: run.reused).made_in,
     )
+    failure = replace(failure, waiver=excuse_for(case, failure, work.history, work.resolution.started))
     return _as_ruled(failure, *work.rulings[case.id]) if ruled and case.id in work.rulings else failure
+
+
+def _look_further(check: Check) -> str:
+    return (
+        "Mend what the job needs, then rerun it." if check.on_ci else "Run `ci-resolver doctor` to see what is missing."
+    )
+
+
+def _is_for(proposal: Proposal, case: Case) -> bool:
+    """QA leaves the code's failures as they are."""
+    left = (each.failure for each in proposal.rulings if each.owner not in (Owner.TEST, Owner.CHANGE))
+    return case.id in proposal.failures and not (proposal.kind is AttemptKind.QA and case.id in left)
 
 
 def _as_ruled(failure: Failure, agent: str, ruling: Ruling) -> Failure:
@@ -111,10 +123,10 @@ def never_reported(trials: Trials) -> Iterator[Failure]:
                 failure_class=FailureClass.MISSING_CAPABILITY,
                 owner=Owner.ENVIRONMENT,
                 symptom=Symptom(FailureClass.MISSING_CAPABILITY, "not-run", error),
-                reason="The check could not be run.",
+                reason="The check has not reported." if check.on_ci else "The check could not be run.",
                 evidence=(reading.evidence.id,),
                 command="\n".join(step.run for step in check.all_steps),
-                advice=_ASK_DOCTOR,
+                advice="Get the check to report on this commit." if check.on_ci else _look_further(check),
                 blocking=not check.optional,
                 halted=True,
             )

@@ -22,7 +22,7 @@ _WORDING = {
     GateCode.CHECK_FAILED: "{check} fails because of this Change: {what}",
     GateCode.PRE_EXISTING: "{check} fails on the base too: {what}",
     GateCode.FLAKE: "{check} is flaky: {what}",
-    GateCode.ENVIRONMENT: "{check} could not do its work here: {what}",
+    GateCode.ENVIRONMENT: "{check} could not do its work: {what}",
     GateCode.UNKNOWN_OWNER: "{check} fails, and the evidence does not show why: {what}",
 }
 _STOPS = (GateCode.HALTED, GateCode.BUDGET_SPENT, GateCode.DECLINED, GateCode.PROTECTED)
@@ -86,7 +86,7 @@ def verdict_for(gate: Gate, failures: Sequence[Failure], edits: Sequence[JudgedE
 def _verdict(failure: Failure) -> Verdict:
     if failure.fixed:
         return Verdict.TEST_CHANGED if failure.owner is Owner.TEST else Verdict.CHANGED
-    return OUTCOMES[failure.owner][0]
+    return Verdict.BLOCKED if failure.fix_waits_for else OUTCOMES[failure.owner][0]
 
 
 def _reasons(
@@ -117,6 +117,10 @@ def _reasons(
     if stale and any(check.setup is None for check in required):
         yield GateReason(GateCode.STALE_DEPENDENCIES, f"the checks ran with other dependencies: {'; '.join(stale)}")
     fix = resolution.fix
+    if waits_for := next((failure.fix_waits_for for failure in failures if failure.fix_waits_for), None):
+        yield GateReason(GateCode.FIX_NOT_APPLIED, f"fix ready, and only CI can verify it: {waits_for}")
+    if fix and fix.unsettled:
+        yield GateReason(GateCode.UNFINISHED, f"on the fix, CI has not passed {', '.join(fix.unsettled[:5])}")
     if any(failure.fixed for failure in failures) and not (fix and fix.applied):
         why = f": {fix.refusal}" if fix and fix.refusal else ""
         yield GateReason(GateCode.FIX_NOT_APPLIED, f"a verified fix is ready, and not applied{why}")

@@ -6,6 +6,7 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Failure, Issue
+from ci_resolver.redaction import fenced
 
 
 def issues_for(change: Change, failures: Sequence[Failure]) -> tuple[Issue, ...]:
@@ -25,22 +26,19 @@ def _issue(change: Change, failure: Failure) -> Issue:
     symptom, is_flake = failure.symptom, failure.owner is Owner.FLAKE
     subject = symptom.test or f"{failure.check}: {symptom.error.text.strip()[:100]}"
     quoted = [line.text for line in symptom.excerpt] or [symptom.error.text]
+    # Names, reasons and errors are other people's text, so all of it is quoted.
+    facts = [f"Check: {failure.check} (class {failure.failure_class})", failure.reason]
     body = [
-        f"Check: {failure.check} (class {failure.failure_class})",
-        failure.reason,
-        _indented(quoted),
+        fenced("\n".join([*facts, f"Seen on {change.name} at {change.head}, whose base is {change.base}."]), "text"),
+        fenced("\n".join(quoted), "text"),
         "To run it again:",
-        _indented(failure.command.split("\n")),
-        f"Seen on {change.name} at {change.head}, whose base is {change.base}.",
+        fenced(failure.command, "sh"),
     ]
+    if is_flake and symptom.flake_hint:
+        body.insert(1, f"Its log points to a {symptom.flake_hint} problem.")
     return Issue(
         key=issue_key(failure),
         title=f"Flaky: {subject}" if is_flake else f"Fails on {change.base_ref}: {subject}",
         body="\n\n".join(body),
         labels=("ci-resolver", "flaky" if is_flake else "pre-existing"),
     )
-
-
-def _indented(lines: Sequence[str]) -> str:
-    """A Markdown code block that its text cannot close."""
-    return "\n".join(f"    {line}" for line in lines)

@@ -1,10 +1,10 @@
 """The one question that the loop asks: given the facts so far, what now?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from ci_resolver.domain.diagnosis import Outcome
-from ci_resolver.domain.evidence import Pending, Run
+from ci_resolver.domain.evidence import Pending, Purpose, Run, Side
 from ci_resolver.domain.fixes import Entry, Fix, Proposal
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Conclusion
@@ -27,19 +27,31 @@ class Apply:
     fix: Fix
 
 
-Action = Run | Pending | Order | Entry | Deliver | Apply | Conclusion
+Action = list[Run] | Pending | Order | Entry | Deliver | Apply | Conclusion
 
 
 def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
     fix = work.resolution.fix
     if fix is None:
         if action := _next_run(work, now) or next_attempt(work):
-            return action
-        if work.accepted:
-            return Deliver(tuple(work.accepted))
-    elif apply and not fix.applied and not fix.refusal:
+            return _with_the_like(action, work) if isinstance(action, Run) else action
+        if made := tuple(filter(None, (*work.accepted, work.ready))):
+            return Deliver(made)
+    elif apply and fix.verified and not fix.applied and not fix.refusal:
         return Apply(fix)
     return conclude(work)
+
+
+def _with_the_like(run: Run, work: Work) -> list[Run]:
+    """CI has run all of a commit's jobs at once, and they are read in one step."""
+    on_ci = [trials for trials in work.checks if trials.check.on_ci]
+    if run.purpose is Purpose.REQUIRED and not run.retry and work.resolution.plan.check(run.check).on_ci:
+        if run.side is Side.HEAD:
+            return [each for trials in on_ci if (each := required_run(trials, None))]
+        if any(trials.on(Side.FIX, commit=run.commit) for trials in on_ci):
+            lacking = (trials for trials in on_ci if not trials.on(Side.FIX, commit=run.commit))
+            return [replace(run, check=trials.check.name) for trials in lacking]
+    return [run]
 
 
 def _next_run(work: Work, now: datetime) -> Run | Pending | None:

@@ -43,7 +43,7 @@ def prove(change: Change, checks: Sequence[Trials], history: History) -> Proof:
     listed, limits = [], []
     for trials in filter(_runs_tests, checks):
         name, head, base = trials.check.name, _furthest(trials, Side.HEAD), _furthest(trials, Side.BASE)
-        if head is None or any(step.diagnosis.cut_short for step in head.steps):
+        if head is None or stopped_early(head, base):
             continue  # it blocks for that already
         # Shards and overlapping jobs are one set of tests.
         after |= _roll(head)
@@ -92,6 +92,11 @@ def prove(change: Change, checks: Sequence[Trials], history: History) -> Proof:
     return Proof(tuple(findings), "; ".join([*proved, *limits]) or None)
 
 
+def stopped_early(head: Evidence, base: Evidence | None) -> bool:
+    broke_the_run = base and base.outcome is Outcome.PASSED and head.outcome is Outcome.FAILED and not _executed(head)
+    return any(step.diagnosis.cut_short for step in head.steps) or bool(broke_the_run and not _roll(head))
+
+
 def lost_tests(before: Evidence, after: Evidence, change: Change) -> str | None:
     """Names a test that the first run had and the second lacks, unless the guard accounts for it."""
     if _roll(before) and (_roll(after) or not _executed(after)):
@@ -107,7 +112,9 @@ def leaf_of(test: str) -> str:
 
 
 def _runs_tests(trials: Trials) -> bool:
-    return not trials.check.optional and any(step.kind is StepKind.TEST for step in trials.check.steps)
+    """In CI, a job that passed is not downloaded."""
+    check = trials.check
+    return not check.optional and not check.on_ci and any(step.kind is StepKind.TEST for step in check.steps)
 
 
 def _is_compared(trials: Trials) -> bool:

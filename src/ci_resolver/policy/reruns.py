@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
 
@@ -20,17 +21,20 @@ def next_retry(trials: Trials, work: Work, now: datetime) -> Run | Pending | Non
     if not trials.cases or trials.check.optional or any(reading.is_missing for reading in trials.retries):
         return None
     rows = _rows(trials, work)
+    again = Run(name, Side.HEAD, head, Purpose.REQUIRED, number=trials.attempts + 1)
     if all(Remedy.RECONCILE in row.actions for row in rows):
-        followed = sum(reading.evidence.run.retry is Retry.NEWEST for reading in trials.retries)
-        reason = "from its newest run, in place of a stale one"
-        run = Run(name, Side.HEAD, head, Purpose.REQUIRED, reason=reason, retry=Retry.NEWEST, number=followed + 1)
-        return run if followed < min(row.budget for row in rows) else None
+        followed = trials.attempts - (trials.check.ci_attempts or 1)
+        # Beside a failure of its own, a cancelled job is that failure's doing, and has no successor.
+        is_alone = all(
+            case.symptom.failure_class is FailureClass.STALE for each in work.required for case in each.cases
+        )
+        run = replace(again, reason="from its newest run, in place of a stale one", retry=Retry.NEWEST)
+        return run if is_alone and followed < min(row.budget for row in rows) else None
     if not work.policy.rerun.enabled or why_no_rerun(trials, work):
         return None
-    made, failed_at = _reruns(trials, work), trials.on(Side.HEAD)[0].evidence.at or now
+    made, failed_at = _reruns(trials, work), trials.on(Side.HEAD)[-1].evidence.at or now
     wait = (failed_at + timedelta(seconds=work.policy.rerun.backoff * 2**made) - now).total_seconds()
-    reason = "again, as its failure was retryable"
-    run = Run(name, Side.HEAD, head, Purpose.REQUIRED, reason=reason, retry=Retry.RERUN, number=made + 1)
+    run = replace(again, reason="again, as its failure was retryable", retry=Retry.RERUN)
     return Pending(wait) if wait > 0 else run
 
 
@@ -76,5 +80,7 @@ def _causes(trials: Trials) -> set[str]:
 
 
 def _reruns(trials: Trials, work: Work) -> int:
+    if trials.check.on_ci:  # whoever started them
+        return trials.attempts - 1
     here = sum(reading.evidence.run.retry is Retry.RERUN for reading in trials.retries)
     return here + work.history.reruns.get(trials.check.name, 0)

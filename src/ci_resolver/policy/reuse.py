@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ci_resolver.domain.diagnosis import Outcome, Symptom
+from ci_resolver.domain.diagnosis import NO_LOG, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence, Inputs, Purpose, Run, Side
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, could_not_connect
 
@@ -14,6 +14,10 @@ def reusable(run: Run, base: str, earlier: Sequence[Evidence]) -> Evidence | Non
     """`earlier` had the inputs that this run would have, the newest first."""
     if not run.reusable:
         return None
+    if earlier and earlier[0].ci:  # an attempt that has ended never changes, but its log may come late
+        rules = {symptom.rule for step in earlier[0].steps for symptom in step.diagnosis.symptoms}
+        found = earlier[0] if earlier[0].outcome is Outcome.FAILED and NO_LOG not in rules else None
+        return found and replace(found, run=run, reused=True, why="this attempt was read before")
     if run.purpose is Purpose.REQUIRED:
         if earlier and (earlier[0].outcome is not Outcome.PASSED or any(map(_outlives_a_pass, earlier))):
             return None
@@ -26,7 +30,7 @@ def reusable(run: Run, base: str, earlier: Sequence[Evidence]) -> Evidence | Non
 
 def not_erased_by(evidence: Evidence, earlier: Sequence[Evidence]) -> list[Evidence]:
     """Earlier failures on equal inputs that this run does not show. A pass never erases them."""
-    if evidence.run.side not in _ON_A_CHANGE or evidence.run.purpose is not Purpose.REQUIRED:
+    if evidence.ci or evidence.run.side not in _ON_A_CHANGE or evidence.run.purpose is not Purpose.REQUIRED:
         return []
     kept: list[Evidence] = []
     shown, run = _failing_tests(evidence), replace(evidence.run, retry=None, reason="earlier, on equal inputs")

@@ -1,22 +1,22 @@
 """Whether a proposal is verified: something that it was for is gone, nothing is worse, and no test was lost."""
 
-from collections.abc import Generator
+from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil, log
 
 from ci_resolver.domain.diagnosis import FailureClass
-from ci_resolver.domain.evidence import Purpose, Run, Side
+from ci_resolver.domain.evidence import Purpose, Run, Side, Unavailable
 from ci_resolver.domain.fixes import AttemptKind, Proposal, Verification
 from ci_resolver.domain.policy import Owner
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Trials
 from ci_resolver.policy.experiments import MOST_REPEATS, failing_tests_first
-from ci_resolver.policy.proof import lost_tests
+from ci_resolver.policy.proof import lost_tests, stopped_early
 from ci_resolver.policy.readings import Reading, Seen
 from ci_resolver.policy.work import Work
 
 _BY_LUCK = 0.05
 # Each stage yields the run that it lacks, or the objection that it has; the first of either is the answer.
-Stage = Generator[Run | str, None, None]
+Stage = Iterator[Run | str | Unavailable]
 
 
 def verify(proposal: Proposal, work: Work) -> Run | Verification:
@@ -26,32 +26,51 @@ def verify(proposal: Proposal, work: Work) -> Run | Verification:
             return run
         case str(objection):
             return Verification(proposal.id, objection)
+        case Unavailable(reason):
+            return Verification(proposal.id, waits_for=reason)
     return Verification(proposal.id, fixed=tuple(case.id for case in _gone(proposal, proposal.commit, work)))
 
 
 def _stages(proposal: Proposal, commit: str, work: Work) -> Stage:
     aimed_at = [trials for trials in work.required if trials.check.name in proposal.checks]
+    if any(trials.check.on_ci for trials in aimed_at):
+        # What can be held against it here is, before it is pushed.
+        claimed = {each.failure for each in proposal.rulings if each.owner in _claims_of(proposal)}
+        cases = [case for case in work.open_cases if case.id in (claimed if proposal.rulings else proposal.failures)]
+        yield from _its_tests_are_honest(proposal, cases, aimed_at)
     for trials in aimed_at:
         yield from _failing_tests_pass(proposal, commit, trials)
         yield from _nothing_is_worse(proposal, commit, trials, work)
     for case in _gone(proposal, commit, work):
         yield from _is_no_luck(case, commit)
-    gone = _gone(proposal, commit, work)
-    if not gone:
+    if all(map(_is_stale, _gone(proposal, commit, work))):
         yield "the failure remained"
     for trials in work.required:
         yield from _nothing_is_worse(proposal, commit, trials, work)
+    mended = [case for case in _gone(proposal, commit, work) if not _is_stale(case)]
+    yield from _its_tests_are_honest(proposal, mended, aimed_at)
+
+
+def _its_tests_are_honest(proposal: Proposal, mended: list[Case], aimed_at: list[Trials]) -> Stage:
     if proposal.bare:
-        yield from _needs_no_new_test(proposal.bare, gone)
+        yield from _needs_no_new_test(proposal.bare, mended)
     if proposal.test_first:
         yield from _new_test_fails_first(proposal, aimed_at)
     elif proposal.kind in (AttemptKind.QA, AttemptKind.RESOLVER):
-        for case in gone:
+        for case in mended:
             yield from _was_ruled_on(proposal, case)
+
+
+def _claims_of(proposal: Proposal) -> tuple[Owner, ...]:
+    return (Owner.TEST, Owner.CHANGE) if proposal.kind is AttemptKind.QA else (Owner.TEST, Owner.CHANGE, Owner.CODE)
 
 
 def _runs(trials: Trials, commit: str) -> list[Reading]:
     return [run for way in (False, True) for run in trials.on(Side.FIX, thorough=way, commit=commit)]
+
+
+def _is_stale(case: Case) -> bool:
+    return case.symptom.failure_class is FailureClass.STALE
 
 
 def _passes(case: Case, commit: str) -> bool:
@@ -63,8 +82,12 @@ def _gone(proposal: Proposal, commit: str, work: Work) -> list[Case]:
     return [
         case
         for case in work.open_cases
-        if (case.id in proposal.failures or work.attribution(case).owner in (Owner.CODE, Owner.CHANGE))
-        and _passes(case, commit)
+        if _passes(case, commit)
+        and (
+            case.id in proposal.failures
+            or _is_stale(case)
+            or work.attribution(case).owner in (Owner.CODE, Owner.CHANGE)
+        )
     ]
 
 
@@ -84,6 +107,8 @@ def _nothing_is_worse(proposal: Proposal, commit: str, trials: Trials, work: Wor
     name, runs = trials.check.name, _runs(trials, commit)
     if not runs:
         yield Run(name, Side.FIX, commit, Purpose.REQUIRED, reason="on the fix, to verify it", reusable=True)
+    if runs[0].is_missing and trials.check.on_ci and name in proposal.checks:
+        yield Unavailable(runs[0].evidence.problem or "")
     if runs[0].is_missing and not trials.on(Side.HEAD)[0].is_missing:
         yield f"{name} could not be run on it: {runs[0].evidence.problem}"
     if trials.could_go_on(runs[0]) and not trials.on(Side.FIX, thorough=True, commit=commit):
@@ -94,9 +119,11 @@ def _nothing_is_worse(proposal: Proposal, commit: str, trials: Trials, work: Wor
             case = known.get(key)
             # What a waiver may excuse must go on failing in the way that was waived.
             is_another = case and case.same_on_base and run.signatures(key) != case.first.signatures(key)
+            if found[0].failure_class is FailureClass.STALE and any(map(_is_stale, known.values())):
+                continue  # cut off again by a failure that this was not for
             if case is None or (is_another and not case.wording_varies):
                 yield f"{name} then failed with: {found[0].error.text.strip()}"
-    if proposal.by_agent:
+    if proposal.by_agent and (trials.cases or not trials.check.on_ci):
         yield from _no_test_is_lost(proposal, trials, runs)
 
 
@@ -106,7 +133,7 @@ def _no_test_is_lost(proposal: Proposal, trials: Trials, runs: list[Reading]) ->
         return  # a failure remains, and blocks
     at_head = trials.on(Side.HEAD)[0]
     comparisons = [(at_head, replace(change, accounted_for=proposal.accounted_for, successors=proposal.successors))]
-    if any(step.diagnosis.cut_short or step.diagnosis.no_test_ran for step in at_head.evidence.steps):
+    if stopped_early(at_head.evidence, next((base.evidence for base in trials.on(Side.BASE)), None)):
         accounted, successors = change.accounted_for + proposal.accounted_for, change.successors + proposal.successors
         since_base = replace(change, accounted_for=accounted, successors=successors)
         comparisons += [(base, since_base) for base in trials.on(Side.BASE)[:1]]
@@ -119,18 +146,18 @@ def _is_no_luck(case: Case, commit: str) -> Stage:
     """A failure that comes and goes has to stay away for longer than chance would explain."""
     head = case.at_head
     wanted = min(MOST_REPEATS, ceil(log(_BY_LUCK) / log(head.passed / head.runs))) if 0 < head.passed < head.runs else 1
-    if len(case.trials.on(Side.FIX, commit=commit)) < wanted:
+    if not case.trials.check.on_ci and len(case.trials.on(Side.FIX, commit=commit)) < wanted:
         yield Run(case.trials.check.name, Side.FIX, commit, reason="on the fix again, as it failed only now and then")
 
 
 def _needs_no_new_test(bare: str, gone: list[Case]) -> Stage:
     """A new test file runs in the same process, and could patch what the old tests call."""
     for case in gone:
-        if not _runs(case.trials, bare):
-            reason = "on the fix, without the tests that it adds"
-            yield Run(case.trials.check.name, Side.FIX, bare, thorough=case.thorough, reason=reason)
-        if not _passes(case, bare):
-            yield "the failure goes away only together with the test files that it adds"
+        reading = _pinned(case.trials, bare, "on the fix, without the tests that it adds")
+        if isinstance(reading, Run):
+            yield reading
+        elif reading.see(case.key) is not Seen.PASSED:
+            yield reading.evidence.problem or "the failure goes away only together with the test files that it adds"
 
 
 def _pinned(trials: Trials, pin: str, reason: str) -> Run | Reading:
@@ -162,8 +189,7 @@ def _new_test_fails_first(proposal: Proposal, aimed_at: list[Trials]) -> Stage:
 def _was_ruled_on(proposal: Proposal, case: Case) -> Stage:
     what = case.symptom.test or case.trials.check.name
     ruling = next((each for each in proposal.rulings if each.failure == case.id), None)
-    allowed = (Owner.TEST, Owner.CHANGE) if proposal.kind is AttemptKind.QA else (Owner.TEST, Owner.CHANGE, Owner.CODE)
-    if ruling is None or ruling.owner not in allowed:
+    if ruling is None or ruling.owner not in _claims_of(proposal):
         yield f"its edit makes {what} pass, which it did not lay at the door of a test or a build file"
         return
     is_edit_of_tests = proposal.pin is not None
@@ -175,6 +201,8 @@ def _was_ruled_on(proposal: Proposal, case: Case) -> Stage:
     if isinstance(reading, Run):
         yield reading
         return
+    if reading.is_missing:
+        yield f"the edited test could not be tried on the base's code: {reading.evidence.problem}"
     seen = reading.see(case.key)
     is_renamed = any(old != new and old in case.key.name for old, new in proposal.successors)
     if seen is not Seen.FAILED and not ((is_renamed or seen is not Seen.PASSED) and _fails_in(reading, proposal.paths)):

@@ -1,5 +1,6 @@
 """Where a resolution's attempts stand: what is fixed, what is open, and what is left of the budgets."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
@@ -25,7 +26,10 @@ class Work:
     def __init__(self, resolution: Resolution, history: History) -> None:
         self.resolution, self.history = resolution, history
         self.change, self.policy = resolution.change, resolution.plan.policy
-        self.checks = [Trials(check, resolution.change, resolution.evidence) for check in resolution.plan.checks]
+        by_check = defaultdict(list)
+        for item in resolution.evidence:
+            by_check[item.run.check].append(item)
+        self.checks = [Trials(check, resolution.change, by_check[check.name]) for check in resolution.plan.checks]
         self.required = [trials for trials in self.checks if not trials.check.optional]
         self.proposals = of_kind(Proposal, resolution.entries)
         self._attributions: dict[str, Attribution] = {}
@@ -54,7 +58,7 @@ class Work:
 
     def turned_down(self, proposal: Proposal) -> str | None:
         """What its reviewer, an agent or a person, held against it."""
-        answer = self.history.answers.get(edit_id(self.change, proposal)) if proposal.by_agent else None
+        answer = self.history.answers.get(edit_id(self.change, proposal.patch)) if proposal.by_agent else None
         if answer and not answer.approved:
             return f"{answer.by} rejected it: {answer.reason}"
         against = (review.attempt for review in self.reviews(proposal) if review.approved is False)
@@ -70,9 +74,15 @@ class Work:
         chain: list[Proposal] = []
         for proposal in self.proposals:
             is_next = proposal.parent == (chain[-1].commit if chain else self.change.head)
-            if is_next and self.verification(proposal) and not self.objection(proposal):
+            if is_next and self.verification(proposal) and not self.objection(proposal) and proposal is not self.ready:
                 chain.append(proposal)
         return chain
+
+    @cached_property
+    def ready(self) -> Proposal | None:
+        """The fix that only CI could verify, where we could not get it there."""
+        waiting = (each for each in self.proposals if (found := self.verification(each)) and found.waits_for)
+        return next((each for each in waiting if not self.turned_down(each)), None)
 
     @property
     def tip(self) -> str:
@@ -88,7 +98,9 @@ class Work:
 
     def stands(self, proposal: Proposal) -> bool:
         """Whether what its agent said counts. One that broke a limit, or whose edit failed, has said nothing."""
-        return proposal in self.accepted or any(each.outcome is AttemptOutcome.ANSWERED for each in proposal.attempts)
+        return proposal in (*self.accepted, self.ready) or any(
+            each.outcome is AttemptOutcome.ANSWERED for each in proposal.attempts
+        )
 
     @cached_property
     def rulings(self) -> dict[str, tuple[str, Ruling]]:
@@ -145,7 +157,9 @@ class Work:
         return [each for each in proposals if not (since and each.at and each.at <= since) and _is_a_fix_attempt(each)]
 
     def attempts_on(self, check: str) -> int:
-        return sum(check in each.checks for each in self._charged)
+        pushed = 0 if self._renewals[1] else self.history.attempts_pushed
+        here = sum(check in each.checks and each in self.proposals and not each.reused for each in self._charged)
+        return max(sum(check in each.checks for each in self._charged), pushed + here)
 
     @property
     def rounds(self) -> int:
@@ -153,7 +167,7 @@ class Work:
 
     @cached_property
     def seconds_left(self) -> float:
-        runs = sum(item.seconds for item in self.resolution.evidence if not item.reused)
+        runs = sum(item.seconds for item in self.resolution.evidence if not (item.reused or item.ci))
         return (
             self.policy.minutes * 60 - runs - sum(each.seconds for each in self.resolution.entries if not each.reused)
         )

@@ -56,7 +56,7 @@ def brief_for(
             {
                 "name": name,
                 "command": reproduce(case),
-                "annotations": list(case.first.evidence.annotations),
+                "annotations": list(ci.annotations if (ci := case.first.evidence.ci) else ()),
                 "log_end": _end_of(log_of(case.first.evidence.id)),
             }
             for name, case in by_check.items()

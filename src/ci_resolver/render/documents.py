@@ -45,6 +45,7 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
             "base": change.base,
             "base_ref": change.base_ref,
             "uncommitted": change.uncommitted,
+            "url": change.url or None,
         },
         **_plan(resolution.plan, end.unchecked if end else ()),
         "failures": [failure_fields(failure) for failure in (end.failures if end else ())],
@@ -82,13 +83,25 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
             "branch": fix.branch,
             "commit": fix.commit,
             "paths": list(fix.paths),
-            "verified": True,  # any other is thrown away, and shows only among the attempts
+            "verified": fix.verified,
             "applied": fix.applied,
+            "patch": fix.patch or None,
         },
         "attention": [_attention(change.name, item) for item in (end.attention if end else ())],
         "issues": [
-            {"id": item.id, "title": item.title, "body": item.body, "labels": [*item.labels], "created": item.created}
+            {
+                "id": item.id,
+                "title": item.title,
+                "body": item.body,
+                "labels": [*item.labels],
+                "created": item.created,
+                "url": item.url or None,
+            }
             for item in (end.issues if end else ())
+        ],
+        "writes": [
+            {"kind": each.kind, "target": each.target, "body": each.body, "done": each.done}
+            for each in (end.writes if end else ())
         ],
         "culprit": None,
     }
@@ -246,6 +259,7 @@ def _evidence(item: Evidence) -> shapes.Evidence:
         "sandboxed": not item.unsandboxed,
         "reused": item.reused,
         "why": item.why,
+        "url": (item.ci and item.ci.url) or None,
     }
 
 

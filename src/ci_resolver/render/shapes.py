@@ -152,6 +152,7 @@ class Evidence(TypedDict):
     sandboxed: bool
     reused: bool
     why: str
+    url: str | None
 
 
 class Spend(TypedDict):
@@ -205,6 +206,7 @@ class Fix(TypedDict):
     paths: list[str]
     verified: bool
     applied: bool
+    patch: str | None
 
 
 class AttentionItem(TypedDict):
@@ -224,6 +226,14 @@ class Issue(TypedDict):
     body: str
     labels: list[str]
     created: bool
+    url: str | None
+
+
+class Write(TypedDict):
+    kind: Literal["comment", "status", "issue", "issue-comment", "label"]
+    target: str
+    body: str
+    done: bool
 
 
 class Change(TypedDict):
@@ -233,6 +243,7 @@ class Change(TypedDict):
     base: str
     base_ref: str
     uncommitted: bool
+    url: str | None
 
 
 class Step(TypedDict):
@@ -279,6 +290,7 @@ class ResolutionDocument(Document, Plan):
     fix: Fix | None
     attention: list[AttentionItem]
     issues: list[Issue]
+    writes: list[Write]
     culprit: str | None
 
 

@@ -8,7 +8,7 @@ from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.policy import Owner
-from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Resolution, Verdict
+from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Resolution, Verdict, Write
 from ci_resolver.render.documents import gate_of, spend_of
 from ci_resolver.render.findings import print_finding
 from ci_resolver.render.screen import Piece, Screen, plural, shortened
@@ -16,6 +16,7 @@ from ci_resolver.render.timeline import timeline
 
 _FULL_BLOCKS = 4
 _NAMES_LISTED = 3
+_MOST_CHECKS_LISTED = 20
 _VERDICT_COLOURS = {Verdict.CODE_CHANGE_NEEDED: "red", Verdict.BLOCKED: "yellow"}
 MARKS: dict[Outcome | None, Piece] = {
     Outcome.PASSED: ("✓ ", "green"),
@@ -28,7 +29,8 @@ _SIDES = {
     Side.BASE: "on the base",
     Side.REVERTED: "with edits taken back",
     Side.FIX: "on the fix",
-    Side.PIN: "of its tests on the old code",
+    Side.PIN: "on a part of the fix",
+    Side.OTHER: "on other Changes",
 }
 
 
@@ -58,6 +60,16 @@ def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> N
         screen.field("Proof", gate.proof)
     if end:
         _section(screen, "Next", list(dict.fromkeys(_next(resolution, end)))[: None if full else _FULL_BLOCKS])
+        _writes(screen, end.writes)
+
+
+def _writes(screen: Screen, writes: Sequence[Write]) -> None:
+    _section(screen, "Wrote", [f"{each.kind}: {each.target}" for each in writes if each.done])
+    for each in writes:
+        if not each.done:
+            screen.line()
+            screen.line((f"With --publish, this {each.kind} would be written: ", "bold"), each.target)
+            screen.field("", each.body, wrap=False)
 
 
 def _headline(screen: Screen, resolution: Resolution) -> None:
@@ -157,6 +169,8 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
     checked = sum(outcomes.get(check.name) in (Outcome.PASSED, Outcome.FAILED) for check in ran)
     screen.field("Checks", f"{checked} of {len(ran) + len(unchecked)} checked")
     width = min(24, max([len(job.name) for job in unchecked] + [len(check.name) for check in ran], default=0))
+    if len(ran) > _MOST_CHECKS_LISTED:
+        ran = [check for check in ran if outcomes.get(check.name) is not Outcome.PASSED][:_MOST_CHECKS_LISTED]
     for check in ran:
         commands = shortened("; ".join(map(_gist, check.steps)), 60)
         screen.field(
@@ -174,7 +188,12 @@ def _done(resolution: Resolution) -> Iterator[str]:
     ran = [item for item in resolution.evidence if item.steps and not item.reused]
     if ran:
         sides = ", ".join(f"{count} {_SIDES[side]}" for side, count in Counter(item.run.side for item in ran).items())
-        yield f"{plural(len(ran), 'run')} in {sum(item.seconds for item in ran):.1f} s: {sides}"
+        how = (
+            "read from CI"
+            if all(item.ci for item in ran)
+            else f"in {sum(item.seconds for item in ran if not item.ci):.1f} s"
+        )
+        yield f"{plural(len(ran), 'run')} {how}: {sides}"
     end, fix = resolution.conclusion, resolution.fix
     if reused := {
         item.run.check
@@ -191,9 +210,10 @@ def _done(resolution: Resolution) -> Iterator[str]:
         cost = "at no known price" if spend.dollars is None else f"for ${spend.dollars:.2f}"
         yield f"Models took {plural(spend.turns, 'turn')} and {spend.tokens:,} tokens, {cost}"
     if fix:
-        where = "Applied the fix" if fix.applied else f"Put the fix on the branch {fix.branch}"
+        where = "Made a patch" if fix.patch else f"Put the fix on the branch {fix.branch}"
+        where = "Applied the fix" if fix.applied else where
         yield f"{where} ({fix.commit[:7]}): {shortened(', '.join(fix.paths), 100)}"
-    issues = end.issues if end else ()
+    issues = [issue for issue in end.issues if issue.id] if end else []
     for issue in issues[:_NAMES_LISTED]:
         yield f"{'Recorded' if issue.created else 'Already recorded as'} issue {issue.id}: {issue.title}"
     if len(issues) > _NAMES_LISTED:
@@ -208,11 +228,17 @@ def _timeline(screen: Screen, resolution: Resolution) -> None:
 
 def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
     for failure in end.failures:
-        if failure.blocking and not failure.fixed and not (failure.waiver and failure.owner is Owner.FLAKE):
+        if (
+            failure.blocking
+            and not (failure.fixed or failure.fix_waits_for)
+            and not (failure.waiver and failure.owner is Owner.FLAKE)
+        ):
             defect = failure.defect
             yield f"{_place(defect.path, defect.line)}: {defect.remedy}" if defect and defect.path else failure.advice
     yield from (item.recommendation + f" (for {item.owner})" * bool(item.owner) for item in end.attention)
-    if resolution.fix and not resolution.fix.applied and any(failure.fixed for failure in end.failures):
+    if resolution.fix and resolution.fix.patch:
+        yield "Have the fix pushed with `--publish --apply`, or apply the patch in the comment."
+    elif resolution.fix and not resolution.fix.applied and any(failure.fixed for failure in end.failures):
         yield f"Read the fix with `git show {resolution.fix.commit[:7]}`; take it with `ci-resolver resolve --apply`."
     if end.gate.satisfied:
         unchecked = len(end.unchecked) + len(resolution.plan.unchecked)

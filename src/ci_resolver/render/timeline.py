@@ -49,6 +49,8 @@ def _told(entry: Entry) -> tuple[Kind, str, Outcome | None]:
             return "attempt", "; ".join(told), None
         case Verification(objection=str()):
             return "verification", f"thrown away: {entry.objection}", Outcome.FAILED
+        case Verification(waits_for=str()):
+            return "verification", f"not verified: {entry.waits_for}", Outcome.UNKNOWN
         case Verification():
             return "verification", f"verified: it fixes {', '.join(entry.fixed)}", Outcome.PASSED
         case Review():

@@ -10,6 +10,7 @@ from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.findings import FindingKind
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.settings.fields import PathPattern, RepositoryPath, Table, Text, Variables
+from ci_resolver.settings.forge import ForgeSettings
 from ci_resolver.settings.policy import AttentionSettings, OpinionSettings, PolicySettings, RerunSettings
 from ci_resolver.settings.recipes import RecipeSettings
 
@@ -87,6 +88,7 @@ class Settings(Table):
     policy: PolicySettings = PolicySettings()
     rerun: RerunSettings = RerunSettings()
     attention: AttentionSettings = AttentionSettings()
+    forge: ForgeSettings = ForgeSettings()
     recipes: list[RecipeSettings] = []
     agents: list[AgentSettings] = []
     """For each role, in order of preference."""

@@ -10,12 +10,14 @@ from ci_resolver.workspace.checkout import FIX_BRANCHES, Checkout
 from ci_resolver.workspace.git import GitError
 
 TRAILER = "Fixed-by: ci-resolver"
+AGENT_TRAILER = "Agent-edit: "
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def message_for(proposals: Sequence[Proposal]) -> str:
     deeds = (f"the edit by {each.author} ({each.kind})" if each.by_agent else each.author for each in proposals)
-    return f"Apply {' and '.join(deeds)}\n\n{TRAILER}"
+    agents = "".join(f"\n{AGENT_TRAILER}{each.patch}" for each in proposals if each.by_agent)
+    return f"Apply {' and '.join(deeds)}\n\n{TRAILER}{agents}"
 
 
 def commit_fix(checkout: Checkout, tree: str, parent: str, message: str) -> str:

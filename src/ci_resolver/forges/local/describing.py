@@ -1,5 +1,6 @@
 """A checkout's branch as a Change."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from ci_resolver.domain.change import Change
@@ -8,13 +9,13 @@ from ci_resolver.domain.paths import is_prose, module_name
 from ci_resolver.forges.local.inspecting import inspect_commits
 from ci_resolver.ledger.past import agents_work
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.policy.approvals import agent_edit
+from ci_resolver.policy.approvals import agent_edit, edit_id
 from ci_resolver.policy.work import of_kind
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Base, Checkout
-from ci_resolver.workspace.delivery import TRAILER
+from ci_resolver.workspace.delivery import AGENT_TRAILER, TRAILER
 from ci_resolver.workspace.hunks import file_edits, read_hunks, single_lines
-from ci_resolver.workspace.patches import shows
+from ci_resolver.workspace.patches import shows, traces_of
 from ci_resolver.workspace.tree import Tree
 
 _MOST_MODULES = 200
@@ -22,16 +23,16 @@ _MOST_COMMITS = 100
 _SOURCES = (".py", ".pyi", ".js", ".mjs", ".cjs", ".ts")
 
 
-def describe(checkout: Checkout, base: Base, head: str, files: Collection[str], settings: Settings) -> Change:
-    git = checkout.git
+def describe(checkout: Checkout, repository: str, name: str, base: Base, head: str, settings: Settings) -> Change:
+    git, files = checkout.git, Tree(checkout.git, head).paths
     seen = inspect_commits(git, base.commit, head, settings.guard.protected, settings.attention.architecture)
     edits = file_edits(git, base.commit, head)
     paths = sorted({path for edit in edits for path in (edit.path, edit.base_path)})
     hunks = read_hunks(git, base.commit, head, edits)
     sources = [path for path in (*files, *paths) if path.endswith(_SOURCES)]
     return Change(
-        repository=str(checkout.root),
-        name=change_name(checkout),
+        repository=repository,
+        name=name,
         head=head,
         base=base.commit,
         base_ref=base.ref,
@@ -39,7 +40,6 @@ def describe(checkout: Checkout, base: Base, head: str, files: Collection[str], 
         added_paths=tuple(edit.path for edit in edits if edit.is_new),
         renames=tuple((edit.base_path, edit.path) for edit in edits if edit.path != edit.base_path),
         hunks=(*hunks, *single_lines(hunks)),
-        uncommitted=head != checkout.tip,
         findings=seen.findings,
         accounted_for=seen.accounted_for,
         successors=seen.successors,
@@ -70,7 +70,17 @@ def agent_edits_in(checkout: Checkout, change: Change, ledger: Ledger) -> tuple[
         reviews = [each for each in of_kind(Review, entries) if each.proposal == proposal.id]
         if verified and shows(head, proposal.traces) and (name == change.name or not shows(base, proposal.traces)):
             edits.append(agent_edit(change, proposal, reviews))
-    return tuple({edit.item: edit for edit in reversed(edits)}.values())
+    return tuple({edit.item: edit for edit in (*_named_in_commits(checkout, change, head), *reversed(edits))}.values())
+
+
+def _named_in_commits(checkout: Checkout, change: Change, head: Tree) -> Iterator[AgentEdit]:
+    """For a machine that has no record of them."""
+    git, marked = checkout.git, f"--grep=^{AGENT_TRAILER}"
+    for commit in git.text("rev-list", "--no-merges", marked, f"{change.base}..{change.head}").split():
+        paths = git.changed_paths(f"{commit}^", commit)
+        if shows(head, traces_of(Tree(git, f"{commit}^"), Tree(git, commit), paths)):
+            for patch in re.findall(rf"(?m)^{AGENT_TRAILER}(\w+)$", git.text("show", "-s", "--format=%B", commit)):
+                yield AgentEdit(edit_id(change, patch), f"an agent ({commit[:7]})", tuple(paths))
 
 
 def _importable_as(path: str, files: Collection[str]) -> Iterator[str]:

@@ -16,7 +16,7 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Inputs, Observation, Retry, Run, Unavailable
 from ci_resolver.domain.fixes import Fix, Proposal
 from ci_resolver.domain.recipes import Recipe
-from ci_resolver.domain.resolution import Conclusion, Issue, Resolution
+from ci_resolver.domain.resolution import Conclusion, Resolution
 from ci_resolver.forges.local.bench import Bench
 from ci_resolver.forges.local.describing import agent_edits_in, change_name, commit_messages, describe
 from ci_resolver.forges.local.planning import Installed, governing_plan
@@ -72,8 +72,8 @@ class LocalForge:
             return replace(fix, refusal=refusal)
         return replace(fix, applied=True, edited_since=not delivery.holds(checkout, fix.commit))
 
-    def publish(self, resolution: Resolution, conclusion: Conclusion) -> tuple[Issue, ...]:
-        return self._ledger.file_issues(resolution, conclusion.issues)
+    def publish(self, resolution: Resolution, conclusion: Conclusion) -> Conclusion:
+        return replace(conclusion, issues=self._ledger.file_issues(resolution, conclusion.issues))
 
 
 def with_local_answers(past: History, ledger: Ledger, change: Change) -> History:
@@ -91,14 +91,16 @@ def open_local_forge(
     intent: str | None = None,
     recipes: Sequence[Recipe] = (),
     apply: bool = False,
+    notes: Sequence[str] = (),
 ) -> Iterator[LocalForge]:
     base = checkout.base(base_ref)
     head = (apply and _head_before_our_fix(checkout, ledger, base)) or checkout.snapshot()
     before, after = Tree(checkout.git, base.commit), Tree(checkout.git, head)
     settings, plan = governing_plan(before, after, config, installed_in(checkout), recipes)
-    change = describe(checkout, base, head, after.paths, settings)
+    change = describe(checkout, str(checkout.root), change_name(checkout), base, head, settings)
     change = replace(
         change,
+        uncommitted=head != checkout.tip,
         intent=redact(printable(commit_messages(checkout, change) if intent is None else intent)),
         agent_edits=agent_edits_in(checkout, change, ledger),
     )
@@ -107,14 +109,14 @@ def open_local_forge(
         edits = dependency_edits(before, after, change.paths)
         stale = stale_dependencies(before, after, edits, checkout.root, workshop.toolchain)
         change = replace(change, dependency_edits=tuple(edits), stale_dependencies=tuple(stale))
-        plan = replace(plan, notes=(*plan.notes, *_notes(workshop, after, plan)))
+        plan = replace(plan, notes=(*notes, *plan.notes, *_notes(workshop, after, plan)))
         inputs = digest(change.head, change.base, change.intent, plan, settings, workshop.fingerprint, length=32)
         yield LocalForge(Subject(change, plan, inputs, own_rules(settings)), settings, workshop, ledger)
 
 
 def _head_before_our_fix(checkout: Checkout, ledger: Ledger, base: Base) -> str | None:
     """A resolution that was killed just after it applied its fix goes on, though the branch has moved."""
-    cut_off = ledger.delivering(str(checkout.root), change_name(checkout))
+    cut_off = ledger.running(str(checkout.root), change_name(checkout))
     if cut_off and cut_off.fix and cut_off.change.base == base.commit and checkout.git.commit_id(cut_off.fix.commit):
         return cut_off.change.head if delivery.holds(checkout, cut_off.fix.commit) else None
     return None

@@ -13,17 +13,30 @@ from ci_resolver.domain.recipes import Recipe
 from ci_resolver.policy.from_settings import kinds_needing_approval, policy_of
 from ci_resolver.settings import FILE_NAME
 from ci_resolver.settings.parsing import parse_settings, read_settings
-from ci_resolver.settings.schema import CheckSettings, Settings, StepSettings
+from ci_resolver.settings.schema import CheckSettings, SandboxSettings, Settings, StepSettings
 
 Installed = Callable[[str], bool]
 
 
 def governing_plan(
-    base: Files, head: Files, config: Path | None, installed: Installed, recipes: Sequence[Recipe] = ()
+    base: Files,
+    head: Files,
+    config: Path | None,
+    installed: Installed,
+    recipes: Sequence[Recipe] = (),
+    *,
+    own: bool = True,
+    since: Files | None = None,
 ) -> tuple[Settings, Plan]:
+    """A repository that is not the user's `own` has no say in what this machine runs or shows.
+
+    `since` is where the Change left the base, if that is an older commit than `base`.
+    """
     if config is None:
         proposed = settings_in(head, FILE_NAME)
         settings = settings_in(base, f"{FILE_NAME} on the base (pass --config to use another)")
+        if since and since.read(FILE_NAME) == head.read(FILE_NAME):
+            proposed = settings
     else:
         proposed = settings = read_settings(config)
     origin = config.name if config else FILE_NAME
@@ -36,6 +49,10 @@ def governing_plan(
     ]
     if ignored and proposed != settings:
         ignored.append(f"To try the Change's settings now, pass `--config {FILE_NAME}`.")
+    if config is None and not own:
+        if settings.agents:
+            ignored.append(f"The agents in {FILE_NAME} were not used: for a pull request only --config names agents.")
+        settings = settings.model_copy(update={"agents": [], "sandbox": SandboxSettings()})
     at_head = {check.name: check for check in wanted.checks}
     checks = [_on_the_head(check, at_head.get(check.name), head) for check in required.checks]
     names, scripts = {check.name for check in checks}, [_scripts(check) for check in checks]

@@ -1,0 +1,43 @@
+"""The command `resolve`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ci_resolver.cli.shared import app, base_option, config_option, report
+
+if TYPE_CHECKING:
+    pass
+
+_FILE = click.Path(path_type=Path, allow_dash=True)
+
+
+@app.command()
+@click.argument("url", metavar="[URL]", required=False)
+@base_option
+@click.option("--intent", type=_FILE, metavar="FILE", help="What the Change is meant to do, for agents to judge by.")
+@config_option
+@click.option("--apply", is_flag=True, help="Apply a fix to your branch; with --publish, push it to the pull request.")
+@click.option("--publish", is_flag=True, help="Write the comment, the status and the issues to the forge.")
+@click.option("--local", is_flag=True, help="Run the checks here, even where the branch has a pull request.")
+@click.option("--fresh", is_flag=True, help="Run every check, even one that has passed on equal inputs.")
+@click.option("--wait", type=click.FloatRange(0, 1440), metavar="MINUTES", help="How long to wait for CI.")
+@click.option("--no-run", is_flag=True, help="Run nothing of the pull request here: no check, recipe or agent.")
+@click.option("--patch", type=_FILE, metavar="FILE", help="Take the recipes' fix from this file. Implies --no-run.")
+@click.option("--save-patch", type=_FILE, metavar="FILE", help="Write the recipes' fix to this file. Implies --local.")
+@click.option("--format", "output", type=click.Choice(["text", "json", "markdown"]), default="text")
+def resolve(output: str, **options: Any) -> int:
+    """Say whose each failure of a branch or a pull request is, and fix what is known.
+
+    With a token for the branch's forge, its pull request's CI is read before anything is run.
+    Exits with 0 if the gate is satisfied, and 1 if it is blocked.
+    """
+    from ci_resolver.operations.resolving import Request, resolve_anything
+    from ci_resolver.render.documents import gate_of
+    from ci_resolver.render.progress import live_progress
+
+    with live_progress() as progress:
+        resolution = resolve_anything(Path.cwd(), Request(**options), progress)
+    report(resolution, output, full=False)
+    return 0 if gate_of(resolution).satisfied else 1

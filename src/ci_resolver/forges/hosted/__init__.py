@@ -1,0 +1,1 @@
+"""A pull request as a forge: its evidence comes from CI."""

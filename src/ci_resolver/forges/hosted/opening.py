@@ -1,0 +1,231 @@
+"""From a pull request to a forge for the loop: its commits, its settings, and its CI once that has ended."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from ci_resolver.diagnosis.rules.own import own_rules
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Plan
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.fixes import Proposal
+from ci_resolver.domain.hosting import PullRequest
+from ci_resolver.domain.recipes import Recipe
+from ci_resolver.forges.hosted.answers import Answers
+from ci_resolver.forges.hosted.board import Board, board_of
+from ci_resolver.forges.hosted.evidence import CiReader
+from ci_resolver.forges.hosted.forge import HostedForge, Publish, poll_after
+from ci_resolver.forges.hosted.intent import intent_of
+from ci_resolver.forges.hosted.mirror import Mirror, unreachable
+from ci_resolver.forges.hosted.past import Past
+from ci_resolver.forges.hosted.planning import checks_from, missing_check, pipelines_of
+from ci_resolver.forges.hosted.pushing import Pusher, is_our_fix, only_our_fixes
+from ci_resolver.forges.local.bench import Bench
+from ci_resolver.forges.local.describing import agent_edits_in, commit_messages, describe
+from ci_resolver.forges.local.forge import installed_in
+from ci_resolver.forges.local.planning import governing_plan
+from ci_resolver.forges.protocol import Subject
+from ci_resolver.hosts.protocol import Host
+from ci_resolver.ledger.answers import answers_in_force
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.policy.work import of_kind
+from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.schema import Settings
+from ci_resolver.workspace.checkout import Base, Checkout
+from ci_resolver.workspace.tree import Tree
+from ci_resolver.workspace.workshop import Workshop
+
+_REPORTS_WITHIN = 20.0  # seconds for a check to show up, after a push or after the others have ended
+
+
+@dataclass(frozen=True)
+class Options:
+    config: Path | None = None
+    intent: str | None = None
+    recipes: Sequence[Recipe] = ()
+    publish: bool = False
+    apply: bool = False
+    run: bool = True  # False: nothing of the Change is run here
+    patch: bytes | None = None  # the recipes' fix, made elsewhere
+    own: bool = False  # it is the branch of the user's own checkout
+    wait_minutes: float | None = None
+    progress: Callable[[str], None] = lambda _: None
+
+
+@dataclass(frozen=True)
+class Opened:
+    forge: HostedForge
+    settings: Settings
+    workshop: Callable[[], Workshop]  # made only if something has to run
+    wait_seconds: float
+
+
+def name_of(pull: PullRequest) -> str:
+    return f"#{pull.number}"
+
+
+@contextmanager
+def open_hosted_forge(
+    host: Host,
+    pull: PullRequest,
+    ledger: Ledger,
+    home: Path,
+    nearby: Checkout | None,
+    options: Options,
+    publisher: Callable[[Settings], Publish],
+) -> Iterator[Opened]:
+    mirror, repository = Mirror.of(host, home, nearby), host.address.repository
+    git, base_tip = mirror.git, _fetch(mirror, pull)
+
+    def proposals() -> list[Proposal]:
+        running = ledger.running(repository, name_of(pull))
+        return of_kind(Proposal, running.entries) if running else []
+
+    cut_off = ledger.running(repository, name_of(pull))
+    made = [each.commit for each in proposals() if each.commit]
+    # Killed after it pushed a fix, a resolution goes on, though the branch has moved.
+    resumed = cut_off if cut_off and made and only_our_fixes(git, cut_off.change.head, pull.head, made) else None
+    head = resumed.change.head if resumed else pull.head
+    base = Base(pull.base_branch, git.maybe("merge-base", base_tip, head) or "")
+    if not base.commit:
+        raise InputError("no-base", f"{pull.url} shares no history with {pull.base_branch}")
+    # Policy is the base branch's as it is now: a Change cannot pick laxer settings by branching off long ago.
+    before, after, installed = Tree(git, base_tip), Tree(git, head), installed_in(mirror.checkout)
+    settings, local = governing_plan(
+        before, after, options.config, installed, options.recipes, own=options.own, since=Tree(git, base.commit)
+    )
+    change = _describe(mirror, pull, base, head, settings, ledger, options)
+    required = host.required(pull.base_branch)
+
+    def look_at(commit: str) -> Board:
+        jobs = host.jobs(commit, replace(pull, head=commit))
+        return board_of(jobs, required or (), settings.forge.status, mirror.committed(base_tip))
+
+    minutes = settings.forge.wait_minutes if options.wait_minutes is None else options.wait_minutes
+    has_ci = bool(pipelines_of(before) or pipelines_of(after))
+    pusher = Pusher(mirror, pull, head, _why_no_push(pull, options), proposals)
+    board = _once_ended(look_at, pusher, has_ci, minutes * 60, options.progress)
+    people = Answers(host, pull, settings.forge)
+    given_here = answers_in_force(ledger.engine, repository, datetime.now(UTC))
+    answers = sorted([*given_here.values(), *people.given_in(host.comments(pull)).values()], key=lambda each: each.at)
+    plan = _plan(board, local, before, after, settings, options, has_ci=has_ci)
+    notes = [
+        *people.ignored[-5:],
+        *["Which checks are required is unknown: they could not be read."] * (required is None),
+    ]
+    plan = replace(plan, notes=(*plan.notes, *notes))
+    inputs = digest(
+        head,
+        base,
+        change.intent,
+        settings,
+        plan.policy,
+        [check.name for check in plan.checks],
+        options.patch,
+        length=32,
+    )
+    subject = Subject(change, plan, inputs, own_rules(settings))
+    if resumed and pull.head != head:
+        subject = replace(subject, plan=resumed.plan, inputs=resumed.inputs)
+    was_rerun = any(len(jobs) > 1 for jobs in board.attempts.values())
+    with ExitStack() as cleanup:
+
+        @cache
+        def workshop() -> Workshop:
+            caches, paths = home / "caches" / digest(repository), after.paths
+            made = Workshop(
+                mirror.checkout, settings.sandbox, tracked=paths, changed=change.paths, caches=caches, own=options.own
+            )
+            return cleanup.enter_context(made)
+
+        forge = HostedForge(
+            host,
+            pull,
+            mirror,
+            subject,
+            board,
+            look_at,
+            CiReader(host, mirror, change, base_tip, digest(settings.rules)),
+            Past(host, pull, mirror, change, people, {each.item: each for each in answers}, options.publish, was_rerun),
+            pusher,
+            lambda: Bench(workshop(), change, plan),
+            publisher(settings),
+            options.publish,
+        )
+        yield Opened(forge, settings, workshop, minutes * 60)
+
+
+def _fetch(mirror: Mirror, pull: PullRequest) -> str:
+    """Returns the base branch's tip."""
+    own_branch = [] if pull.is_fork else [f"refs/heads/{pull.head_branch}"]
+    base_tip, *_ = mirror.fetch(f"refs/heads/{pull.base_branch}", pull.fetch_ref, *own_branch)
+    if base_tip is None or mirror.git.commit_id(pull.head) is None:
+        raise unreachable(pull.head if base_tip else pull.base_branch)
+    return base_tip
+
+
+def _describe(
+    mirror: Mirror, pull: PullRequest, base: Base, head: str, settings: Settings, ledger: Ledger, options: Options
+) -> Change:
+    checkout = mirror.checkout
+    change = describe(checkout, mirror.host.address.repository, name_of(pull), base, head, settings)
+    intent = options.intent
+    if intent is None:
+        intent = intent_of(mirror.host, pull, commit_messages(checkout, change), with_issues=bool(settings.agents))
+    return replace(
+        change,
+        url=pull.url,
+        intent=redact(printable(intent)),
+        agent_edits=agent_edits_in(checkout, change, ledger),
+        ends_in_our_fix=head != base.commit and is_our_fix(mirror.git, head),
+    )
+
+
+def _once_ended(
+    look_at: Callable[[str], Board], pusher: Pusher, has_ci: bool, limit: float, progress: Callable[[str], None]
+) -> Board:
+    started, said = time.monotonic(), ""
+    while True:
+        board, waited = look_at(pusher.head), time.monotonic() - started
+        ends = [jobs[-1].finished for jobs in board.attempts.values() if jobs[-1].finished]
+        last_news = max([*filter(None, ends), pusher.mirror.committed(pusher.head)])
+        is_recent = waited < _REPORTS_WITHIN and (datetime.now(UTC) - last_news).total_seconds() < 6 * _REPORTS_WITHIN
+        lacking = (board.absent or ["CI"] * (has_ci and not board.attempts)) if is_recent else ()
+        awaited = [*board.pending, *lacking]
+        if not awaited or waited >= limit:
+            return board
+        if said != (
+            saying := f"Waiting for {', '.join(awaited[:3])}" + f" and {len(awaited) - 3} more" * (len(awaited) > 3)
+        ):
+            progress(said := saying)
+        time.sleep(min(poll_after(waited), limit - waited))
+        pusher.current_head()
+
+
+def _plan(
+    board: Board, local: Plan, base: Tree, head: Tree, settings: Settings, options: Options, *, has_ci: bool
+) -> Plan:
+    if not (has_ci or board.attempts or board.absent):
+        plan = replace(local, notes=(*local.notes, "The repository has no CI, so its own commands were run here."))
+    else:
+        experiments = settings.forge.experiments and options.run
+        checks = list(checks_from(board, local, base, head, experiments=experiments))
+        if has_ci and not any(jobs[-1].workflow for jobs in board.attempts.values()):
+            checks.append(missing_check("CI"))
+        notes = tuple(note for note in local.notes if "settings" in note or "--config" in note)
+        plan = replace(local, checks=tuple(checks), unchecked=(), notes=notes)
+    if options.run:
+        return plan
+    refused = (replace(check, refusal="--no-run keeps it from running here") for check in plan.checks)
+    return replace(plan, checks=tuple(refused), policy=replace(plan.policy, agents=()))
+
+
+def _why_no_push(pull: PullRequest, options: Options) -> str | None:
+    if pull.is_fork:
+        return "we do not push to a fork"
+    return None if options.publish and options.apply else "pushing it needs --publish and --apply"

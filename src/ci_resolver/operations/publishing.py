@@ -1,0 +1,41 @@
+"""Showing a resolution on its pull request: issues, then the comment that names them, then the gate."""
+
+from dataclasses import dataclass, replace
+
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.hosting import PullRequest, Status
+from ci_resolver.domain.resolution import Conclusion, Resolution
+from ci_resolver.forges.hosted.writing import Writer
+from ci_resolver.hosts.protocol import Host
+from ci_resolver.render.comment import as_comment, has_defects
+from ci_resolver.render.screen import plural
+from ci_resolver.settings.forge import ForgeSettings
+
+_MOST_ISSUES = 10
+
+
+@dataclass(frozen=True)
+class Publisher:
+    host: Host
+    pull: PullRequest
+    settings: ForgeSettings
+    for_real: bool
+
+    def __call__(self, resolution: Resolution, end: Conclusion, commit: str) -> Conclusion:
+        writer, change = Writer(self.host, self.for_real), resolution.change
+        occasion = digest(change.name, change.head)
+        # A flake's issue is what lets it pass, so only a broken base's are held to a number.
+        wanted = [each for n, each in enumerate(end.issues) if n < _MOST_ISSUES or "flaky" in each.labels]
+        end = replace(end, issues=tuple(writer.issue(issue, occasion) for issue in wanted))
+        has_news = not end.gate.satisfied or any(each.blocking or each.recovered for each in end.failures)
+        url = ""
+        if has_news or self.for_real:
+            url = writer.comment(
+                self.pull, as_comment(resolution, end, self.settings.mention), only_to_update=not has_news
+            )
+        if self.settings.label and has_defects(end):
+            writer.label(self.pull, self.settings.label)
+        status = Status.SUCCESS if end.gate.satisfied else Status.FAILURE
+        state = "satisfied" if end.gate.satisfied else f"blocked for {plural(len(end.gate.reasons), 'reason')}"
+        writer.status(commit, self.settings.status, status, f"{end.verdict}; the gate is {state}", url)
+        return replace(end, writes=tuple(writer.writes))

@@ -1,0 +1,117 @@
+"""Resolving a pull request."""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ci_resolver.agents.opinions import opinions_of
+from ci_resolver.domain.errors import InputError, OutsideError, SupersededError
+from ci_resolver.domain.hosting import Address, PullRequest
+from ci_resolver.domain.resolution import Resolution, State
+from ci_resolver.forges.hosted.opening import Options, name_of, open_hosted_forge
+from ci_resolver.hosts.finding import address_of, address_of_remote, connect, has_token
+from ci_resolver.hosts.protocol import Host
+from ci_resolver.ledger.database import open_database, state_home
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.operations.courier import Courier
+from ci_resolver.operations.crew import Crew
+from ci_resolver.operations.loop import Loop
+from ci_resolver.operations.publishing import Publisher
+from ci_resolver.operations.resolve import lock_on
+from ci_resolver.settings.schema import Settings
+from ci_resolver.workspace.checkout import Checkout
+
+_PUSHES_FOLLOWED = 5
+
+
+@dataclass(frozen=True)
+class Found:
+    host: Host
+    pull: PullRequest
+    nearby: Checkout | None  # a clone of its repository
+
+
+def at_url(url: str, folder: Path, env: Mapping[str, str] = os.environ) -> Found:
+    """That of a run or a job means the pull request that it ran for."""
+    address = address_of(url, env)
+    host = connect(address, env)
+    if address.pull is not None:
+        return Found(host, host.pull_request(address.pull), clone_of(address, folder, env))
+    if address.run is None and address.job is None:
+        raise InputError("bad-url", f"{address.repository} is a repository; give the URL of a pull request")
+    commits = {job.commit for job in host.jobs_at(address)}
+    pull = next((each for each in host.open_pull_requests() if each.head in commits), None)
+    if pull is None:
+        raise InputError("no-pull-request", "that run is not for the head of an open pull request")
+    return Found(host, pull, clone_of(address, folder, env))
+
+
+def of_branch(folder: Path, env: Mapping[str, str] = os.environ) -> Found | str | None:
+    """The checkout's pull request if its CI speaks for the checkout; else why not; None without a token."""
+    checkout = Checkout.containing(folder)
+    remotes = [address for address in remotes_of(checkout, env) if has_token(address, env)]
+    if not remotes or checkout.branch is None:
+        return None
+    branch = (checkout.git.maybe("config", f"branch.{checkout.branch}.merge") or "").removeprefix("refs/heads/")
+    try:
+        pulls = [
+            (host, pull)
+            for host in (connect(address, env) for address in remotes)
+            for source in remotes
+            for name in dict.fromkeys(filter(None, (checkout.branch, branch)))
+            for pull in host.open_pull_requests(
+                name, None if source == host.address else source.project.rpartition("/")[0]
+            )
+        ]
+    except OutsideError as error:
+        return f"No pull request was read: {error.message}."
+    head = checkout.snapshot()
+    if same := next(((host, pull) for host, pull in pulls if pull.head == head), None):
+        return Found(*same, checkout)
+    return f"The checkout differs from {pulls[0][1].url}, so its CI was not read." if pulls else None
+
+
+def remotes_of(checkout: Checkout, env: Mapping[str, str]) -> list[Address]:
+    names = sorted(checkout.git.text("remote").split(), key=lambda name: (name != "upstream", name != "origin"))
+    addresses = (address_of_remote(checkout.git.maybe("config", f"remote.{name}.url") or "", env) for name in names)
+    return list(dict.fromkeys(filter(None, addresses)))
+
+
+def clone_of(address: Address, folder: Path, env: Mapping[str, str]) -> Checkout | None:
+    try:
+        checkout = Checkout.containing(folder)
+    except InputError:
+        return None
+    return checkout if any(each.repository == address.repository for each in remotes_of(checkout, env)) else None
+
+
+def resolve_pull(found: Found, options: Options, *, fresh: bool = False) -> Resolution:
+    host, pull, home = found.host, found.pull, state_home()
+    with lock_on(home, host.address.repository, name_of(pull), options.progress) as had_to_wait:
+        ledger = Ledger(open_database(home))
+        for number in range(_PUSHES_FOLLOWED):
+            pull = host.pull_request(pull.number) if number or had_to_wait else pull
+            if not pull.is_open:
+                raise InputError(
+                    "closed", f"{pull.url} is {'merged' if pull.is_merged else 'closed'}, and is left alone"
+                )
+            with suppress(SupersededError):
+                result = _once(Found(host, pull, found.nearby), ledger, home, options, fresh)
+                if result.state is not State.SUPERSEDED:
+                    return result
+            options.progress("Someone has pushed; following the new head")
+    raise OutsideError("moving", f"{pull.url} was pushed to {_PUSHES_FOLLOWED} times while it was being resolved")
+
+
+def _once(found: Found, ledger: Ledger, home: Path, options: Options, fresh: bool) -> Resolution:
+    def publisher(settings: Settings) -> Publisher:
+        return Publisher(found.host, found.pull, settings.forge, options.publish)
+
+    with open_hosted_forge(found.host, found.pull, ledger, home, found.nearby, options, publisher) as opened:
+        opinions_of(opened.settings.opinions)
+        git = opened.forge.mirror.git
+        crew = Crew(git, opened.workshop, opened.settings, ledger.log) if options.run else Courier(git, options.patch)
+        apply = options.apply and options.publish
+        return Loop(ledger, opened.forge, crew, apply, options.progress, opened.wait_seconds, reuse=not fresh).run()

@@ -1,0 +1,24 @@
+"""The settings' `[forge]`."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ci_resolver.settings.fields import Table, Text
+
+
+class ForgeSettings(Table):
+    status: Annotated[Text, Field(max_length=100)] = "ci-resolver"
+    """The name of the status that carries the gate."""
+    mention: Annotated[str, Field(pattern=r"^@[\w./\[\]-]+( [^\n\r]*)?$", max_length=300)] | None = None
+    """Put in the comment when there are defects, to hand them to a coding agent."""
+    label: Text | None = None
+    """Put on the pull request, likewise."""
+    author_may_approve: bool = True
+    """Whether a human author with write access may answer the items on their own Change."""
+    review_approves: bool = False
+    """Whether an approving review of the same content approves what the guard found, and agents' edits."""
+    experiments: bool = False
+    """Run failed jobs in the sandbox too, to find the edit at fault and to see a base that CI has not."""
+    wait_minutes: Annotated[float, Field(ge=0, le=1440)] = 60
+    """For CI to end, each time."""
