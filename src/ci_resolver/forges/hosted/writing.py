@@ -59,7 +59,8 @@ class Writer:
         return replace(issue, id=str(ticket.number), url=ticket.url, created=opened_now)
 
     def _comment(self, pull: PullRequest, body: str, only_to_update: bool) -> str:
-        old, what = self._ours(self.host.comments(pull), "report"), Write("comment", pull.url, body)
+        old = self._ours(self.host.comments(pull), "report") if self.for_real else None
+        what = Write("comment", pull.url, body)
         if old:
             if old.body.split() != body.split():
                 self._write(what, lambda: self.host.edit_comment(pull, old, body))
