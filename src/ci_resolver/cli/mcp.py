@@ -1,0 +1,17 @@
+"""The command that serves a developer's own coding agent."""
+
+from ci_resolver.cli.shared import app
+from ci_resolver.domain.errors import InputError
+
+
+@app.command()
+def mcp() -> None:
+    """Offer explain, guard, resolve and show to a coding agent.
+
+    An MCP server on standard input and output. It has no tool that approves, rejects or publishes.
+    """
+    try:
+        from ci_resolver.mcp_server.tools import server
+    except ImportError as error:
+        raise InputError("missing-extra", f"The MCP server needs: pip install 'ci-resolver[mcp]' ({error})") from error
+    server.run("stdio")

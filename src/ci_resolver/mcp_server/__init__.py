@@ -1,0 +1,1 @@
+"""The MCP server: some of the commands, as tools for a coding agent."""
