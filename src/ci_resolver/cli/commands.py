@@ -88,17 +88,25 @@ def history(everywhere: bool, limit: int, output: str) -> None:
 
 
 @app.command()
-@click.option("--force", is_flag=True, help="Replace the file if it is there.")
+@click.option("--force", is_flag=True, help="Replace the files that are there.")
+@click.option(
+    "--forge",
+    type=click.Choice(["github", "gitlab", "gitea", "none"]),
+    help="Whose CI files to write. By default, told from the CI files and remotes.",
+)
+@click.option("--from", "source", metavar="SOURCE@REF", help="Where CI gets ci-resolver: a git URL, or OWNER/REPO.")
 @format_option
-def init(force: bool, output: str) -> None:
-    """Write ci-resolver.toml from the checks that are found."""
+def init(force: bool, forge: str | None, source: str | None, output: str) -> None:
+    """Write ci-resolver.toml from the checks that are found, and the CI files that run the gate."""
     from ci_resolver.operations.init import init
     from ci_resolver.render.documents import init_document
     from ci_resolver.render.terminal import print_init
 
-    path, plan = init(Path.cwd(), force=force)
+    path, plan, made = init(Path.cwd(), force=force, forge=forge, source=source)
     path = Path(path.name) if path.parent == Path.cwd() else path
-    return print_json(init_document(path, plan)) if output == "json" else print_init(screen(), path, plan)
+    if output == "json":
+        return print_json(init_document(path, plan, made))
+    return print_init(screen(), path, plan, made)
 
 
 @app.command()

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ci_resolver.adoption import Adoption
 from ci_resolver.domain.agents import Spend
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan, UncheckedJob
@@ -173,8 +174,8 @@ def attention_document(items: Sequence[tuple[str, AttentionItem]]) -> shapes.Att
     return {"schema": 1, "attention": [_attention(change, item) for change, item in items]}
 
 
-def init_document(path: Path, plan: Plan) -> shapes.InitDocument:
-    return {"schema": 1, "path": str(path), **_plan(plan, ())}
+def init_document(path: Path, plan: Plan, made: Adoption) -> shapes.InitDocument:
+    return {"schema": 1, "path": str(path), "files": list(made.files), "steps": list(made.steps), **_plan(plan, ())}
 
 
 def doctor_document(probes: Sequence[Probe]) -> shapes.DoctorDocument:

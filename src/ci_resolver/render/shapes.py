@@ -323,6 +323,8 @@ class LogDocument(Document):
 
 class InitDocument(Document, Plan):
     path: str
+    files: list[str]
+    steps: list[str]
 
 
 class Probe(TypedDict):

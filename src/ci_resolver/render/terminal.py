@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from ci_resolver.adoption import Adoption
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
@@ -49,7 +50,19 @@ def print_answer(screen: Screen, answer: Answer, reevaluated: Sequence[Resolutio
             screen.field("", shortened(reason.message, 300))
 
 
-def print_init(screen: Screen, path: Path, plan: Plan) -> None:
+def print_init(screen: Screen, path: Path, plan: Plan, made: Adoption) -> None:
+    if path.name in made.files:
+        _print_settings(screen, path, plan)
+    else:
+        screen.line(f"Kept {path}.")
+    for name in made.files:
+        if name != path.name:
+            screen.line((f"Wrote {name}", "bold"))
+    for step in made.steps:
+        screen.line(f"- {step}")
+
+
+def _print_settings(screen: Screen, path: Path, plan: Plan) -> None:
     screen.line((f"Wrote {path}", "bold"), f" with {plural(len(plan.checks), 'check')}.")
     for check in plan.checks:
         commands = shortened("; ".join(step.run.strip() for step in check.steps), 70)

@@ -1,0 +1,110 @@
+name: ci-resolver
+description: Says whose each CI failure is, fixes what is known, and sets a status that only honest green satisfies.
+
+inputs:
+  mode:
+    description: >-
+      `find` names the pull requests that the event is about. `gate` judges one, and runs none of its code.
+      `fix` runs the checks and recipes of the checkout and writes a patch; give that job no write access and no secret.
+    required: true
+  pull-request:
+    description: For `gate`, its number.
+  status:
+    description: For `gate`, the status's name. It must equal `status` under `[forge]` in ci-resolver.toml.
+    default: ci-resolver
+  token:
+    description: For `find` and `gate`.
+    default: ${{ github.token }}
+  push-token:
+    description: For `gate`, a bot account's token. With it, fixes are pushed.
+  app-id:
+    description: For `gate`, a GitHub App in place of `push-token`.
+  app-private-key:
+    description: That App's key.
+  base:
+    description: For `fix`, the base's commit.
+    default: ${{ github.event.pull_request.base.sha }}
+  python:
+    description: Python 3.11 or later, for ci-resolver itself.
+    default: python3
+
+outputs:
+  pull-requests:
+    description: Of `find`, a JSON list of numbers.
+    value: ${{ steps.find.outputs.pull-requests }}
+  patch:
+    description: Of `fix`, the patch's path. The file is empty if there is no fix.
+    value: ${{ steps.fix.outputs.patch }}
+
+runs:
+  using: composite
+  steps:
+    - name: Refuse an unknown mode
+      if: inputs.mode != 'find' && inputs.mode != 'gate' && inputs.mode != 'fix'
+      shell: bash
+      run: echo "::error::mode must be find, gate or fix"; exit 2
+
+    - name: Find the pull requests
+      id: find
+      if: inputs.mode == 'find'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+        TOKEN: ${{ inputs.token }}
+      run: '"$PYTHON" -I "$ACTION/action/github.py" find'
+
+    # Before the install, so that nothing that fails later can leave an older success standing.
+    - name: Set the status to pending
+      if: inputs.mode == 'gate'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+        TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ inputs.pull-request }}
+        STATUS: ${{ inputs.status }}
+      run: '"$PYTHON" -I "$ACTION/action/github.py" pending'
+
+    - name: Install
+      if: inputs.mode != 'find'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+      run: bash "$ACTION/action/install.sh" "$RUNNER_TEMP/ci-resolver"
+
+    - name: Judge
+      if: inputs.mode == 'gate'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+        TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ inputs.pull-request }}
+        PUSH_TOKEN: ${{ inputs.push-token }}
+        APP_ID: ${{ inputs.app-id }}
+        APP_PRIVATE_KEY: ${{ inputs.app-private-key }}
+      run: '"$PYTHON" -I "$ACTION/action/github.py" gate'
+
+    - name: Say that no verdict was reached
+      if: (failure() || cancelled()) && inputs.mode == 'gate'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+        TOKEN: ${{ inputs.token }}
+        PULL_REQUEST: ${{ inputs.pull-request }}
+        STATUS: ${{ inputs.status }}
+      run: '"$PYTHON" -I "$ACTION/action/github.py" error'
+
+    - name: Make a fix
+      id: fix
+      if: inputs.mode == 'fix'
+      shell: bash
+      env:
+        BASE: ${{ inputs.base }}
+      run: |
+        patch="$RUNNER_TEMP/ci-resolver.patch"
+        "$RUNNER_TEMP/ci-resolver/bin/ci-resolver" resolve --local --base "$BASE" --save-patch "$patch" || [ $? = 1 ]
+        echo "patch=$patch" >>"$GITHUB_OUTPUT"
