@@ -11,7 +11,7 @@ def mcp() -> None:
     An MCP server on standard input and output. It has no tool that approves, rejects or publishes.
     """
     try:
-        from ci_resolver.mcp_server.tools import server
+        from ci_resolver.mcp_server.tools import serve
     except ImportError as error:
         raise InputError("missing-extra", f"The MCP server needs: pip install 'ci-resolver[mcp]' ({error})") from error
-    server.run("stdio")
+    serve()

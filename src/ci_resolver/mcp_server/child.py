@@ -1,14 +1,17 @@
 """Running one command as a child process, so that each call has its own folder and can be interrupted."""
 
 import json
+import os
+import signal
 import sys
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any
+from typing import Any, NoReturn
 
 import anyio
+import psutil
 from anyio.abc import Process
 from anyio.streams.text import TextReceiveStream
 from mcp.server.mcpserver.exceptions import ToolError
@@ -19,6 +22,7 @@ Progress = Callable[[int, str], Awaitable[None]]
 # -P, or a file of the project such as click.py would be imported in place of ours.
 _COMMAND = (sys.executable, "-P", "-m", "ci_resolver")
 _CLEAN_UP_SECONDS = 30
+_INTERRUPTED = 130
 
 
 async def document_of(arguments: Sequence[str], folder: str, given: str, progress: Progress) -> Document:
@@ -46,6 +50,20 @@ async def document_of(arguments: Sequence[str], folder: str, given: str, progres
     if problem := document.get("error"):
         raise ToolError(f"{problem['code']}: {problem['message']}")
     return document
+
+
+def stop_children_on_signals() -> None:
+    """An exception would not do: the SDK cannot unwind while its thread waits for standard input."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, _stop)
+
+
+def _stop(_number: int, _frame: object) -> NoReturn:
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            child.terminate()
+    os._exit(_INTERRUPTED)
 
 
 def _folder(name: str) -> Path:

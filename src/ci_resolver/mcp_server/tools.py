@@ -1,7 +1,7 @@
 """The tools. None answers for a person, publishes, or takes settings with which an agent could loosen its policy."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -10,7 +10,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from ci_resolver import __version__
-from ci_resolver.mcp_server.child import Document, document_of
+from ci_resolver.mcp_server.child import Document, document_of, stop_children_on_signals
 
 server: MCPServer[None] = MCPServer(
     "ci-resolver",
@@ -26,6 +26,11 @@ _READS = ToolAnnotations(read_only_hint=True)
 
 Folder = Annotated[str, Field(description="The folder to work in. By default, where the server was started.")]
 Base = Annotated[str | None, Field(description="The git ref to compare with. By default, the default branch.")]
+
+
+def serve() -> None:
+    stop_children_on_signals()
+    server.run("stdio")
 
 
 @server.tool(annotations=_READS)
@@ -44,7 +49,7 @@ async def explain(
     if not sources and text is None:
         raise ToolError("usage: give `sources`, `text` or both")
     names = sources if text is None else (*sources, "-")
-    return await _call(context, folder, "explain", names, given=text, baseline=baseline)
+    return await _call(context, folder, "explain", names, {"baseline": baseline}, given=text)
 
 
 @server.tool(annotations=_READS)
@@ -56,7 +61,7 @@ async def guard(
     folder: Folder = ".",
 ) -> Document:
     """Find edits that make tests or CI check less. A finding at level `weakens` blocks. Runs none of the code."""
-    return await _call(context, folder, "guard", base=base, head=head, staged=staged)
+    return await _call(context, folder, "guard", [], {"base": base, "head": head, "staged": staged})
 
 
 @server.tool()
@@ -66,6 +71,7 @@ async def resolve(
     base: Base = None,
     intent: Annotated[str | None, Field(description="What the change is meant to do, in its author's words.")] = None,
     apply: Annotated[bool, Field(description="Apply a verified fix to the branch.")] = False,
+    local: Annotated[bool, Field(description="Run the checks here, even if the branch has a pull request.")] = False,
     folder: Folder = ".",
 ) -> Document:
     """Run or read the branch's checks, say whose each failure is, try known fixes, and give a verdict and the gate.
@@ -74,9 +80,8 @@ async def resolve(
     """
     if url and not re.match(r"https?://", url):
         raise ToolError("usage: `url` must start with http:// or https://")
-    return await _call(
-        context, folder, "resolve", [url] if url else [], given=intent, base=base, intent=intent and "-", apply=apply
-    )
+    options = {"base": base, "intent": intent and "-", "apply": apply, "local": local}
+    return await _call(context, folder, "resolve", [url] if url else [], options, given=intent)
 
 
 @server.tool(annotations=_READS)
@@ -87,17 +92,16 @@ async def show(
     folder: Folder = ".",
 ) -> Document:
     """Show a past resolution with its timeline, or one stored log."""
-    return await _call(context, folder, "show", [id] if id else [], log=log)
+    return await _call(context, folder, "show", [id] if id else [], {"log": log})
 
 
 async def _call(
     context: Context,
     folder: str,
     command: str,
-    operands: Sequence[str] = (),
-    *,
+    operands: Sequence[str],
+    options: Mapping[str, str | bool | None],
     given: str | None = None,
-    **options: str | bool | None,
 ) -> Document:
     # After `=` or `--`, no value can be read as an option.
     flags = [f"--{name}" if value is True else f"--{name}={value}" for name, value in options.items() if value]
