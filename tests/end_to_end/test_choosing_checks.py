@@ -91,7 +91,7 @@ def test_an_optional_check_is_reported_and_does_not_block(repo):
 def test_init_writes_what_was_found_and_says_how_to_try_it(repo):
     repo.commit(NEEDS_VARIABLES | {".github/workflows/ci.yml": WORKFLOW.replace("pyright", "ruff check --select F .")})
     found = repo.resolve()
-    assert "--config ci-resolver.toml" in repo.cli("init").stdout
+    assert "--config ci-resolver.toml" in repo.cli("init", "--forge", "none").stdout
     tried = repo.resolve("--config", "ci-resolver.toml")
     assert tried["gate"]["satisfied"]
     assert [check["steps"] for check in tried["checks"]] == [check["steps"] for check in found["checks"]]
