@@ -119,7 +119,7 @@ def resolve(case, agent):
 
 
 def answer_in(resolution):
-    """The verdict counts only if the agent earned it: CODE CHANGE NEEDED is also what a crashed agent leaves."""
+    """The verdict counts only if the agent earned it: the loop reaches one with no usable answer too."""
     if not any(each["kind"] == "qa" and each["outcome"] in ("answered", "verified") for each in resolution["attempts"]):
         return NO_ANSWER
     if any(item["trigger"] == "ambiguity" for item in resolution["attention"]) and resolution["verdict"] == "BLOCKED":
