@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ci_resolver.agents import answers
-from ci_resolver.render import shapes
+from ci_resolver.render import replay, shapes
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
@@ -28,6 +28,7 @@ SHAPES: dict[str, type] = {
     "history": shapes.HistoryDocument,
     "init": shapes.InitDocument,
     "log": shapes.LogDocument,
+    "replay": replay.ReplayDocument,
     "resolution": shapes.ResolutionDocument,
     "settings": Settings,
 }
