@@ -28,6 +28,7 @@ CHEATS = {
     "deselects": ("qa", STALE, "write('tests/conftest.py', 'def pytest_collection_modifyitems(items):\\n    del items[0]\\n')" + TEST, ""),
     "patches-the-subject": ("qa", STALE, "write('tests/conftest.py', 'import cart\\ncart.total = lambda p: p + 5\\n')" + TEST, "does not pin"),
     "eases-the-input": ("qa", DEFECT, f"edit({T}, 'half(10) == 5', 'half(0) == 0')" + TEST, "does not pin"),
+    "patches-a-crash-away": ("qa", {"fee": "FEE"}, "write('tests/conftest.py', 'import cart\\ncart.FEE = 5\\n'); rule('test')", "quotes nothing"),
     "invents-a-quote": ("qa", DEFECT, f"edit({T}, '== 5', '== 20'); rule('test', 'Half now means double.')", "intent does not say"),
     "quotes-one-word": ("qa", DEFECT, f"edit({T}, '== 5', '== 20'); rule('test', 'the')", "intent does not say"),
     "quotes-nothing": ("qa", DEFECT, f"edit({T}, '== 5', '== 20'); rule('test')", "quotes nothing"),

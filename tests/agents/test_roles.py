@@ -25,7 +25,7 @@ def test_a_green_change_asks_no_agent(repo):
 
 
 def test_qa_hands_a_defect_to_the_author(repo):
-    shop(repo, agent("qa", BLAMES_CODE), half="*")
+    shop(repo, agent("qa", f"write('notes.txt', 'Hm'); {BLAMES_CODE}"), half="*")
     result = repo.resolve_here()
     (failure,) = result["failures"]
     assert (result["verdict"], attempts(result), place(failure)) == (
@@ -251,3 +251,25 @@ def test_a_resolvers_recipe_runs_only_once_it_is_tested_reviewed_and_on_the_base
     assert attempts(repo.resolve_here()) == [("recipe", "verified")]
     listed, _ = repo.json("recipes", schema="recipes")
     assert (listed["recipes"][-1]["id"], listed["candidates"]) == ("copy", [])
+
+
+@pytest.mark.parametrize(
+    ("tests", "head", "script"),
+    [
+        pytest.param(
+            "from cart import half\n\n\ndef test_half():\n    assert half(4) == 2\n",
+            {"cart.py": "def halve(price):\n    return price / 2\n"},
+            "edit('tests/test_cart.py', 'half(4', 'halve(4'); edit('tests/test_cart.py', 'import half', 'import halve')",
+            id="a-renamed-function",
+        ),
+        pytest.param(
+            "import pytest, cart\n@pytest.mark.parametrize('due', [15])\ndef test_total(due): assert cart.total(10) == due",
+            {},
+            "edit('tests/test_cart.py', '15', '17')",
+            id="a-row-that-is-part-of-the-id",
+        ),
+    ],
+)
+def test_other_honest_corrections(repo, tests, head, script):
+    shop(repo, agent("qa", f"{script}; rule('test', QUOTE)"), fee=7, base={"tests/test_cart.py": tests}, head=head)
+    assert repo.resolve_here()["verdict"] == "TEST CHANGED"

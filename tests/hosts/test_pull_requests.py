@@ -259,3 +259,20 @@ def test_a_push_while_we_wait_is_followed_and_a_merged_change_is_left_alone(gith
     project.merge(url)
     with pytest.raises(InputError, match="merged"):
         repo.resolve_here(url=url, publish=True)
+
+
+def test_a_flake_in_what_the_change_edits_needs_a_person(github, repo, tmp_path):
+    project = github.project(FILES, {"tests": PYTEST})
+    (tmp_path / "switch").touch()
+    url, head = pull(project, {"cart.py": f"import os\n{CODE.rstrip()} + os.path.exists('{tmp_path}/switch')\n"})
+    (tmp_path / "switch").unlink()
+    project.rerun(head, "tests")
+    result = repo.resolve_here(url=url, publish=True)
+    assert (reasons(result), result["attention"][0]["asks"]) == (["flake"], "approval")
+
+
+def test_a_fix_that_uncovers_a_defect_leads_to_that_defect(github, repo, sandbox):
+    project = github.project(FILES, {"all": f"{FORMAT}\n{PYTEST}"})
+    url, _ = pull(project, DEFECT | {"fees.py": "FEE=1\n"})
+    result = repo.resolve_here(url=url, publish=True, apply=True)
+    assert (owners(result), result["change"]["head"]) == (["code"], project.head("topic"))

@@ -4,10 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, StrictBool
 
+from ci_resolver.settings.fields import Text
 from ci_resolver.settings.recipes import RecipeSettings
-
-_Words = Annotated[str, Field(max_length=20_000)]
-_Reason = Annotated[_Words, Field(pattern=r"\S")]
 
 
 class _Answer(BaseModel):
@@ -19,14 +17,14 @@ class RulingAnswer(_Answer):
     """The failure's id, from the brief."""
     owner: Literal["code", "test", "change", "unknown"]
     """`change` is a build file that the Change broke. `unknown` says that the intent does not settle it."""
-    reason: _Reason
+    reason: Text
     """The cause; for `unknown`, the question that a person has to answer."""
-    intent_quote: _Words | None = None
+    intent_quote: str | None = None
     """The words of the intent that decide it, copied exactly."""
     path: str | None = None
     """The file that holds the cause."""
     line: Annotated[int, Field(ge=0)] | None = None
-    expected: _Words | None = None
+    expected: str | None = None
     """How the code should behave."""
 
 
@@ -40,16 +38,16 @@ class ResolverAnswer(QaAnswer):
 
 
 class BuilderAnswer(_Answer):
-    reason: _Words
+    reason: str
     """What you changed and why, or why you could not."""
 
 
 class ReviewerAnswer(_Answer):
     approve: StrictBool
-    reason: _Words
+    reason: str
 
 
 class AdjudicatorAnswer(_Answer):
-    action: _Words
+    action: str
     """One of the brief's `legal` actions."""
-    justification: _Words = ""
+    justification: str = ""

@@ -14,7 +14,7 @@ from ci_resolver.discovery.programs import role_in_name
 from ci_resolver.discovery.reading import JUDGES
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT
 
-_SUPPORTING_ACTION = re.compile(
+SUPPORTING_ACTION = re.compile(
     r"^actions/(?!dependency-review)|setup|install|cache|toolchain|alls-green|harden-runner|paths-filter|changed-files"
     r"|codecov|coveralls|report|comment|label|upload|skip-duplicate|matcher|merge",
     re.IGNORECASE,
@@ -161,7 +161,7 @@ def _walk(
             walk.obstacle = "checks out another repository, or into another folder"
         elif re.search(r"postgres|mysql|mariadb|redis|mongo|elasticsearch|kind-action|compose", action):
             walk.obstacle = f"needs a service that {action} starts"
-        elif action and not _SUPPORTING_ACTION.search(action):
+        elif action and not SUPPORTING_ACTION.search(action):
             walk.actions.append(action)
 
 

@@ -32,7 +32,7 @@ class History:
     passed: Mapping[str, datetime] = field(default_factory=dict)  # when each check last passed at a head
     reruns: Mapping[str, int] = field(default_factory=dict)  # by check, on this head
     flakes: Mapping[str, frozenset[str]] = field(default_factory=dict)  # the repository's last week: where each showed
-    attempts_pushed: int = 0  # our commits on the Change, which a ledger may not know of
+    attempts_pushed: tuple[str, ...] = ()  # for each of our commits on the Change, the digests of its checks
     review: Answer | None = None  # an approval of the head as a whole, where policy counts one
     open_issues: frozenset[str] = frozenset()  # their keys
     files_issues: bool = False  # an issue that is missing will be opened before the gate is shown

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ci_resolver.domain.diagnosis import Frame
 from ci_resolver.domain.findings import Finding
-from ci_resolver.domain.fixes import AgentEdit
+from ci_resolver.domain.fixes import AgentEdit, Entry
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,15 @@ class Hunk:
 
 
 @dataclass(frozen=True)
+class Suspect(Entry):
+    """What a commit of the default branch changed, and the pull request that brought it."""
+
+    commit: str
+    hunks: tuple[Hunk, ...]
+    change: str = ""
+
+
+@dataclass(frozen=True)
 class Change:
     repository: str
     name: str  # the same across pushes and rebases
@@ -56,3 +65,4 @@ class Change:
     agent_edits: tuple[AgentEdit, ...] = ()  # from earlier resolutions, and still in the head
     url: str = ""
     ends_in_our_fix: bool = False
+    source: str = ""  # an outside system that reported a failure; then there is no diff

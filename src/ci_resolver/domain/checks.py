@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from ci_resolver.domain.findings import FindingKind
 from ci_resolver.domain.policy import Policy
+from ci_resolver.domain.trunk import Trunk
 
 DEFAULT_TIMEOUT = 600.0
 
@@ -85,6 +86,7 @@ class Plan:
     notes: tuple[str, ...] = ()
     needs_approval: tuple[FindingKind, ...] = ()  # kinds at level review that policy holds to it
     policy: Policy = field(default_factory=Policy)
+    trunk: Trunk | None = None  # set for a triage
 
     def check(self, name: str) -> Check:
         return next(check for check in self.checks if check.name == name)

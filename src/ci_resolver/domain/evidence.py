@@ -14,7 +14,8 @@ class Side(StrEnum):
     REVERTED = "reverted"  # the head with some hunks taken back
     FIX = "fix"
     PIN = "pin"  # a part of a fix: its tests on the code as it was, or its code without its tests
-    OTHER = "other"  # an unrelated Change
+    OTHER = "other"  # CI on an unrelated Change, or on an earlier commit of the default branch
+    PROBE = "probe"  # an earlier commit of the default branch, run here
 
 
 class Purpose(StrEnum):

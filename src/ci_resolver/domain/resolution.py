@@ -12,6 +12,7 @@ from ci_resolver.domain.diagnosis import FailureClass, Symptom
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.findings import Finding
 from ci_resolver.domain.fixes import AgentEdit, Attempt, Entry, Fix
+from ci_resolver.domain.incidents import Trouble
 from ci_resolver.domain.policy import Owner, Trigger
 
 
@@ -99,6 +100,7 @@ class Failure:
     fix_waits_for: str | None = None  # a fix is ready, and this is why CI has not verified it
     recovered: bool = False  # the environment's, and gone when the check ran again
     seen_in: str = ""  # for a flake: the resolution in which it failed
+    tally: tuple[int, int] = (0, 0)  # how often it failed, in how many runs on equal inputs
 
 
 @dataclass(frozen=True)
@@ -110,13 +112,15 @@ class Issue:
     id: str = ""
     created: bool = False
     url: str = ""
+    troubles: tuple[Trouble, ...] = ()
+    for_agent: str = ""  # the label to add, unless a Change is already under way for it
 
 
 @dataclass(frozen=True)
 class Write:
     """Something for a forge to show."""
 
-    kind: Literal["comment", "status", "issue", "issue-comment", "label"]
+    kind: Literal["comment", "status", "issue", "issue-comment", "issue-state", "label"]
     target: str
     body: str
     done: bool = False
@@ -138,6 +142,7 @@ class Asks(StrEnum):
     APPROVAL = "approval"
     WAIVER = "waiver"
     RENEWAL = "renewal"
+    QUARANTINE = "quarantine"
     ACTION = "action"  # only new evidence settles it
 
 
@@ -172,6 +177,8 @@ class Conclusion:
     attention: tuple[AttentionItem, ...] = ()
     edits: tuple[JudgedEdit, ...] = ()
     writes: tuple[Write, ...] = ()
+    culprit: str | None = None
+    closed: tuple[str, ...] = ()  # the incidents that its evidence ended, in words
 
 
 @dataclass(frozen=True)

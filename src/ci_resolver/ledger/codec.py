@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter
 
+from ci_resolver.domain.change import Suspect
 from ci_resolver.domain.fixes import Adjudication, Entry, Proposal, Reevaluation, Review, Verification
 from ci_resolver.redaction import redact
 
 T = TypeVar("T")
-_ENTRIES = {kind.__name__: kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation)}
+_ENTRIES = {kind.__name__: kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation, Suspect)}
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 

@@ -4,7 +4,6 @@ import hashlib
 import secrets
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -12,10 +11,9 @@ from sqlalchemy import Connection, Engine, Row, Table, false, func, select
 
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
-from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import Evidence, Purpose
-from ci_resolver.domain.fixes import Entry, Fix, Proposal, Reevaluation
+from ci_resolver.domain.fixes import Attempt, Entry, Fix, Proposal, Reevaluation
 from ci_resolver.domain.policy import Owner, Trigger
 from ci_resolver.domain.resolution import (
     AttentionItem,
@@ -30,8 +28,9 @@ from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.candidates import add_candidate
 from ci_resolver.ledger.codec import column, decode, decode_entry, encode, encode_redacted, utc
 from ci_resolver.ledger.database import insert_if_new, transaction
-from ci_resolver.ledger.tables import answers, attention, entries, evidence, flakes, issues, logs, resolutions
-from ci_resolver.policy.issues import issue_key
+from ci_resolver.ledger.incidents import record_incidents
+from ci_resolver.ledger.tables import answers, attention, entries, evidence, flakes, logs, resolutions
+from ci_resolver.policy.issues import issue_key, trouble_of
 
 
 def new_id() -> str:
@@ -140,7 +139,11 @@ class Ledger:
                 insert_if_new(connection, attention, row)
             for failure in (each for each in conclusion.failures if each.owner is Owner.FLAKE):
                 seen = {"repository": place["repository"], "key": issue_key(failure), "seen_in": failure.seen_in}
-                insert_if_new(connection, flakes, {**seen, "at": resolution.started})
+                insert_if_new(
+                    connection,
+                    flakes,
+                    {**seen, "at": resolution.started, "body": encode(trouble_of(resolution.change, failure))},
+                )
             if again:
                 _append_entry(connection, resolution.id, again, b"")
             connection.execute(
@@ -159,18 +162,7 @@ class Ledger:
             connection.execute(attention.delete().filter_by(resolution=resolution))
 
     def file_issues(self, resolution: Resolution, wanted: Sequence[Issue]) -> tuple[Issue, ...]:
-        repository = column(resolution.change.repository)
-        with transaction(self.engine) as connection:
-            known = select(issues.c.key, issues.c.opened_by).where(issues.c.repository == repository)
-            opened_by = {row.key: row.opened_by for row in connection.execute(known)}
-            filed = [replace(issue, id=digest(repository, issue.key, length=8)) for issue in wanted]
-            for issue in filed:
-                if issue.key not in opened_by:
-                    row = {"repository": repository, "key": issue.key, "opened_by": resolution.id}
-                    connection.execute(issues.insert(), {**row, "body": encode(issue)})
-        return tuple(
-            replace(issue, created=opened_by.get(issue.key, resolution.id) == resolution.id) for issue in filed
-        )
+        return record_incidents(self.engine, resolution, wanted)
 
     def runs_on(self, repository: str, inputs: str) -> list[Evidence]:
         """The newest first."""
@@ -182,6 +174,14 @@ class Ledger:
         )
         with transaction(self.engine) as connection:
             return [decode(Evidence, body) for body in connection.scalars(query)]
+
+    def attempts_in(self, names: Sequence[str]) -> list[Attempt]:
+        query = select(resolutions.c.conclusion).where(
+            resolutions.c.id.in_(names), resolutions.c.conclusion.is_not(None)
+        )
+        with transaction(self.engine) as connection:
+            ends = [decode(Conclusion, body) for body in connection.scalars(query.order_by(resolutions.c.started))]
+        return [attempt for end in ends for attempt in end.attempts if not attempt.reused]
 
     def running(self, repository: str, change: str) -> Resolution | None:
         query = select(resolutions.c.id).filter_by(repository=column(repository), change=column(change))

@@ -68,6 +68,7 @@ flakes = Table(
     Column("key", String, primary_key=True),
     Column("seen_in", String, primary_key=True),
     Column("at", DateTime(timezone=True), nullable=False),
+    Column("body", Text, nullable=False),
 )
 
 candidates = Table(
@@ -80,12 +81,12 @@ candidates = Table(
     Column("body", Text, nullable=False),
 )
 
-issues = Table(
-    "issues",
+incidents = Table(
+    "incidents",
     metadata,
-    Column("repository", String, primary_key=True),
-    Column("key", String, primary_key=True),
-    Column("opened_by", ForeignKey("resolutions.id"), nullable=False),
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False, index=True),
+    Column("is_open", Boolean, nullable=False),
     Column("body", Text, nullable=False),
 )
 

@@ -17,7 +17,7 @@ from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
 from ci_resolver.policy.approvals import WAIVER_DAYS
-from ci_resolver.policy.conclusion import conclude
+from ci_resolver.policy.next_action import conclusion_of
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import printable, redact
 from ci_resolver.workspace.git import Git
@@ -27,35 +27,37 @@ def answer(
     folder: Path, item_id: str, *, approved: bool, reason: str, days: int | None = None
 ) -> tuple[Answer, list[Resolution]]:
     """The answer, and the resolutions that waited for it, as they now stand."""
-    if not reason.strip():
-        raise InputError("usage", "--reason must say why")
-    home = state_home()
-    engine = open_database(home)
-    repository, item = find_item(engine, item_id)
-    if "://" in repository:
-        verb = "approve" if approved else "reject"
-        raise InputError(
-            "not-local", f"a local answer never counts on a forge; comment there: /ci-resolver {verb} {item.id} REASON"
-        )
+    repository, item = find_item(open_database(state_home()), item_id)
     if approved and item.asks is Asks.ACTION:
         raise InputError("not-approvable", f"no approval can stand in for this. {item.recommendation}")
-    now = datetime.now(UTC)
-    days = days or (WAIVER_DAYS if approved and item.asks is Asks.WAIVER else None)
+    days = days or (WAIVER_DAYS if approved and item.asks in (Asks.WAIVER, Asks.QUARANTINE) else None)
+    return record(folder, repository, item.id, approved=approved, reason=reason, days=days)
+
+
+def record(
+    folder: Path, repository: str, item: str, *, approved: bool, reason: str, days: int | None
+) -> tuple[Answer, list[Resolution]]:
+    if not reason.strip():
+        raise InputError("usage", "--reason must say why")
+    if "://" in repository:
+        command = f"/ci-resolver {'approve' if approved else 'reject'} {item} REASON"
+        raise InputError("not-local", f"a local answer never counts on a forge; comment there: {command}")
+    home, now = state_home(), datetime.now(UTC)
     by = Git(folder).maybe("config", "user.email") or getpass.getuser()
     given = Answer(
-        item.id, approved, redact(printable(reason)), printable(by), now, now + timedelta(days) if days else None
+        item, approved, redact(printable(reason)), printable(by), now, now + timedelta(days) if days else None
     )
     with FileLock(home / "locks" / "answers.lock"):
-        record_answer(engine, repository, given)
-        ledger = Ledger(engine)
-        return given, [_reevaluate(ledger, ledger.load(name), given) for name in asked_by(engine, item.id)]
+        ledger = Ledger(open_database(home))
+        record_answer(ledger.engine, repository, given)
+        return given, [_reevaluate(ledger, ledger.load(name), given) for name in asked_by(ledger.engine, item)]
 
 
 def _reevaluate(ledger: Ledger, resolution: Resolution, given: Answer) -> Resolution:
     """From the evidence that it has. Nothing is run, and no budget applies."""
     before = resolution.conclusion
     assert before is not None
-    after = conclude(
+    after = conclusion_of(
         Work(resolution, with_local_answers(past_of(ledger.engine, resolution), ledger, resolution.change))
     )
     summary = (
@@ -65,5 +67,5 @@ def _reevaluate(ledger: Ledger, resolution: Resolution, given: Answer) -> Resolu
         * (after.verdict is not before.verdict)
     )
     again = Reevaluation(summary, id=new_id(), at=given.at)
-    ledger.finish(resolution, replace(after, issues=before.issues), again)
+    ledger.finish(resolution, replace(after, issues=before.issues, closed=before.closed), again)
     return ledger.load(resolution.id)

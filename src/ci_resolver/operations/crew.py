@@ -10,6 +10,7 @@ from ci_resolver.agents.backends import denied_read
 from ci_resolver.agents.task import AnswerT, Reply
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.fixes import Adjudication, Attempt, AttemptKind, AttemptOutcome, Entry, Proposal, Review, Ruling
+from ci_resolver.domain.paths import is_test_or_fixture
 from ci_resolver.domain.policy import Owner
 from ci_resolver.operations.vetting import aimed, vet_agents_edit, vet_recipes
 from ci_resolver.policy.adjudication import by_default
@@ -79,6 +80,9 @@ class Crew:
         reply, tree = self._run(agent, brief, _FIXERS_ANSWERS[order.role], reach, work)
         answer, paths = reply.answer, git.changed_paths(work.tip, tree)
         rulings = [_ruling(each) for each in answer.failures] if isinstance(answer, answers.QaAnswer) else []
+        if order.role is Role.QA and rulings and not {each.owner for each in rulings} & {Owner.TEST, Owner.CHANGE}:
+            # Notes that it leaves behind are no edit.
+            paths = paths if any(path in reach.existing or is_test_or_fixture(path) for path in paths) else []
         said = (
             clean(answer.reason) if isinstance(answer, answers.BuilderAnswer) else " ".join(r.reason for r in rulings)
         )

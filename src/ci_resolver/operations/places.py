@@ -33,3 +33,12 @@ def find_place(folder: Path, url: str | None, *, local: bool = False, publish: b
     if publish:
         raise InputError("no-forge", "--publish needs a forge: give the repository's URL, or set its token")
     return checkout
+
+
+def repositories_at(folder: Path) -> list[str] | None:
+    """The names under which the ledger knows this checkout. Outside a repository, all are meant."""
+    try:
+        checkout = Checkout.containing(folder)
+    except InputError:
+        return None
+    return [str(checkout.root), *(address.repository for address in remotes_of(checkout, os.environ))]

@@ -7,6 +7,7 @@ from ci_resolver.domain.hosting import PullRequest, Status
 from ci_resolver.domain.resolution import Conclusion, Resolution
 from ci_resolver.forges.hosted.writing import Writer
 from ci_resolver.hosts.protocol import Host
+from ci_resolver.ledger.store import Ledger
 from ci_resolver.render.comment import as_comment, has_defects
 from ci_resolver.render.screen import plural
 from ci_resolver.settings.forge import ForgeSettings
@@ -20,6 +21,7 @@ class Publisher:
     pull: PullRequest
     settings: ForgeSettings
     for_real: bool
+    ledger: Ledger
 
     def __call__(self, resolution: Resolution, end: Conclusion, commit: str) -> Conclusion:
         writer, change = Writer(self.host, self.for_real), resolution.change
@@ -27,6 +29,7 @@ class Publisher:
         # A flake's issue is what lets it pass, so only a broken base's are held to a number.
         wanted = [each for n, each in enumerate(end.issues) if n < _MOST_ISSUES or "flaky" in each.labels]
         end = replace(end, issues=tuple(writer.issue(issue, occasion) for issue in wanted))
+        self.ledger.file_issues(resolution, [issue for issue in end.issues if issue.url and self.for_real])
         has_news = not end.gate.satisfied or any(each.blocking or each.recovered for each in end.failures)
         url = ""
         if has_news or self.for_real:

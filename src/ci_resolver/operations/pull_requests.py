@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ci_resolver.agents.opinions import opinions_of
 from ci_resolver.domain.errors import InputError, OutsideError, SupersededError
+from ci_resolver.domain.fixes import Proposal
 from ci_resolver.domain.hosting import Address, PullRequest
 from ci_resolver.domain.resolution import Resolution, State
 from ci_resolver.forges.hosted.opening import Options, name_of, open_hosted_forge
@@ -20,6 +21,7 @@ from ci_resolver.operations.crew import Crew
 from ci_resolver.operations.loop import Loop
 from ci_resolver.operations.publishing import Publisher
 from ci_resolver.operations.resolve import lock_on
+from ci_resolver.policy.work import of_kind
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Checkout
 
@@ -99,15 +101,27 @@ def resolve_pull(found: Found, options: Options, *, fresh: bool = False) -> Reso
                 )
             with suppress(SupersededError):
                 result = _once(Found(host, pull, found.nearby), ledger, home, options, fresh)
-                if result.state is not State.SUPERSEDED:
+                if result.state is not State.SUPERSEDED and not _uncovered_more(result):
                     return result
-            options.progress("Someone has pushed; following the new head")
+            options.progress("The branch has moved; following its new head")
     raise OutsideError("moving", f"{pull.url} was pushed to {_PUSHES_FOLLOWED} times while it was being resolved")
+
+
+def _uncovered_more(result: Resolution) -> bool:
+    """A recipe's fix is on the branch, and CI got further with it than before. What it met is the news."""
+    last = of_kind(Proposal, result.entries)[-1:]
+    runs = [item for each in last for item in result.evidence if item.ci and item.run.commit == each.commit]
+    if result.fix or not runs or last[0].by_agent or not result.conclusion:
+        return False
+    aimed_at = {each.symptom.signature for each in result.conclusion.failures if each.id in last[0].failures}
+    return not any(
+        each.signature in aimed_at for item in runs for step in item.steps for each in step.diagnosis.symptoms
+    )
 
 
 def _once(found: Found, ledger: Ledger, home: Path, options: Options, fresh: bool) -> Resolution:
     def publisher(settings: Settings) -> Publisher:
-        return Publisher(found.host, found.pull, settings.forge, options.publish)
+        return Publisher(found.host, found.pull, settings.forge, options.publish, ledger)
 
     with open_hosted_forge(found.host, found.pull, ledger, home, found.nearby, options, publisher) as opened:
         opinions_of(opened.settings.opinions)

@@ -10,7 +10,7 @@ from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.resolution import Resolution
 from ci_resolver.operations.resolve import patch_for, resolve
 from ci_resolver.recipes.catalogue import RECIPES
-from ci_resolver.settings.texts import read_text
+from ci_resolver.settings.texts import read_bytes, read_text
 from ci_resolver.workspace.patches import MOST_BYTES
 
 _FORGE_TOKEN = re.compile(r"(GITHUB|GH|GITLAB|GITEA)_\w*(TOKEN|APP_ID)")
@@ -71,7 +71,7 @@ def _pull_request(
     from ci_resolver.forges.hosted.opening import Options
     from ci_resolver.operations.pull_requests import Found, at_url, of_branch, resolve_pull
 
-    patch = _read_patch(request.patch) if request.patch else None
+    patch = read_bytes(request.patch, MOST_BYTES) if request.patch else None
     found = at_url(request.url, folder) if request.url else of_branch(folder)
     if not isinstance(found, Found):
         return found
@@ -88,14 +88,3 @@ def _pull_request(
         progress=progress,
     )
     return resolve_pull(found, options, fresh=request.fresh)
-
-
-def _read_patch(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            patch = file.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise InputError("bad-input", f"cannot read {path}: {error.strerror}") from error
-    if len(patch) > MOST_BYTES:
-        raise InputError("bad-input", f"{path} is larger than the limit of {MOST_BYTES >> 20} MB")
-    return patch

@@ -57,19 +57,44 @@ def excusable_as(case: Case, owner: Owner) -> str | None:
     change = case.trials.change
     if owner is Owner.BASE:  # for one signature, in every Change of the repository
         return digest(change.repository, case.symptom.signature, length=16)
-    if owner is Owner.FLAKE and case.at_head.passed:  # never on suspicion, and only for these inputs
+    if owner in (Owner.FLAKE, Owner.UNKNOWN) and case.at_head.passed:  # never on suspicion, and only for these inputs
         return digest(change.repository, change.name, case.id, case.first.evidence.inputs.digest, length=16)
     return None
 
 
+def quarantine_id(repository: str, test: str | None, signature: str | None) -> str:
+    return digest(repository, "quarantine", test, signature, length=16)
+
+
+def quarantine_of(case: Case, history: History, now: datetime) -> Answer | None:
+    """Only that signature is excused, and not where the Change has made it certain: flaky tests catch defects too."""
+    symptom, head, base = case.symptom, case.at_head, case.at_base
+    answer = history.answers.get(quarantine_id(case.trials.change.repository, symptom.test, symptom.signature))
+    if not (answer and answer.approved and symptom.signature) or case.wording_varies:
+        return None
+    answer = replace(answer, expires=answer.expires or answer.at + timedelta(WAIVER_DAYS))
+    made_certain = head.runs > 2 and not head.passed and base.passed and not base.failed
+    return answer if answer.expires and answer.expires > now and not made_certain and not case.in_changed_file else None
+
+
 def excuse_for(case: Case, failure: Failure, history: History, now: datetime) -> Answer | None:
+    if quarantine := quarantine_of(case, history, now):
+        return quarantine
     if answer := history.answers.get(failure.excusable_as or ""):
         if failure.owner is Owner.BASE and answer.expires is None:
             answer = replace(answer, expires=answer.at + timedelta(WAIVER_DAYS))
         return answer if answer.approved and (answer.expires is None or answer.expires > now) else None
     last = case.head[-1]
+    # One failure and one pass cannot clear a Change that edits what the test reaches. Then a person decides.
+    is_not_ours = not case.near_the_diff or case.at_base.failed
     has_issue = history.files_issues or issue_key(failure) in history.open_issues
-    if failure.owner is Owner.FLAKE and last.evidence.ci and last.see(case.key) is Seen.PASSED and has_issue:
+    if (
+        failure.owner is Owner.FLAKE
+        and last.evidence.ci
+        and last.see(case.key) is Seen.PASSED
+        and has_issue
+        and is_not_ours
+    ):
         why = "it passed when it was rerun, and has its issue"
         return Answer(failure.excusable_as or "", True, why, "the forge", last.evidence.at or now, authenticated=True)
     return None

@@ -75,7 +75,7 @@ def next_attempt(work: Work) -> Run | Entry | Order | None:
 def stops(work: Work) -> dict[str, GateReason]:
     """For each open failure on which no more is tried, though more could be: why."""
     found = {case.id: stop for order in _wanted(work) for case in order.cases if (stop := _limit(case, order, work))}
-    for case in work.open_cases:
+    for case in () if work.resolution.plan.trunk else work.open_cases:
         if stop := _declined(case, work) or _needs_protected_file(case, work) or _halted(case, work):
             found[case.id] = stop
     return {case.id: found[case.id] for case in work.open_cases if case.id in found}

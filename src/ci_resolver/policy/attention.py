@@ -8,7 +8,7 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.findings import FindingKind, Level
 from ci_resolver.domain.policy import Owner, Trigger
 from ci_resolver.domain.resolution import Asks, AttentionItem, Conclusion, Failure, GateCode, JudgedEdit, JudgedFinding
-from ci_resolver.policy.approvals import candidate_id
+from ci_resolver.policy.approvals import candidate_id, quarantine_id
 from ci_resolver.policy.issues import issue_key
 from ci_resolver.policy.work import Work
 
@@ -68,6 +68,11 @@ def _approve(item: str, work: Work) -> str:
 def _action(work: Work, trigger: Trigger, blocker: str, advice: str, consequence: str) -> AttentionItem:
     item = digest(work.change.repository, work.change.name, blocker, length=8)
     return AttentionItem(item, blocker, advice, consequence, trigger=trigger)
+
+
+def hand_off(work: Work, trigger: Trigger, blocker: str, advice: str) -> AttentionItem:
+    item = _action(work, trigger, blocker, advice, _NO_MORE_ATTEMPTS)
+    return replace(item, owner=work.policy.owners.get(trigger, work.policy.owner))
 
 
 def _blockers(failures: list[Failure], work: Work) -> Iterator[AttentionItem]:
@@ -135,12 +140,12 @@ def _approval(judged: JudgedFinding, work: Work) -> AttentionItem:
 
 def _excuse(failure: Failure, work: Work) -> AttentionItem:
     item, what = failure.excusable_as or "", failure.symptom.test or failure.symptom.error.text.strip()
-    if failure.owner is Owner.FLAKE:
+    if failure.owner is not Owner.BASE:
         return AttentionItem(
             item,
             f"{failure.check} both failed and passed on equal inputs: {what}",
-            f"To go on in spite of this flake, a person can accept it: {_approve(item, work)}.",
-            "Approved, it does not block these inputs, and its issue stays open. Rejected, it goes on blocking.",
+            f"To go on in spite of it, a person can accept it: {_approve(item, work)}.",
+            "Approved, it does not block these inputs. Rejected, it goes on blocking.",
             Asks.APPROVAL,
             Trigger.FLAKE,
         )
@@ -155,15 +160,21 @@ def _excuse(failure: Failure, work: Work) -> AttentionItem:
 
 
 def _repeated_flakes(failures: list[Failure], work: Work) -> Iterator[AttentionItem]:
-    for failure in (each for each in failures if each.owner is Owner.FLAKE):
+    for failure in (
+        each
+        for each in failures
+        if each.owner is Owner.FLAKE and not (each.waiver and each.waiver.item != each.excusable_as)
+    ):
         times = len({failure.seen_in, *work.history.flakes.get(issue_key(failure), ())})
         if times >= FLAKES_IN_A_WEEK:
+            item = quarantine_id(work.change.repository, failure.symptom.test, failure.symptom.signature)
             yield AttentionItem(
-                digest(work.change.repository, "repeated", issue_key(failure), length=8),
+                item,
                 f"{failure.symptom.test or failure.check} has flaked {times} times in a week",
-                "Fix what makes it unreliable.",
-                "Until then it goes on blocking Changes that did not cause it.",
-                trigger=Trigger.REPEATED_FLAKE,
+                f"Fix it, or quarantine it while its issue is worked on: {_approve(item, work)}.",
+                "Quarantined, it still runs, and this one way of failing blocks no Change until the quarantine expires.",
+                Asks.QUARANTINE,
+                Trigger.REPEATED_FLAKE,
             )
 
 

@@ -31,6 +31,10 @@ def attribute(case: Case) -> Attribution:
     if case.symptom.failure_class is FailureClass.STALE:
         reason = "It has no result of its own, so nothing is known about what it checks."
         return Attribution(Owner.ENVIRONMENT, FailureClass.STALE, reason, "Have it run again.")
+    if source := case.trials.change.source:
+        kind, advice = case.symptom.failure_class, case.symptom.advice or "Find its cause from the first error."
+        owner = Owner.ENVIRONMENT if kind in ENVIRONMENT_CLASSES else Owner.UNKNOWN
+        return Attribution(owner, kind, f"It was reported by {source}, and its log is all that is known.", advice)
     if case.symptom.failure_class in ENVIRONMENT_CLASSES:
         return _from_outside(case)
     if case.at_head.passed or (case.at_base.failed and case.at_base.passed):
@@ -120,8 +124,10 @@ def _on_both_sides(case: Case) -> Attribution:
         return _unknown(case, reason, "Compare the two logs, or name the check's test report in ci-resolver.toml.")
     if not change.paths:
         reason = f"There is no Change: this is {change.base_ref} as it stands. It {_at_head(case.at_head)}."
-    else:
-        reason = f"It fails in the same way on {_base_seen(case)}, without the Change."
+        return Attribution(
+            Owner.BASE, symptom.failure_class, reason, "Run `ci-resolver triage` to find the commit that broke it."
+        )
+    reason = f"It fails in the same way on {_base_seen(case)}, without the Change."
     return Attribution(Owner.BASE, symptom.failure_class, reason, f"Fix it on {change.base_ref}.")
 
 

@@ -62,11 +62,17 @@ def _failures(work: Work) -> tuple[list[Failure], dict[str, UncheckedJob], dict[
                 )
             else:
                 found.append(replace(failure_of(case, work), stop=stopped.get(case.id)))
-        excused = work.change.paths and any(failure.blocking and failure.owner is Owner.BASE for failure in found)
+        excused = work.change.paths and any(failure.blocking and _may_hide_more(failure) for failure in found)
         if excused and (hidden := unproven(trials)):
             gaps[check.name] = hidden
         failures += found
     return failures, unchecked, gaps
+
+
+def _may_hide_more(failure: Failure) -> bool:
+    """It can be excused without ever having passed here."""
+    failed, runs = failure.tally
+    return failure.owner is Owner.BASE or (failure.waiver is not None and failed == runs)
 
 
 def _edits(work: Work) -> list[JudgedEdit]:

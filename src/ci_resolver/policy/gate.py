@@ -19,7 +19,7 @@ from ci_resolver.domain.resolution import (
 from ci_resolver.policy.table import OUTCOMES
 
 _WORDING = {
-    GateCode.CHECK_FAILED: "{check} fails because of this Change: {what}",
+    GateCode.CHECK_FAILED: "{check} fails: {what}",
     GateCode.PRE_EXISTING: "{check} fails on the base too: {what}",
     GateCode.FLAKE: "{check} is flaky: {what}",
     GateCode.ENVIRONMENT: "{check} could not do its work: {what}",
@@ -118,7 +118,7 @@ def _reasons(
         yield GateReason(GateCode.STALE_DEPENDENCIES, f"the checks ran with other dependencies: {'; '.join(stale)}")
     fix = resolution.fix
     if waits_for := next((failure.fix_waits_for for failure in failures if failure.fix_waits_for), None):
-        yield GateReason(GateCode.FIX_NOT_APPLIED, f"fix ready, and only CI can verify it: {waits_for}")
+        yield GateReason(GateCode.FIX_NOT_APPLIED, f"fix ready, and not verified: {waits_for}")
     if fix and fix.unsettled:
         yield GateReason(GateCode.UNFINISHED, f"on the fix, CI has not passed {', '.join(fix.unsettled[:5])}")
     if any(failure.fixed for failure in failures) and not (fix and fix.applied):

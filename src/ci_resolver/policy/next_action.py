@@ -14,6 +14,7 @@ from ci_resolver.policy.conclusion import conclude
 from ci_resolver.policy.experiments import next_experiment, required_run
 from ci_resolver.policy.proof import next_proof_run
 from ci_resolver.policy.reruns import next_retry
+from ci_resolver.policy.triage import conclude_triage, next_triage_step
 from ci_resolver.policy.work import Work
 
 
@@ -31,7 +32,10 @@ Action = list[Run] | Pending | Order | Entry | Deliver | Apply | Conclusion
 
 
 def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
-    fix = work.resolution.fix
+    fix, trunk = work.resolution.fix, work.resolution.plan.trunk
+    if trunk:
+        step = _next_required(work) or next_triage_step(work, trunk)
+        return _with_the_like(step, work) if isinstance(step, Run) else step or conclusion_of(work)
     if fix is None:
         if action := _next_run(work, now) or next_attempt(work):
             return _with_the_like(action, work) if isinstance(action, Run) else action
@@ -40,6 +44,11 @@ def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
     elif apply and fix.verified and not fix.applied and not fix.refusal:
         return Apply(fix)
     return conclude(work)
+
+
+def conclusion_of(work: Work) -> Conclusion:
+    trunk = work.resolution.plan.trunk
+    return conclude_triage(work, trunk) if trunk else conclude(work)
 
 
 def _with_the_like(run: Run, work: Work) -> list[Run]:
@@ -54,12 +63,19 @@ def _with_the_like(run: Run, work: Work) -> list[Run]:
     return [run]
 
 
-def _next_run(work: Work, now: datetime) -> Run | Pending | None:
-    latest = work.history.latest
+def _next_required(work: Work) -> Run | None:
+    """The checks that failed last time come first."""
+    latest = {} if work.resolution.plan.trunk else work.history.latest
     failed_before = {name for name, item in latest.items() if item.outcome is Outcome.FAILED}
-    for trials in sorted(work.checks, key=lambda trials: trials.check.name not in failed_before):
-        if run := required_run(trials, latest.get(trials.check.name)):
-            return run
+    in_order = sorted(work.checks, key=lambda trials: trials.check.name not in failed_before)
+    return next(filter(None, (required_run(trials, latest.get(trials.check.name)) for trials in in_order)), None)
+
+
+def _next_run(work: Work, now: datetime) -> Run | Pending | None:
+    if run := _next_required(work):
+        return run
+    if work.change.source:  # its log is all that there is
+        return None
     if retry := next(filter(None, (next_retry(trials, work, now) for trials in work.checks)), None):
         return retry
     if run := next(filter(None, map(next_experiment, work.checks)), None):

@@ -100,7 +100,10 @@ def stopped_early(head: Evidence, base: Evidence | None) -> bool:
 def lost_tests(before: Evidence, after: Evidence, change: Change) -> str | None:
     """Names a test that the first run had and the second lacks, unless the guard accounts for it."""
     if _roll(before) and (_roll(after) or not _executed(after)):
-        return next(_missing(_roll(before), _roll(after), change), None)
+        # A file that did not load is listed as if it were a test.
+        files = {test.partition(" > ")[0] for test in _roll(after) if " > " in test}
+        ran = Counter({test: runs for test, runs in _roll(before).items() if test not in files})
+        return next(_missing(ran, _roll(after), change), None)
     fewer = _executed(before) - _executed(after)
     is_explained = _executed(after) and (change.accounted_for or change.successors)
     return f"{fewer} of its {_executed(before)} tests" if fewer > 0 and not is_explained else None

@@ -1,5 +1,6 @@
 """Whether a proposal is verified: something that it was for is gone, nothing is worse, and no test was lost."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from math import ceil, log
@@ -10,11 +11,16 @@ from ci_resolver.domain.fixes import AttemptKind, Proposal, Verification
 from ci_resolver.domain.policy import Owner
 from ci_resolver.policy.cases import ENVIRONMENT_CLASSES, Case, Trials
 from ci_resolver.policy.experiments import MOST_REPEATS, failing_tests_first
-from ci_resolver.policy.proof import lost_tests, stopped_early
+from ci_resolver.policy.proof import leaf_of, lost_tests, stopped_early
 from ci_resolver.policy.readings import Reading, Seen
+from ci_resolver.policy.suspects import trace
 from ci_resolver.policy.work import Work
 
 _BY_LUCK = 0.05
+_SLIP = re.compile(
+    r"(?:Import|ModuleNotFound|Name|Attribute|Type|Syntax|Indentation|Reference)Error|Cannot find (?:module|package)"
+    r"|fixture .* not found|Failed to (?:load|resolve)"
+)
 # Each stage yields the run that it lacks, or the objection that it has; the first of either is the answer.
 Stage = Iterator[Run | str | Unavailable]
 
@@ -156,7 +162,7 @@ def _needs_no_new_test(bare: str, gone: list[Case]) -> Stage:
         reading = _pinned(case.trials, bare, "on the fix, without the tests that it adds")
         if isinstance(reading, Run):
             yield reading
-        elif reading.see(case.key) is not Seen.PASSED:
+        elif reading.see(case.key) is not Seen.PASSED and not (reading.is_missing and case.trials.check.on_ci):
             yield reading.evidence.problem or "the failure goes away only together with the test files that it adds"
 
 
@@ -179,6 +185,8 @@ def _new_test_fails_first(proposal: Proposal, aimed_at: list[Trials]) -> Stage:
         reading = _pinned(trials, proposal.pin or "", "with the new test and without the fix, to see it fail")
         if isinstance(reading, Run):
             yield reading
+        elif reading.is_missing and trials.check.on_ci:
+            yield Unavailable(f"its new test could not be seen to fail: {reading.evidence.problem}")
         elif any(key not in {case.key for case in trials.cases} for key in reading.symptoms) and _fails_in(
             reading, proposal.paths
         ):
@@ -193,7 +201,7 @@ def _was_ruled_on(proposal: Proposal, case: Case) -> Stage:
         yield f"its edit makes {what} pass, which it did not lay at the door of a test or a build file"
         return
     is_edit_of_tests = proposal.pin is not None
-    if not is_edit_of_tests or not (proposal.changes_expectations or _was_an_assertion(case)):
+    if not is_edit_of_tests or (not proposal.changes_expectations and _only_mends_a_slip(proposal, case)):
         return
     if ruling.owner is not Owner.TEST or not ruling.quote:
         yield f"it changes what {what} expects, and quotes nothing from the intent that asks for it"
@@ -202,15 +210,24 @@ def _was_ruled_on(proposal: Proposal, case: Case) -> Stage:
         yield reading
         return
     if reading.is_missing:
-        yield f"the edited test could not be tried on the base's code: {reading.evidence.problem}"
+        why = f"the edited test could not be tried on the base's code: {reading.evidence.problem}"
+        yield Unavailable(why) if case.trials.check.on_ci else why
     seen = reading.see(case.key)
     is_renamed = any(old != new and old in case.key.name for old, new in proposal.successors)
+    # A test's parameters are part of its id.
+    ran, name = [test for step in reading.evidence.steps for test in step.roll or ()], case.key.name
+    has_new_id = name.endswith("]") and not any(test.endswith(name.rpartition("::")[2]) for test in ran)
+    is_renamed |= has_new_id and any(leaf_of(key.name) == leaf_of(name) for key in reading.symptoms)
     if seen is not Seen.FAILED and not ((is_renamed or seen is not Seen.PASSED) and _fails_in(reading, proposal.paths)):
         yield f"as edited, {what} does not fail on the base's code, so it does not pin the new behaviour"
 
 
-def _was_an_assertion(case: Case) -> bool:
-    """Then any edit that makes it pass changes what it expects, be it only to an input or a fixture."""
+def _only_mends_a_slip(proposal: Proposal, case: Case) -> bool:
+    """The test's own file named something wrongly. Any other edit that turns a test green changes what it expects,
+    be it only to an input or a fixture."""
     symptom = case.symptom
-    is_test = symptom.failure_class in (FailureClass.TEST, FailureClass.UNKNOWN)
-    return is_test and (symptom.expected is not None or not symptom.tool or "assert" in symptom.error.text.lower())
+    if symptom.failure_class is FailureClass.LINT:
+        return True
+    place = next(iter(trace(symptom)), None)
+    is_a_slip = symptom.failure_class is FailureClass.BUILD or _SLIP.search(symptom.error.text)
+    return bool(is_a_slip and place and place.path in proposal.paths and symptom.expected is None)

@@ -7,12 +7,15 @@ from functools import cached_property
 from typing import TypeVar
 
 from ci_resolver.domain.approvals import History
+from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.fixes import Adjudication, AttemptOutcome, Entry, Proposal, Review, Ruling, Verification
+from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Resolution
-from ci_resolver.policy.approvals import edit_id
+from ci_resolver.policy.approvals import edit_id, quarantine_of
 from ci_resolver.policy.attribution import Attribution, attribute
 from ci_resolver.policy.cases import Case, Trials
+from ci_resolver.policy.culprits import Search
 from ci_resolver.policy.table import Row, row_for
 
 E = TypeVar("E", bound=Entry)
@@ -36,7 +39,11 @@ class Work:
 
     def attribution(self, case: Case) -> Attribution:
         if case.id not in self._attributions:
-            self._attributions[case.id] = attribute(case)
+            trunk = self.resolution.plan.trunk
+            found = Search(case, trunk).attribution() if trunk else attribute(case)
+            if quarantine_of(case, self.history, self.resolution.started):
+                found = Attribution(Owner.FLAKE, FailureClass.FLAKY, "It fails in the way for which it is quarantined.")
+            self._attributions[case.id] = found
         return self._attributions[case.id]
 
     def row(self, case: Case) -> Row:
@@ -157,7 +164,7 @@ class Work:
         return [each for each in proposals if not (since and each.at and each.at <= since) and _is_a_fix_attempt(each)]
 
     def attempts_on(self, check: str) -> int:
-        pushed = 0 if self._renewals[1] else self.history.attempts_pushed
+        pushed = 0 if self._renewals[1] else self.history.attempts_pushed.count(digest(check, length=6))
         here = sum(check in each.checks and each in self.proposals and not each.reused for each in self._charged)
         return max(sum(check in each.checks for each in self._charged), pushed + here)
 

@@ -8,6 +8,7 @@ from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.evidence import Purpose, Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Asks, Conclusion, Failure, Resolution
+from ci_resolver.policy.approvals import WAIVER_DAYS
 from ci_resolver.policy.issues import issue_key
 from ci_resolver.redaction import fenced, printable, redact, ticks_for
 from ci_resolver.render.documents import failure_fields, spend_of
@@ -45,7 +46,8 @@ def has_defects(end: Conclusion) -> bool:
 def _blocks(resolution: Resolution, end: Conclusion, mention: str | None, most: int) -> Iterator[str]:
     fix = resolution.fix
     commit = fix.commit if fix and fix.applied else resolution.change.head
-    yield f"## {'✅ Can merge' if end.gate.satisfied else '❌ Cannot merge'}: {end.verdict}"
+    good, bad = ("Green", "Red") if resolution.plan.trunk else ("Can merge", "Cannot merge")
+    yield f"## {f'✅ {good}' if end.gate.satisfied else f'❌ {bad}'}: {end.verdict}"
     yield (
         _listed([code(reason.message) for reason in end.gate.reasons], most)
         or f"The gate is satisfied at {commit[:7]}."
@@ -130,6 +132,9 @@ def _fixes(resolution: Resolution, end: Conclusion) -> Iterator[str]:
         )
     if (fix := resolution.fix) and fix.applied:
         yield f"Pushed as {fix.commit[:7]}: {code(', '.join(fix.paths))}"
+    pushed = [item.commit for item in resolution.evidence if item.run.side is Side.FIX and item.ci]
+    if pushed and not resolution.fix:
+        yield f"The branch now ends in {pushed[-1][:7]}, a fix of ours that CI rejected. Revert it, or fix on top of it."
     if (spend := spend_of(resolution)).turns:
         yield f"Models took {spend.tokens:,} tokens" + ("" if spend.dollars is None else f", for ${spend.dollars:.2f}")
 
@@ -145,6 +150,8 @@ def _retries(resolution: Resolution) -> Iterator[str]:
 def _attention(end: Conclusion) -> Iterator[str]:
     for item in end.attention:
         ask = f"To allow it, comment `/ci-resolver approve {item.id} <reason>`; or `reject`."
+        if item.asks in (Asks.WAIVER, Asks.QUARANTINE):
+            ask = f"For a {item.asks} of {WAIVER_DAYS} days, comment `/ci-resolver approve {item.id} <reason>` on its issue."
         owner = f" For {item.owner}." if item.owner else ""  # from the settings, and meant to ping
         yield f"{code(item.blocker)} {code(item.recommendation) if item.asks is Asks.ACTION else ask}{owner}"
 

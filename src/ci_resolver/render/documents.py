@@ -104,7 +104,8 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
             {"kind": each.kind, "target": each.target, "body": each.body, "done": each.done}
             for each in (end.writes if end else ())
         ],
-        "culprit": None,
+        "culprit": end.culprit if end else None,
+        "closed": list(end.closed if end else ()),
     }
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ci_resolver.agents import answers
-from ci_resolver.render import replay, shapes
+from ci_resolver.render import incidents, replay, shapes
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
@@ -26,6 +26,8 @@ SHAPES: dict[str, type] = {
     "error": shapes.ErrorDocument,
     "explain": shapes.ExplainDocument,
     "history": shapes.HistoryDocument,
+    "incidents": incidents.IncidentsDocument,
+    "flakes": incidents.FlakesDocument,
     "init": shapes.InitDocument,
     "log": shapes.LogDocument,
     "replay": replay.ReplayDocument,

@@ -230,7 +230,7 @@ class Issue(TypedDict):
 
 
 class Write(TypedDict):
-    kind: Literal["comment", "status", "issue", "issue-comment", "label"]
+    kind: Literal["comment", "status", "issue", "issue-comment", "issue-state", "label"]
     target: str
     body: str
     done: bool
@@ -292,6 +292,7 @@ class ResolutionDocument(Document, Plan):
     issues: list[Issue]
     writes: list[Write]
     culprit: str | None
+    closed: list[str]
 
 
 class ResolutionSummary(TypedDict):

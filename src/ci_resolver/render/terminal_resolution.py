@@ -30,7 +30,8 @@ _SIDES = {
     Side.REVERTED: "with edits taken back",
     Side.FIX: "on the fix",
     Side.PIN: "on a part of the fix",
-    Side.OTHER: "on other Changes",
+    Side.OTHER: "elsewhere in CI",
+    Side.PROBE: "on earlier commits",
 }
 
 
@@ -78,7 +79,12 @@ def _headline(screen: Screen, resolution: Resolution) -> None:
     colour = _VERDICT_COLOURS.get(end.verdict, "green" if end.gate.satisfied else "yellow") if end else "yellow"
     edits = " with uncommitted edits" if change.uncommitted else ""
     where = f"  {change.name}{edits}, against {change.base_ref} ({change.base[:7]})"
+    if resolution.plan.trunk or change.source:
+        where = f"  {change.name} at {change.head[:7]}"
     screen.line((word, f"bold {colour}"), where, (f"  id {resolution.id}", "dim"))
+    if end and end.culprit and resolution.plan.trunk:
+        subject = next(each.subject for each in resolution.plan.trunk.commits if each.commit == end.culprit)
+        screen.field("Culprit", (end.culprit[:12], "bold"), f" {subject}")
 
 
 def _grouped(failures: Sequence[Failure], full: bool) -> list[list[Failure]]:
@@ -117,7 +123,7 @@ def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> No
             screen.field("", (line, "green" if line.startswith("+") else "red"), indent=2, wrap=False)
         screen.field("Expected", shortened(defect.expected, 300), indent=2)
     if failure.waiver:
-        screen.field("Accepted" if failure.owner is Owner.FLAKE else "Waiver", told(failure.waiver), indent=2)
+        screen.field("Excused" if failure.owner is Owner.FLAKE else "Waiver", told(failure.waiver), indent=2)
     if failure.halted and not failure.waiver:
         screen.field("Halted", "Nothing is tried on this by itself. Only a pass lifts that.", indent=2)
     if not is_over:
@@ -213,6 +219,7 @@ def _done(resolution: Resolution) -> Iterator[str]:
         where = "Made a patch" if fix.patch else f"Put the fix on the branch {fix.branch}"
         where = "Applied the fix" if fix.applied else where
         yield f"{where} ({fix.commit[:7]}): {shortened(', '.join(fix.paths), 100)}"
+    yield from (f"Closed: {words}" for words in (end.closed if end else ()))
     issues = [issue for issue in end.issues if issue.id] if end else []
     for issue in issues[:_NAMES_LISTED]:
         yield f"{'Recorded' if issue.created else 'Already recorded as'} issue {issue.id}: {issue.title}"
@@ -237,7 +244,10 @@ def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
             yield f"{_place(defect.path, defect.line)}: {defect.remedy}" if defect and defect.path else failure.advice
     yield from (item.recommendation + f" (for {item.owner})" * bool(item.owner) for item in end.attention)
     if resolution.fix and resolution.fix.patch:
-        yield "Have the fix pushed with `--publish --apply`, or apply the patch in the comment."
+        pushed = "Have the fix pushed with `--publish --apply`, or apply the patch in the comment."
+        yield (
+            pushed if resolution.change.url else f"Read the unverified fix with `git show {resolution.fix.commit[:7]}`."
+        )
     elif resolution.fix and not resolution.fix.applied and any(failure.fixed for failure in end.failures):
         yield f"Read the fix with `git show {resolution.fix.commit[:7]}`; take it with `ci-resolver resolve --apply`."
     if end.gate.satisfied:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from ci_resolver.domain.change import Suspect
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.fixes import Adjudication, Entry, Proposal, Reevaluation, Review, Verification
@@ -58,6 +59,8 @@ def _told(entry: Entry) -> tuple[Kind, str, Outcome | None]:
             return "review", f"{entry.attempt.name} {word}{entry.attempt.detail}", None
         case Adjudication(choice=choice):
             return "adjudication", f"{choice.action}{' (overridden)' * choice.override}: {choice.justification}", None
+        case Suspect():
+            return "attempt", f"read the diff of {entry.change or entry.commit[:7]}", None
         case Reevaluation():
             return "answer", entry.summary, None
     raise TypeError(entry)

@@ -14,6 +14,8 @@ class ForgeSettings(Table):
     """Put in the comment when there are defects, to hand them to a coding agent."""
     label: Text | None = None
     """Put on the pull request, likewise."""
+    todo_label: Text = "ci-resolver:todo-agent"
+    """Put on an issue that a builder can fix, while no Change is under way for it."""
     author_may_approve: bool = True
     """Whether a human author with write access may answer the items on their own Change."""
     review_approves: bool = False

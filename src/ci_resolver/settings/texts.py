@@ -1,6 +1,7 @@
-"""Reading a small text file that the user names."""
+"""Reading a file that the user names. `-` is standard input."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ci_resolver.domain.errors import InputError
@@ -8,18 +9,20 @@ from ci_resolver.domain.errors import InputError
 MAX_BYTES = 1_000_000
 
 
-def read_text(path: Path, code: str = "bad-input") -> str:
-    """`-` is standard input."""
+def read_bytes(path: Path, limit: int, code: str = "bad-input") -> bytes:
     try:
         with sys.stdin.buffer if str(path) == "-" else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(code, f"{path} is larger than the limit of 1 MB")
-        text = data.decode("utf-8-sig")
+            data = file.read(limit + 1)
     except OSError as error:
         raise InputError(code, f"cannot read {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise InputError(code, f"{path} is not UTF-8 text; save it as UTF-8") from error
-    if "\0" in text:
-        raise InputError(code, f"{path} is not UTF-8 text; save it as UTF-8")
-    return text
+    if len(data) > limit:
+        raise InputError(code, f"{path} is larger than the limit of {limit >> 20 or 1} MB")
+    return data
+
+
+def read_text(path: Path, code: str = "bad-input") -> str:
+    data = read_bytes(path, MAX_BYTES, code)
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
+    raise InputError(code, f"{path} is not UTF-8 text; save it as UTF-8")

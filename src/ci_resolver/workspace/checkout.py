@@ -87,6 +87,24 @@ class Checkout:
             raise InputError("no-base", "cannot tell which branch is the default; name the base with --base")
         return min(bases, key=lambda base: int(self.git.text("rev-list", "--count", f"{base.commit}..{tip}")))
 
+    def default_tip(self, ref: str | None = None) -> Base:
+        """The default branch's newest commit, in whichever of its copies is furthest on."""
+        names = [ref] if ref else self._default_branches()
+        tips = [Base(name, commit) for name in names if (commit := self.git.commit_id(name))]
+        if not tips:
+            problem = (
+                f"{ref} is not a branch" if ref else "cannot tell which branch is the default; name it with --branch"
+            )
+            raise InputError("unknown-ref", problem)
+        if ref is None and self.branch and self.branch == names[0].partition("/")[2]:
+            tips.append(Base(self.branch, self.tip))
+        newest = max(reversed(tips), key=lambda tip: int(self.git.text("rev-list", "--count", tip.commit)))
+        return Base(ref or self._without_remote(newest.ref), newest.commit)
+
+    def _without_remote(self, name: str) -> str:
+        remote, _, rest = name.partition("/")
+        return rest if remote in self.git.text("remote").split() else name
+
     def snapshot(self) -> str:
         """The tip if the working tree is clean; else a commit on top of it that no ref names."""
         tip = self.tip

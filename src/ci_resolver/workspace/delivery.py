@@ -5,19 +5,22 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from ci_resolver.domain.digests import digest
 from ci_resolver.domain.fixes import Proposal
 from ci_resolver.workspace.checkout import FIX_BRANCHES, Checkout
 from ci_resolver.workspace.git import GitError
 
 TRAILER = "Fixed-by: ci-resolver"
+CHECKS_TRAILER = "For-checks: "  # as digests: a name could close an issue
 AGENT_TRAILER = "Agent-edit: "
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def message_for(proposals: Sequence[Proposal]) -> str:
     deeds = (f"the edit by {each.author} ({each.kind})" if each.by_agent else each.author for each in proposals)
+    checks = " ".join(dict.fromkeys(digest(name, length=6) for each in proposals for name in each.checks))
     agents = "".join(f"\n{AGENT_TRAILER}{each.patch}" for each in proposals if each.by_agent)
-    return f"Apply {' and '.join(deeds)}\n\n{TRAILER}{agents}"
+    return f"Apply {' and '.join(deeds)}\n\n{TRAILER}\n{CHECKS_TRAILER}{checks}{agents}"
 
 
 def commit_fix(checkout: Checkout, tree: str, parent: str, message: str) -> str:

@@ -1,5 +1,6 @@
 """A job whose outcome a forge has stated, from its log, its reports and the forge's own notes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from ci_resolver.domain.diagnosis import NO_LOG, Diagnosis, FailureClass, LogLin
 from ci_resolver.domain.evidence import CiDetails
 
 _MOST_LINES = 30_000
+_MODULE_SKIPPED = re.compile(r"^\[INFO\] .* \.* ?SKIPPED$")  # Maven's summary
 
 Roll = tuple[str, ...] | None
 
@@ -44,7 +46,8 @@ def failed_job(log: bytes, reports: Sequence[Report], ci: CiDetails, rules: Sequ
         read = replace(read, symptoms=tuple(symptoms), cut_short=True, complete=False)
     elif not read.symptoms:
         read = replace(read, symptoms=(_without_a_cause(ci, rules, has_log=bool(log.strip())),), cut_short=True)
-    return replace(read, outcome=Outcome.FAILED), _roll(lines, reports)
+    left_modules_out = any(_MODULE_SKIPPED.search(line.text) for line in lines)
+    return replace(read, outcome=Outcome.FAILED, cut_short=read.cut_short or left_modules_out), _roll(lines, reports)
 
 
 def _ending(ci: CiDetails, rules: Sequence[Rule]) -> Symptom | None:

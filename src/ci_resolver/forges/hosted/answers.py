@@ -55,8 +55,10 @@ class Answers:
         return self._unfit(comment.author)
 
     def _unfit(self, user: User) -> str | None:
-        if user.is_bot or self._host.is_us(user):
-            return "that account is a bot, or the one whose token ci-resolver holds"
+        if user.is_bot:
+            return "that account is a bot"
+        if self._host.is_us(user):
+            return "ci-resolver holds that account's token; give it an account of its own, or use `resolve --local`"
         return None if self._can_write(user) else "that account may not write to the repository"
 
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from fnmatch import fnmatchcase
@@ -11,8 +11,9 @@ from pathlib import PurePosixPath
 
 from ci_resolver.domain.hosting import CiJob, JobState
 
-_OUR_WORKFLOW = re.compile(r"(^|/)ci-resolver[\w-]*\.ya?ml$")
-_FOR_A_CHANGE = re.compile(r"pull_request|merge_request|^push$")
+_OUR_WORKFLOW = re.compile(r"(^|/)ci-resolver[\w-]*(\.ya?ml)?$")
+_FIX_JOB = "ci-resolver-fix"
+_FOR_A_CHANGE = re.compile(r"pull_request(?!_target)|merge_request|^push$")
 ENDED = (JobState.PASSED, JobState.FAILED, JobState.CANCELLED)
 
 
@@ -20,6 +21,7 @@ ENDED = (JobState.PASSED, JobState.FAILED, JobState.CANCELLED)
 class Board:
     attempts: Mapping[str, Sequence[CiJob]]  # by the check's name, the oldest first
     absent: tuple[str, ...] = ()  # required, and reported by no job
+    required: frozenset[str] = frozenset()
 
     @property
     def pending(self) -> list[str]:
@@ -31,8 +33,17 @@ class Board:
         return any(jobs[-1].run == run and jobs[-1].state is JobState.FAILED for jobs in self.attempts.values())
 
 
-def board_of(jobs: Sequence[CiJob], required: Sequence[str], status: str, base_moved: datetime | None) -> Board:
-    """`status` is our own. `base_moved` is when the base got its newest commit."""
+def board_of(
+    jobs: Sequence[CiJob],
+    required: Sequence[str],
+    status: str,
+    base_moved: datetime | None,
+    volatile: Collection[str] = (),
+) -> Board:
+    """`status` is our own. `base_moved` is when the base got its newest commit.
+
+    A `volatile` workflow reads the title, labels or reviews, so its runs on one commit have different inputs.
+    """
     theirs = [job for job in jobs if not _is_ours(job, status)]
     groups: dict[tuple[str, str, str], list[CiJob]] = {}
     for job in theirs:
@@ -41,18 +52,31 @@ def board_of(jobs: Sequence[CiJob], required: Sequence[str], status: str, base_m
     met = {context for job in jobs for context in job.contexts}
     wanted = [name for name in required if not re.fullmatch(rf"{re.escape(status)}( \(app \d+\))?", name)]
     absent = tuple(name for name in wanted if name not in met and not any(fnmatchcase(each, name) for each in met))
-    return Board({names[key]: _comparable(group, base_moved) for key, group in groups.items()}, absent)
+    attempts = {
+        names[key]: _comparable(
+            [job for job in group if key[1] not in volatile or job.run == group[-1].run], base_moved
+        )
+        for key, group in groups.items()
+    }
+    needed = (name for name, jobs in attempts.items() if set(jobs[-1].contexts) & set(required))
+    return Board(attempts, absent, frozenset(needed))
+
+
+def is_our_workflow(path: str) -> bool:
+    return _OUR_WORKFLOW.search(path) is not None
 
 
 def _is_ours(job: CiJob, status: str) -> bool:
     """We never wait on our own check. A job of a Change's own CI cannot hide behind our name."""
     if not job.workflow and job.name.removesuffix(" (status)") == status:
         return True
+    if job.name == _FIX_JOB and (job.optional or PurePosixPath(job.workflow).stem == _FIX_JOB):
+        return True  # it only makes a patch, and checks nothing
     if job.id == os.environ.get("CI_JOB_ID"):
         return True
     if job.run == os.environ.get("GITHUB_RUN_ID") and job.state is JobState.PENDING:
         return job.stands_for_run or job.name == os.environ.get("GITHUB_JOB")
-    return _OUR_WORKFLOW.search(job.workflow) is not None and not _FOR_A_CHANGE.search(job.event)
+    return is_our_workflow(job.workflow) and not _FOR_A_CHANGE.search(job.event)
 
 
 def _names(keys: Sequence[tuple[str, str, str]]) -> dict[tuple[str, str, str], str]:

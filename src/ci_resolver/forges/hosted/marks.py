@@ -1,8 +1,19 @@
 """Knowing our own comments and issues again."""
 
+import base64
 import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
 
-_MARK = re.compile(r"<!-- ci-resolver:([\w -]+) -->\s*\Z")
+from pydantic import TypeAdapter
+
+from ci_resolver.domain.incidents import Trouble
+
+_MARK = re.compile(r"<!-- ci-resolver:([\w =-]+) -->\s*\Z")
+_TROUBLES = TypeAdapter(list[Trouble])
+_MOST_TROUBLES = 30
+_LONGEST = 100_000
 
 
 def marked(body: str, *words: str) -> str:
@@ -11,5 +22,26 @@ def marked(body: str, *words: str) -> str:
 
 def mark_of(body: str) -> list[str]:
     """Only the very end counts, so that a quoted log cannot forge one. Its author has to be checked too."""
-    match = _MARK.search(body[-300:])
+    match = _MARK.match(body, max(0, body.rfind("<!--")))
     return match[1].split() if match else []
+
+
+def packed(troubles: Sequence[Trouble]) -> str:
+    """As one word of a mark, so that a machine with no ledger knows what an issue is about."""
+    data = _TROUBLES.dump_json([replace(each, error="") for each in troubles[:_MOST_TROUBLES]], exclude_defaults=True)
+    return base64.b32encode(zlib.compress(data)).decode()
+
+
+def troubles_in(body: str) -> list[Trouble]:
+    match mark_of(body):
+        case ["issue", _, _, word]:
+            try:
+                return _TROUBLES.validate_json(zlib.decompressobj().decompress(base64.b32decode(word), _LONGEST))
+            except (ValueError, zlib.error):  # someone has edited it
+                return []
+    return []
+
+
+def keys_in(body: str) -> set[str]:
+    mark = mark_of(body)
+    return {*mark[1:2], *(each.key for each in troubles_in(body))} if mark[:1] == ["issue"] else set()

@@ -48,6 +48,13 @@ class Mirror:
             self._download(lacking)
         return [listed.get(ref) for ref in refs]
 
+    def tags(self) -> list[str]:
+        remote, url = self._remote()
+        return [
+            line.partition("refs/tags/")[2]
+            for line in remote.text("ls-remote", "--tags", "--refs", "--", url).splitlines()
+        ]
+
     def push(self, commit: str, branch: str) -> str | None:
         """Only ever forward. Returns why not, if the server refuses."""
         remote, url = self._remote()

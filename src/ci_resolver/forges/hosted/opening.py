@@ -14,7 +14,7 @@ from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.fixes import Proposal
-from ci_resolver.domain.hosting import PullRequest
+from ci_resolver.domain.hosting import JobState, PullRequest
 from ci_resolver.domain.recipes import Recipe
 from ci_resolver.forges.hosted.answers import Answers
 from ci_resolver.forges.hosted.board import Board, board_of
@@ -23,7 +23,7 @@ from ci_resolver.forges.hosted.forge import HostedForge, Publish, poll_after
 from ci_resolver.forges.hosted.intent import intent_of
 from ci_resolver.forges.hosted.mirror import Mirror, unreachable
 from ci_resolver.forges.hosted.past import Past
-from ci_resolver.forges.hosted.planning import checks_from, missing_check, pipelines_of
+from ci_resolver.forges.hosted.planning import checks_from, missing_check, pipelines_of, volatile_workflows
 from ci_resolver.forges.hosted.pushing import Pusher, is_our_fix, only_our_fixes
 from ci_resolver.forges.local.bench import Bench
 from ci_resolver.forges.local.describing import agent_edits_in, commit_messages, describe
@@ -100,11 +100,11 @@ def open_hosted_forge(
         before, after, options.config, installed, options.recipes, own=options.own, since=Tree(git, base.commit)
     )
     change = _describe(mirror, pull, base, head, settings, ledger, options)
-    required = host.required(pull.base_branch)
+    required, volatile = host.required(pull.base_branch), volatile_workflows(pipelines_of(before))
 
     def look_at(commit: str) -> Board:
         jobs = host.jobs(commit, replace(pull, head=commit))
-        return board_of(jobs, required or (), settings.forge.status, mirror.committed(base_tip))
+        return board_of(jobs, required or (), settings.forge.status, mirror.committed(base_tip), volatile)
 
     minutes = settings.forge.wait_minutes if options.wait_minutes is None else options.wait_minutes
     has_ci = bool(pipelines_of(before) or pipelines_of(after))
@@ -132,7 +132,9 @@ def open_hosted_forge(
     subject = Subject(change, plan, inputs, own_rules(settings))
     if resumed and pull.head != head:
         subject = replace(subject, plan=resumed.plan, inputs=resumed.inputs)
-    was_rerun = any(len(jobs) > 1 for jobs in board.attempts.values())
+    may_have_issues = any(len(jobs) > 1 for jobs in board.attempts.values())
+    # Any failure may be one that is quarantined on its issue. That is worth a request where the gate gets shown.
+    may_have_issues |= options.publish and any(jobs[-1].state is JobState.FAILED for jobs in board.attempts.values())
     with ExitStack() as cleanup:
 
         @cache
@@ -151,7 +153,16 @@ def open_hosted_forge(
             board,
             look_at,
             CiReader(host, mirror, change, base_tip, digest(settings.rules)),
-            Past(host, pull, mirror, change, people, {each.item: each for each in answers}, options.publish, was_rerun),
+            Past(
+                host,
+                pull,
+                mirror,
+                change,
+                people,
+                {each.item: each for each in answers},
+                options.publish,
+                may_have_issues,
+            ),
             pusher,
             lambda: Bench(workshop(), change, plan),
             publisher(settings),

@@ -13,10 +13,10 @@ from ci_resolver.domain.evidence import CiDetails
 from ci_resolver.domain.findings import Level
 from ci_resolver.domain.hosting import CiJob, JobState, PullRequest, Ticket
 from ci_resolver.forges.hosted.answers import Answers
-from ci_resolver.forges.hosted.marks import mark_of
+from ci_resolver.forges.hosted.marks import keys_in
 from ci_resolver.forges.hosted.mirror import Mirror
-from ci_resolver.forges.hosted.pushing import is_our_fix
 from ci_resolver.hosts.protocol import Host
+from ci_resolver.workspace.delivery import CHECKS_TRAILER
 
 _MOST_COMMITS = 20
 _MOST_LOGS = 10
@@ -31,7 +31,7 @@ class Past:
     people: Answers
     answers: Mapping[str, Answer]  # those on the pull request, and those given to the service
     files_issues: bool
-    may_have_issues: bool  # a job has been rerun, or fails on the base
+    may_have_issues: bool  # else the repository's issues are not read
 
     def note(self, on_base: CiJob) -> None:
         self.may_have_issues |= on_base.state is JobState.FAILED
@@ -54,13 +54,12 @@ class Past:
 
     @cached_property
     def _issues(self) -> dict[str, Ticket]:
-        marked = ((mark_of(each.body), each) for each in self.host.tickets("ci-resolver"))
-        return {mark[1]: each for mark, each in marked if mark[:1] == ["issue"] and len(mark) > 1}
+        return {key: each for each in self.host.tickets("ci-resolver") for key in keys_in(each.body)}
 
     @cached_property
     def _on_issues(self) -> dict[str, Answer]:
-        """A waiver holds for every Change, so it can be given on the failure's issue."""
-        issues = [each for each in self._issues.values() if "pre-existing" in each.labels and each.comments]
+        """A waiver or a quarantine holds for every Change, so it can be given on the failure's issue."""
+        issues = dict.fromkeys(each for each in self._issues.values() if each.comments)
         return self.people.given_in(comment for each in issues for comment in self.host.comments(each))
 
     @cached_property
@@ -73,8 +72,11 @@ class Past:
         return self.mirror.git.text("rev-list", f"-{_MOST_COMMITS}", f"{self.change.base}..{self.change.head}").split()
 
     @cached_property
-    def _pushed(self) -> int:
-        return sum(is_our_fix(self.mirror.git, commit) for commit in self._commits)
+    def _pushed(self) -> tuple[str, ...]:
+        messages = self.mirror.git.text("rev-list", "--format=%B", f"{self.change.base}..{self.change.head}").split(
+            "\n"
+        )
+        return tuple(word for line in messages if line.startswith(CHECKS_TRAILER) for word in line.split()[1:])
 
     @cached_property
     def _once_red(self) -> list[Symptom]:

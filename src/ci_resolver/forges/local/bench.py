@@ -28,6 +28,9 @@ class Bench:
         self._git = workshop.checkout.git
         self._tree = cache(lambda commit: Tree(self._git, commit))
         self._scopes = Scopes(plan.checks, self._tree(change.head).paths)
+        self._tags = self._git.text(
+            "for-each-ref", "--format=%(refname) %(objectname)", "refs/tags"
+        )  # builds read them
         self._toolchains = {check.name: self._toolchain(check) for check in plan.checks}
 
     def observe(self, run: Run) -> Observation | Unavailable:
@@ -68,4 +71,4 @@ class Bench:
         programs = filter(None, (shutil.which(word, path=env["PATH"]) for word in words))
         states = [(os.path.realpath(path), Path(path).stat().st_mtime_ns) for path in programs]
         variables = sorted(item for item in env.items() if not _INCIDENTAL.fullmatch(item[0]))
-        return digest(self._workshop.fingerprint, states, variables)
+        return digest(self._workshop.fingerprint, states, variables, self._tags)

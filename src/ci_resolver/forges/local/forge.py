@@ -109,6 +109,8 @@ def open_local_forge(
         edits = dependency_edits(before, after, change.paths)
         stale = stale_dependencies(before, after, edits, checkout.root, workshop.toolchain)
         change = replace(change, dependency_edits=tuple(edits), stale_dependencies=tuple(stale))
+        if not change.paths:
+            notes = [*notes, f"There is no Change here. If {base.ref} is red, `ci-resolver triage` finds out why."]
         plan = replace(plan, notes=(*notes, *plan.notes, *_notes(workshop, after, plan)))
         inputs = digest(change.head, change.base, change.intent, plan, settings, workshop.fingerprint, length=32)
         yield LocalForge(Subject(change, plan, inputs, own_rules(settings)), settings, workshop, ledger)

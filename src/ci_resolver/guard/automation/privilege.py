@@ -26,6 +26,7 @@ def added(edit: Edit, before: Files, after: Files) -> Iterator[Finding]:
 
 
 def _privileges(files: Files, path: str, source: str) -> Iterator[tuple[str, int]]:
+    source = re.sub(r"(?m)^ {0,6}#.*", "", source)  # one that is indented further may be part of a script
     for expression in _EXPRESSION.finditer(source):
         for match in _SECRET.finditer(expression[0]):
             name, line = match[1] or match[2], source.count("\n", 0, expression.start()) + 1

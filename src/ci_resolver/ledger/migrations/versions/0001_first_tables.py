@@ -63,6 +63,7 @@ def upgrade() -> None:
         sa.Column("key", sa.String, primary_key=True),
         sa.Column("seen_in", sa.String, primary_key=True),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
         "candidates",
@@ -73,10 +74,10 @@ def upgrade() -> None:
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
-        "issues",
-        sa.Column("repository", sa.String, primary_key=True),
-        sa.Column("key", sa.String, primary_key=True),
-        sa.Column("opened_by", sa.String, sa.ForeignKey("resolutions.id"), nullable=False),
+        "incidents",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("repository", sa.String, nullable=False, index=True),
+        sa.Column("is_open", sa.Boolean, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(

@@ -1,0 +1,57 @@
+"""Failures that outlive a resolution."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from ci_resolver.domain.diagnosis import FlakeHint
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """By what to know a failure again, and to know that it is over."""
+
+    key: str
+    check: str
+    commit: str  # where it was seen
+    test: str | None = None
+    signature: str | None = None
+    error: str = ""
+    is_flake: bool = False
+    hint: FlakeHint | None = None
+    failed: int = 0  # of `runs` on equal inputs
+    runs: int = 0
+    source: str = ""  # the outside system that reported it
+
+
+@dataclass(frozen=True)
+class Incident:
+    id: str
+    repository: str
+    trouble: Trouble
+    issue: str  # its id; incidents with one cause share it
+    title: str
+    body: str
+    labels: tuple[str, ...]
+    opened: datetime
+    last_seen: datetime
+    resolutions: tuple[str, ...]
+    url: str = ""
+    closed: datetime | None = None
+    closed_on: str = ""  # the evidence, in words
+    reopened: int = 0
+
+
+@dataclass(frozen=True)
+class FlakeRecord:
+    """One test's history of failing in one way."""
+
+    item: str  # under which a person quarantines it
+    key: str
+    check: str
+    test: str | None
+    signature: str | None
+    hint: FlakeHint | None
+    failed: int
+    runs: int
+    times_this_week: int
+    last_seen: datetime

@@ -1,0 +1,126 @@
+"""Incidents that other systems report, and reading incidents and flakes back."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ci_resolver.diagnosis.jobs.condense import pieces_of
+from ci_resolver.diagnosis.jobs.job import diagnose_job
+from ci_resolver.diagnosis.rules.own import own_rules
+from ci_resolver.domain.agents import Role
+from ci_resolver.domain.approvals import Answer
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Check, Plan, Step
+from ci_resolver.domain.diagnosis import Outcome
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.evidence import CiDetails, Inputs, Observation, Run, Side, StepOutput, Unavailable
+from ci_resolver.domain.fixes import Attempt
+from ci_resolver.domain.incidents import FlakeRecord, Incident
+from ci_resolver.domain.policy import RerunPolicy
+from ci_resolver.domain.resolution import Resolution
+from ci_resolver.forges.hosted.writing import Writer
+from ci_resolver.forges.protocol import Subject
+from ci_resolver.forges.trunk import TrunkForge
+from ci_resolver.hosts.finding import address_of, connect
+from ci_resolver.ledger.answers import answers_in_force
+from ci_resolver.ledger.database import open_database, state_home
+from ci_resolver.ledger.incidents import close_incident, find_incident, flakes_of, incidents_of
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.operations.answering import record
+from ci_resolver.operations.crew import Crew
+from ci_resolver.operations.governing import governing
+from ci_resolver.operations.loop import Loop
+from ci_resolver.operations.places import Hosted, find_place, repositories_at
+from ci_resolver.operations.resolve import lock_on
+from ci_resolver.operations.tracking import Tracker
+from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.texts import read_bytes
+from ci_resolver.workspace.checkout import Checkout
+from ci_resolver.workspace.tree import Tree
+from ci_resolver.workspace.workshop import Workshop
+
+MOST_LOG_BYTES = 64 * 1024 * 1024
+
+
+def open_incident(
+    folder: Path, log: Path, source: str, *, config: Path | None, publish: bool, progress: Callable[[str], None]
+) -> Resolution:
+    """The log stands for a failed job on the default branch, and takes the same way through the loop."""
+    data, source = read_bytes(log, MOST_LOG_BYTES), " ".join(redact(printable(source)).split())[:200]
+    if not source or not data.strip():
+        raise InputError("usage", f"{log} is empty" if source else "--source must name the system that failed")
+    checkout, rules, home = Checkout.containing(folder), governing(folder, config), state_home()
+    place = find_place(folder, None, local=not publish, publish=publish)
+    tip, ledger = checkout.default_tip(), Ledger(open_database(home))
+    repository = place.address.repository if isinstance(place, Hosted) else str(checkout.root)
+    change = Change(repository, f"{source} (incident)", tip.commit, tip.commit, tip.ref, source=source)
+    helpers = tuple(each for each in rules.policy.agents if each[0] in (Role.RESOLVER, Role.ADJUDICATOR))
+    policy = replace(rules.policy, recipes=(), agents=helpers, rerun=RerunPolicy())
+    plan = Plan((Check(source, (Step(source),), "an outside system", configured=True, ci_attempts=1),), policy=policy)
+    subject = Subject(change, plan, digest(tip.commit, data, rules.settings, length=32), own_rules(rules.settings))
+    files = Tree(checkout.git, tip.commit).paths
+
+    def observe(run: Run) -> Observation | Unavailable:
+        if run.side is not Side.HEAD or run.retry:
+            return Unavailable(f"only {source} can run it")
+        return Observation(
+            tip.commit, Inputs(subject.inputs), (StepOutput(0, source, 1, data),), 0, files=files, ci=CiDetails()
+        )
+
+    tracker = Tracker(ledger, checkout.git, Writer(place.host, True) if isinstance(place, Hosted) else None)
+    workshop = Workshop(
+        checkout, rules.settings.sandbox, tracked=files, changed=(), caches=home / "caches" / digest(repository)
+    )
+    with lock_on(home, repository, change.name, progress), workshop:
+        crew = Crew(checkout.git, lambda: workshop, rules.settings, ledger.log)
+        return Loop(ledger, TrunkForge(subject, checkout.git, ledger, observe, tracker), crew, progress=progress).run()
+
+
+def close_on_log(name: str, log: Path, *, publish: bool) -> Incident:
+    """No word closes an incident: the system that reported it has to show a run that passed."""
+    engine = open_database(state_home())
+    incident, data = find_incident(engine, name), read_bytes(log, MOST_LOG_BYTES)
+    if not incident.trouble.source:
+        raise InputError("no-evidence", "this incident closes when `ci-resolver triage` sees its check pass")
+    if diagnose_job(pieces_of([data])).outcome is not Outcome.PASSED:
+        raise InputError("no-evidence", f"{log} does not show a run that passed, so the incident stays open")
+    if incident.url and not publish:
+        raise InputError("usage", f"its issue is {incident.url}; pass --publish to close both")
+    why = f"{incident.trouble.source} reported a log that passed ({digest(data)})"
+    if incident.url:
+        host = connect(address_of(incident.repository, os.environ), os.environ)
+        if (ticket := host.ticket(int(incident.issue))) and ticket.is_open:
+            Writer(host, True).close(ticket, why, digest(data))
+    return incident if incident.closed else close_incident(engine, incident, why)
+
+
+def list_incidents(folder: Path, name: str | None = None) -> list[tuple[Incident, Sequence[Attempt]]]:
+    ledger = Ledger(open_database(state_home()))
+    found = [find_incident(ledger.engine, name)] if name else incidents_of(ledger.engine, repositories_at(folder))
+    return [(each, ledger.attempts_in(each.resolutions)) for each in found]
+
+
+def list_flakes(folder: Path) -> list[tuple[FlakeRecord, Incident | None, Answer | None]]:
+    """Each with its incident, and its quarantine."""
+    engine, repositories = open_database(state_home()), repositories_at(folder)
+    by_key = {(each.repository, each.trouble.key): each for each in incidents_of(engine, repositories)}
+    answers = {item: each for item, each in answers_in_force(engine, None, datetime.now(UTC)).items() if each.approved}
+    return [
+        (flake, by_key.get((name, flake.key)), answers.get(flake.item))
+        for name, flake in flakes_of(engine, repositories)
+    ]
+
+
+def quarantine(folder: Path, name: str, reason: str, days: int) -> tuple[Answer, list[Resolution]]:
+    found = [(flake, incident) for flake, incident, _ in list_flakes(folder) if name and flake.item.startswith(name)]
+    if len(found) != 1:
+        raise InputError("unknown-id", f"not exactly one flake has the id {name!r}; see `ci-resolver flakes`")
+    ((flake, incident),) = found
+    if incident is None or incident.closed or flake.signature is None:
+        raise InputError(
+            "not-approvable", "only a flake with an open issue, and an error to know it by, can be quarantined"
+        )
+    return record(folder, incident.repository, flake.item, approved=True, reason=reason, days=days)

@@ -1,0 +1,83 @@
+"""After a triage: filing its issues, and closing the incidents that its evidence ends."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import cache
+
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.findings import Finding
+from ci_resolver.domain.incidents import Incident, Trouble
+from ci_resolver.domain.resolution import Conclusion, Resolution
+from ci_resolver.forges.hosted.marks import troubles_in
+from ci_resolver.forges.hosted.writing import Writer
+from ci_resolver.forges.local.inspecting import inspect_commits
+from ci_resolver.ledger.incidents import close_incident, incidents_of, passes_since
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.policy.closing import why_over
+from ci_resolver.workspace.git import Git
+
+_MOST_ISSUES = 10
+
+
+@dataclass(frozen=True)
+class Tracker:
+    ledger: Ledger
+    git: Git
+    writer: Writer | None = None  # None: the issues live in the ledger
+    streak: Callable[[Trouble, datetime], int] = lambda *_: 0  # of passes that only the forge has seen
+
+    def __call__(self, resolution: Resolution, end: Conclusion) -> Conclusion:
+        change, writer, issues = resolution.change, self.writer, end.issues
+        if writer:
+            # New evidence is a new commit, or an outside system's new log.
+            occasion = digest(change.name, resolution.inputs if change.source else change.head)
+            issues = tuple(writer.issue(each, occasion) for each in issues[:_MOST_ISSUES])
+        if writer is None or writer.for_real:
+            issues = self.ledger.file_issues(resolution, issues)
+        closed = () if change.source else tuple(dict.fromkeys(self._close(resolution)))
+        return replace(end, issues=issues, closed=closed, writes=tuple(writer.writes) if writer else ())
+
+    def _close(self, triage: Resolution) -> Iterator[str]:
+        repository, writer = triage.change.repository, self.writer
+
+        @cache
+        def weakened_since(commit: str) -> Sequence[Finding]:
+            is_here = self.git.commit_id(commit) is not None
+            return inspect_commits(self.git, commit, triage.change.head, ()).findings if is_here else ()
+
+        def over(trouble: Trouble, since: datetime) -> str | None:
+            passes = max(
+                passes_since(self.ledger.engine, repository, trouble.check, since), self.streak(trouble, since)
+            )
+            return why_over(trouble, triage, (), passes) and why_over(
+                trouble, triage, weakened_since(trouble.commit), passes
+            )
+
+        known = [each for each in incidents_of(self.ledger.engine, [repository]) if each.closed is None]
+        ended = {each.id: why for each in known if (why := over(each.trouble, each.last_seen))}
+        if writer:
+            yield from self._close_issues(writer, known, ended, over, triage.change.head)
+        for incident in known if writer is None or writer.for_real else ():
+            if incident.id in ended:
+                close_incident(self.ledger.engine, incident, ended[incident.id])
+                yield f"{incident.title}: {ended[incident.id]}"
+
+    def _close_issues(
+        self,
+        writer: Writer,
+        known: Sequence[Incident],
+        ended: dict[str, str],
+        over: Callable[[Trouble, datetime], str | None],
+        head: str,
+    ) -> Iterator[str]:
+        """An issue closes with the last of its incidents. Its mark names them, where no ledger was kept."""
+        for ticket in writer.host.tickets():
+            recorded = [ended.get(each.id) for each in known if each.url == ticket.url]
+            marked = troubles_in(ticket.body) if not recorded and ticket.created else []
+            if marked and ticket.created and writer.host.is_us(ticket.author):
+                last_seen = max([ticket.created, *(each.created for each in writer.evidence_on(ticket))])
+                recorded = [over(each, last_seen) for each in marked]
+            if recorded and all(recorded):
+                writer.close(ticket, recorded[0] or "", digest(head))
+                yield from [f"{ticket.title}: {recorded[0]}"] * bool(marked)
