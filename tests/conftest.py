@@ -1,6 +1,7 @@
 import pytest
 
 from ci_resolver.workspace.sandbox import NoSandbox, find_sandbox
+from tests.postgres import find_programs, running_postgres
 from tests.repos import Repo
 from tests.tools import absent
 
@@ -32,3 +33,20 @@ def any_isolation(request, repo, tmp_path):
         wrapper.chmod(0o755)
         repo.env["PATH"] = f"{wrapper.parent}:{repo.env['PATH']}"
     return request.param
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres(find_programs() or absent("PostgreSQL is not installed")) as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def any_database(request, tmp_path, monkeypatch):
+    """An empty ledger for this process. Gives the variables that lead another process to it."""
+    env = {"CI_RESOLVER_HOME": str(tmp_path / "state"), "CI_RESOLVER_DATABASE_URL": ""}
+    if request.param == "postgresql":
+        env["CI_RESOLVER_DATABASE_URL"] = request.getfixturevalue("postgres").new_database()
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    return env

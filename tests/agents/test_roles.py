@@ -259,11 +259,13 @@ def test_a_resolvers_recipe_runs_only_once_it_is_tested_reviewed_and_on_the_base
         pytest.param(
             "from cart import half\n\n\ndef test_half():\n    assert half(4) == 2\n",
             {"cart.py": "def halve(price):\n    return price / 2\n"},
-            "edit('tests/test_cart.py', 'half(4', 'halve(4'); edit('tests/test_cart.py', 'import half', 'import halve')",
+            "edit('tests/test_cart.py', 'half(4', 'halve(4'); "
+            "edit('tests/test_cart.py', 'import half', 'import halve')",
             id="a-renamed-function",
         ),
         pytest.param(
-            "import pytest, cart\n@pytest.mark.parametrize('due', [15])\ndef test_total(due): assert cart.total(10) == due",
+            "import pytest, cart\n@pytest.mark.parametrize('due', [15])\n"
+            "def test_total(due): assert cart.total(10) == due",
             {},
             "edit('tests/test_cart.py', '15', '17')",
             id="a-row-that-is-part-of-the-id",

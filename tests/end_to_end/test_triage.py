@@ -149,7 +149,8 @@ def test_a_quarantine_excuses_one_signature_and_one_pass_closes_no_flake(repo, s
     assert (excused["gate"]["satisfied"], owners(excused), triggers(excused)) == (True, ["flake"], [])
     repo.commit(
         {
-            "conftest.py": "import os\nos.path.exists = lambda path: 1 / 0 if str(path).endswith('/on') else os.access(path, 0)\n"
+            "conftest.py": "import os\n"
+            "os.path.exists = lambda path: 1 / 0 if str(path).endswith('/on') else os.access(path, 0)\n"
         }
     )
     assert reasons(repo.resolve_here()) == ["check-failed"]

@@ -44,11 +44,11 @@ def reject(item: str, reason: str, output: str) -> None:
 
 
 def _answer(item: str, output: str, *, approved: bool, reason: str, days: int | None = None) -> None:
-    from ci_resolver.operations.answering import answer
+    from ci_resolver.operations.answering import Who, answer
     from ci_resolver.render.documents import answer_document
     from ci_resolver.render.terminal import print_answer
 
-    given, reevaluated = answer(Path.cwd(), item, approved=approved, reason=reason, days=days)
+    given, reevaluated = answer(Who.working_in(Path.cwd()), item, approved=approved, reason=reason, days=days)
     return (
         print_json(answer_document(given, reevaluated))
         if output == "json"

@@ -15,7 +15,7 @@ from ci_resolver.redaction import redact
 
 T = TypeVar("T")
 _ENTRIES = {kind.__name__: kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation, Suspect)}
-_SURROGATES = re.compile("[\ud800-\udfff]")
+_NOT_STORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -47,7 +47,7 @@ def utc(moment: datetime) -> datetime:
 
 
 def column(text: str) -> str:
-    return _SURROGATES.sub("\ufffd", text)
+    return _NOT_STORABLE.sub("\ufffd", text)
 
 
 def _redacted(value: Any, key: str = "") -> Any:

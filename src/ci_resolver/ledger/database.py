@@ -4,18 +4,21 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 from filelock import FileLock
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from ci_resolver.domain.errors import InputError, OutsideError
 
 REVISION = "0001"
 _BUSY_SECONDS = 30
+_MIGRATION_LOCK = 0x6369_7265
 
 
 def state_home() -> Path:
@@ -26,19 +29,42 @@ def state_home() -> Path:
 
 
 def open_database(home: Path) -> Engine:
-    try:
-        named = os.environ.get("CI_RESOLVER_DATABASE_URL")
-        engine = create_engine(make_url(named) if named else URL.create("sqlite", database=str(home / "ledger.db")))
-    except (ArgumentError, ValueError, ImportError) as error:
-        raise InputError("bad-database", f"CI_RESOLVER_DATABASE_URL cannot be used: {error}") from error
-    if engine.dialect.name == "sqlite":
-        event.listen(engine, "connect", _prepare_sqlite)
-        # Taking the write lock at once lets a transaction wait for it; upgrading a read lock would fail instead.
-        event.listen(engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+    return _opened(os.environ.get("CI_RESOLVER_DATABASE_URL") or home / "ledger.db", home)
+
+
+@lru_cache(maxsize=1)
+def _opened(place: str | Path, home: Path) -> Engine:
+    engine = _engine(place)
     with FileLock(home / "migration.lock"), transaction(engine) as connection:
+        if engine.dialect.name == "postgresql":  # its workers share no folder
+            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
         if _revision(connection) != REVISION:
             _migrate(connection)
     return engine
+
+
+def _engine(place: str | Path) -> Engine:
+    try:
+        url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else make_url(place)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            return create_engine(url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=15)
+        if url.get_backend_name() != "sqlite" or not url.database:
+            raise ValueError("it must name a PostgreSQL database or an SQLite file")
+        engine = create_engine(url, max_overflow=-1)
+    except ImportError as error:
+        raise InputError("bad-database", "PostgreSQL needs the extra `server`: install ci-resolver with it") from error
+    except (ArgumentError, ValueError) as error:
+        raise InputError("bad-database", f"CI_RESOLVER_DATABASE_URL cannot be used: {error}") from error
+    event.listen(engine, "connect", _prepare_sqlite)
+    event.listen(engine, "begin", _begin_sqlite)
+    return engine
+
+
+@contextmanager
+def reading(engine: Engine) -> Iterator[Connection]:
+    """Holds up no writer."""
+    with transaction(engine.execution_options(only_reads=True)) as connection:
+        yield connection
 
 
 @contextmanager
@@ -54,14 +80,30 @@ def transaction(engine: Engine) -> Iterator[Connection]:
 
 def insert_if_new(connection: Connection, table: Table, row: Mapping[str, object]) -> bool:
     """Safe against another process that inserts the same key at the same moment."""
-    insert = import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert
-    return bool(connection.execute(insert(table).values(row).on_conflict_do_nothing()).rowcount)
+    inserting = _insert(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
+    return connection.execute(inserting, row).first() is not None
+
+
+def upsert(connection: Connection, table: Table, row: Mapping[str, object], changes: Mapping[str, object]) -> None:
+    """`changes` are made if the key is there already."""
+    connection.execute(
+        _insert(connection, table).on_conflict_do_update(index_elements=table.primary_key, set_=changes), row
+    )
+
+
+def _insert(connection: Connection, table: Table) -> Any:
+    return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _record: object) -> None:
     connection.isolation_level = None  # we say when a transaction begins
     for pragma in (f"busy_timeout = {_BUSY_SECONDS * 1000}", "journal_mode = WAL", "foreign_keys = ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _begin_sqlite(connection: Connection) -> None:
+    # Taking the write lock at once lets a transaction wait for it; upgrading a read lock would fail instead.
+    connection.exec_driver_sql("BEGIN" if connection.get_execution_options().get("only_reads") else "BEGIN IMMEDIATE")
 
 
 def _revision(connection: Connection) -> str | None:

@@ -109,3 +109,49 @@ answers = Table(
     Column("item", String, nullable=False),
     Column("body", Text, nullable=False),
 )
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False),
+    Column("event", String, nullable=False),
+    Column("received", DateTime(timezone=True), nullable=False, index=True),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("repository", String, nullable=False),
+    Column("kind", String, nullable=False),
+    Column("name", String, nullable=False),
+    Column("due", DateTime(timezone=True), index=True),
+    Column("turn", String, index=True),
+    Column("worker", String),
+    Column("moves", Integer, nullable=False),
+    Column("afresh", Boolean, nullable=False),
+    Column("notes", Text, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", String, primary_key=True),
+    Column("beats", Integer, nullable=False),
+)
+
+schedules = Table(
+    "schedules",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("last", DateTime(timezone=True), nullable=False),
+)
+
+sweeps = Table(
+    "sweeps",
+    metadata,
+    Column("repository", String, primary_key=True),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("body", Text, nullable=False),
+)

@@ -29,7 +29,7 @@ from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.incidents import close_incident, find_incident, flakes_of, incidents_of
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.operations.answering import record
+from ci_resolver.operations.answering import Who, record
 from ci_resolver.operations.crew import Crew
 from ci_resolver.operations.governing import governing
 from ci_resolver.operations.loop import Loop
@@ -123,4 +123,4 @@ def quarantine(folder: Path, name: str, reason: str, days: int) -> tuple[Answer,
         raise InputError(
             "not-approvable", "only a flake with an open issue, and an error to know it by, can be quarantined"
         )
-    return record(folder, incident.repository, flake.item, approved=True, reason=reason, days=days)
+    return record(Who.working_in(folder), incident.repository, flake.item, approved=True, reason=reason, days=days)

@@ -172,7 +172,7 @@ def _repeated_flakes(failures: list[Failure], work: Work) -> Iterator[AttentionI
                 item,
                 f"{failure.symptom.test or failure.check} has flaked {times} times in a week",
                 f"Fix it, or quarantine it while its issue is worked on: {_approve(item, work)}.",
-                "Quarantined, it still runs, and this one way of failing blocks no Change until the quarantine expires.",
+                "Quarantined, it still runs, and this one way of failing blocks no Change until that expires.",
                 Asks.QUARANTINE,
                 Trigger.REPEATED_FLAKE,
             )

@@ -12,7 +12,10 @@ from ci_resolver.domain.files import Files
 from ci_resolver.domain.paths import is_test_or_fixture
 from ci_resolver.domain.trunk import Lag
 
-_IN_TOML = r"""(?ms)^\[(?:project|package|workspace\.package|tool\.poetry|metadata)\](?:(?!^\[).)*?^{key} *= *["']?([^"'\s]+)"""
+_IN_TOML = (
+    r"(?ms)^\[(?:project|package|workspace\.package|tool\.poetry|metadata)\]"
+    r"""(?:(?!^\[).)*?^{key} *= *["']?([^"'\s]+)"""
+)
 _IN_JSON = r'(?m)^(?:\{{| {{0,4}}|\t)(?:[^{{}}\n]*,)? *"{key}" *: *"([^"]+)"'
 _IN_YAML = r"""(?m)^{key} *[:=] *["']?([^"'\s]+)"""
 _FORMATS = {

@@ -155,6 +155,7 @@ def _whereabouts(trail: Trail, suspects: dict[str, Suspect], head: str) -> list[
             else ""
         )
         lines.append(
-            f"{'Likely Change' if landed is trail.culprit else 'Also possible'}: {merged}{landed.commit} {landed.subject}"
+            f"{'Likely Change' if landed is trail.culprit else 'Also possible'}: "
+            f"{merged}{landed.commit} {landed.subject}"
         )
     return lines

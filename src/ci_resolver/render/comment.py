@@ -134,7 +134,7 @@ def _fixes(resolution: Resolution, end: Conclusion) -> Iterator[str]:
         yield f"Pushed as {fix.commit[:7]}: {code(', '.join(fix.paths))}"
     pushed = [item.commit for item in resolution.evidence if item.run.side is Side.FIX and item.ci]
     if pushed and not resolution.fix:
-        yield f"The branch now ends in {pushed[-1][:7]}, a fix of ours that CI rejected. Revert it, or fix on top of it."
+        yield f"The branch now ends in {pushed[-1][:7]}, a fix of ours that CI rejected. Revert it, or build on it."
     if (spend := spend_of(resolution)).turns:
         yield f"Models took {spend.tokens:,} tokens" + ("" if spend.dollars is None else f", for ${spend.dollars:.2f}")
 
@@ -151,7 +151,9 @@ def _attention(end: Conclusion) -> Iterator[str]:
     for item in end.attention:
         ask = f"To allow it, comment `/ci-resolver approve {item.id} <reason>`; or `reject`."
         if item.asks in (Asks.WAIVER, Asks.QUARANTINE):
-            ask = f"For a {item.asks} of {WAIVER_DAYS} days, comment `/ci-resolver approve {item.id} <reason>` on its issue."
+            ask = (
+                f"For a {WAIVER_DAYS}-day {item.asks}, comment `/ci-resolver approve {item.id} <reason>` on its issue."
+            )
         owner = f" For {item.owner}." if item.owner else ""  # from the settings, and meant to ping
         yield f"{code(item.blocker)} {code(item.recommendation) if item.asks is Asks.ACTION else ask}{owner}"
 

@@ -13,6 +13,7 @@ from ci_resolver.settings.fields import PathPattern, RepositoryPath, Table, Text
 from ci_resolver.settings.forge import ForgeSettings
 from ci_resolver.settings.policy import AttentionSettings, OpinionSettings, PolicySettings, RerunSettings
 from ci_resolver.settings.recipes import RecipeSettings
+from ci_resolver.settings.server import ServerSettings
 
 
 class StepSettings(Table):
@@ -89,6 +90,7 @@ class Settings(Table):
     rerun: RerunSettings = RerunSettings()
     attention: AttentionSettings = AttentionSettings()
     forge: ForgeSettings = ForgeSettings()
+    server: ServerSettings = ServerSettings()
     recipes: list[RecipeSettings] = []
     agents: list[AgentSettings] = []
     """For each role, in order of preference."""

@@ -96,3 +96,39 @@ def upgrade() -> None:
         sa.Column("item", sa.String, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )
+    op.create_table(
+        "deliveries",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("repository", sa.String, nullable=False),
+        sa.Column("event", sa.String, nullable=False),
+        sa.Column("received", sa.DateTime(timezone=True), nullable=False, index=True),
+    )
+    op.create_table(
+        "tasks",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("repository", sa.String, nullable=False),
+        sa.Column("kind", sa.String, nullable=False),
+        sa.Column("name", sa.String, nullable=False),
+        sa.Column("due", sa.DateTime(timezone=True), index=True),
+        sa.Column("turn", sa.String, index=True),
+        sa.Column("worker", sa.String),
+        sa.Column("moves", sa.Integer, nullable=False),
+        sa.Column("afresh", sa.Boolean, nullable=False),
+        sa.Column("notes", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "workers",
+        sa.Column("id", sa.String, primary_key=True),
+        sa.Column("beats", sa.Integer, nullable=False),
+    )
+    op.create_table(
+        "schedules",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("last", sa.DateTime(timezone=True), nullable=False),
+    )
+    op.create_table(
+        "sweeps",
+        sa.Column("repository", sa.String, primary_key=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("body", sa.Text, nullable=False),
+    )

@@ -1,0 +1,1 @@
+"""The service: webhooks, workers and the dashboard. Only this package imports DBOS and FastAPI."""

@@ -1,0 +1,20 @@
+"""The settings' `[server]`, which only the operator's file has a say in."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ci_resolver.settings.fields import Table, Text
+
+
+class ServerSettings(Table):
+    repositories: list[Text] = []
+    """Their URLs. Deliveries about any other are ignored."""
+    concurrency: Annotated[int, Field(ge=1, le=64)] = 4
+    """How many things one worker does at a time."""
+    reconcile_minutes: Annotated[float, Field(gt=0, le=1440)] = 10
+    """How often to look for what no webhook has told of."""
+    sweep: str = "0 7 * * 1"
+    """When to sweep, as for cron, in UTC. Empty: never."""
+    keep_logs_days: Annotated[int, Field(ge=1, le=36_500)] = 90
+    """Older logs and transcripts are deleted. Verdicts, evidence and quoted errors stay."""
