@@ -155,3 +155,27 @@ sweeps = Table(
     Column("at", DateTime(timezone=True), nullable=False),
     Column("body", Text, nullable=False),
 )
+
+opinions = Table(
+    "opinions",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("body", Text, nullable=False),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", String, primary_key=True),
+    Column("digest", String, nullable=False, unique=True),
+    Column("may_approve", Boolean, nullable=False),
+    Column("created", DateTime(timezone=True), nullable=False),
+)
+
+logins = Table(
+    "logins",
+    metadata,
+    Column("digest", String, primary_key=True),
+    Column("token", ForeignKey("tokens.digest", ondelete="CASCADE"), nullable=False),
+    Column("expires", DateTime(timezone=True), nullable=False),
+)

@@ -132,3 +132,21 @@ def upgrade() -> None:
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )
+    op.create_table(
+        "opinions",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "tokens",
+        sa.Column("name", sa.String, primary_key=True),
+        sa.Column("digest", sa.String, nullable=False, unique=True),
+        sa.Column("may_approve", sa.Boolean, nullable=False),
+        sa.Column("created", sa.DateTime(timezone=True), nullable=False),
+    )
+    op.create_table(
+        "logins",
+        sa.Column("digest", sa.String, primary_key=True),
+        sa.Column("token", sa.String, sa.ForeignKey("tokens.digest", ondelete="CASCADE"), nullable=False),
+        sa.Column("expires", sa.DateTime(timezone=True), nullable=False),
+    )

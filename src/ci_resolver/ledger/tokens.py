@@ -1,0 +1,83 @@
+"""The service's tokens, and the browser logins made with them. Only digests of their secrets are stored."""
+
+import hashlib
+import re
+import secrets
+from datetime import UTC, datetime, timedelta
+
+from sqlalchemy import ColumnElement, Engine, select, true
+
+from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.tokens import Token
+from ci_resolver.ledger.codec import column, utc
+from ci_resolver.ledger.database import insert_if_new, reading, transaction
+from ci_resolver.ledger.tables import logins, tokens
+
+LOGIN_LASTS = timedelta(hours=12)
+_NAME = re.compile(r"\w[\w.@+-]{0,63}")
+
+
+def create_token(engine: Engine, name: str, *, may_approve: bool) -> tuple[Token, str]:
+    """With its secret, which cannot be had again."""
+    if not _NAME.fullmatch(name):
+        raise InputError("usage", "a token's name is 1 to 64 letters, digits and . _ @ + -, and starts with no sign")
+    token, secret = Token(name, may_approve, datetime.now(UTC)), f"cir_{secrets.token_hex(24)}"
+    with transaction(engine) as connection:
+        if not insert_if_new(connection, tokens, {**vars(token), "digest": _digest(secret)}):
+            raise InputError("token-exists", f"a token is named {name!r} already; revoke it, or take another name")
+    return token, secret
+
+
+def revoke_token(engine: Engine, name: str) -> Token:
+    """Its logins end with it."""
+    with transaction(engine) as connection:
+        row = connection.execute(tokens.delete().filter_by(name=column(name)).returning(tokens)).first()
+    if row is None:
+        raise InputError("unknown-token", f"no token is named {name!r}; see `ci-resolver token list`")
+    return Token(row.name, row.may_approve, utc(row.created))
+
+
+def all_tokens(engine: Engine) -> list[Token]:
+    return _tokens(engine, true())
+
+
+def has_tokens(engine: Engine) -> bool:
+    return bool(all_tokens(engine))
+
+
+def token_with(engine: Engine, secret: str) -> Token | None:
+    return next(iter(_tokens(engine, tokens.c.digest == _digest(secret))), None)
+
+
+def log_in(engine: Engine, secret: str) -> str | None:
+    """The secret of a new login; None if no token has this one."""
+    if token_with(engine, secret) is None:
+        return None
+    login, now = secrets.token_urlsafe(32), datetime.now(UTC)
+    with transaction(engine) as connection:
+        connection.execute(logins.delete().where(logins.c.expires <= now))
+        connection.execute(
+            logins.insert(), {"digest": _digest(login), "token": _digest(secret), "expires": now + LOGIN_LASTS}
+        )
+    return login
+
+
+def log_out(engine: Engine, login: str) -> None:
+    with transaction(engine) as connection:
+        connection.execute(logins.delete().filter_by(digest=_digest(login)))
+
+
+def token_behind(engine: Engine, login: str) -> Token | None:
+    live = select(logins.c.token).where(logins.c.digest == _digest(login), logins.c.expires > datetime.now(UTC))
+    return next(iter(_tokens(engine, tokens.c.digest.in_(live))), None)
+
+
+def _tokens(engine: Engine, which: ColumnElement[bool]) -> list[Token]:
+    with reading(engine) as connection:
+        rows = connection.execute(select(tokens).where(which).order_by(tokens.c.name))
+        return [Token(row.name, row.may_approve, utc(row.created)) for row in rows]
+
+
+def _digest(secret: str) -> str:
+    # The secrets are random and long, so a slow hash would add nothing.
+    return hashlib.sha256(column(secret).encode()).hexdigest()
