@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ci_resolver.agents import answers
-from ci_resolver.render import incidents, replay, shapes
+from ci_resolver.render import incidents, replay, shapes, sweep
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
@@ -32,6 +32,7 @@ SHAPES: dict[str, type] = {
     "log": shapes.LogDocument,
     "replay": replay.ReplayDocument,
     "resolution": shapes.ResolutionDocument,
+    "sweep": sweep.SweepDocument,
     "settings": Settings,
 }
 
