@@ -1,49 +1,112 @@
-"""People's answers to attention items. Append-only: the latest counts, and the earlier ones stay on record."""
+"""Attention items, and people's answers. Answers are append-only: the latest counts, and the rest stay on record."""
 
-from datetime import datetime
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from sqlalchemy import Engine, select
+from sqlalchemy import ColumnElement, Engine, exists, func, select
 
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.policy import Trigger
 from ci_resolver.domain.resolution import AttentionItem
-from ci_resolver.ledger.codec import column, decode, encode
-from ci_resolver.ledger.database import transaction
+from ci_resolver.ledger.codec import column, decode, encode, utc
+from ci_resolver.ledger.database import reading, transaction
+from ci_resolver.ledger.narrowing import WHOLE, Window, id_starts_with, of_repositories, within
 from ci_resolver.ledger.tables import answers, attention
+
+
+@dataclass(frozen=True)
+class Asked:
+    """An item as one Change waits for it. Several Changes can wait for the same waiver."""
+
+    item: AttentionItem
+    repository: str
+    change: str
+    resolution: str
+    at: datetime
 
 
 def find_item(engine: Engine, prefix: str) -> tuple[str, AttentionItem]:
     """With its repository."""
-    query = select(attention).where(attention.c.id.startswith(column(prefix), autoescape=True))
-    with transaction(engine) as connection:
-        found = {row.id: row for row in connection.execute(query)}
-    if len(found) != 1 or not prefix:
+    latest = askings_of(engine, prefix)[0]
+    return latest.repository, latest.item
+
+
+def askings_of(engine: Engine, prefix: str) -> list[Asked]:
+    found = _asked(engine, id_starts_with(attention, prefix), WHOLE) if prefix else []
+    if len({each.item.id for each in found}) != 1:
         how_many = "more than one attention item has" if found else "no attention item has"
         raise InputError("unknown-id", f"{how_many} the id {prefix!r}; see `ci-resolver attention list`")
-    (row,) = found.values()
-    return row.repository, decode(AttentionItem, row.body)
+    return found
+
+
+def unanswered(engine: Engine, repositories: Sequence[str] | None, window: Window = WHOLE) -> list[Asked]:
+    """The newest first."""
+    return _asked(engine, _is_open(repositories), window)
+
+
+def count_unanswered(engine: Engine, repositories: Sequence[str] | None) -> int:
+    with reading(engine) as connection:
+        query = select(func.count(attention.c.id.distinct())).where(_is_open(repositories))
+        return connection.execute(query).scalar_one()
 
 
 def asked_by(engine: Engine, item: str) -> list[str]:
     """The resolutions that wait on an item."""
-    with transaction(engine) as connection:
-        return list(
-            connection.scalars(
-                select(attention.c.resolution).filter_by(id=item).where(attention.c.trigger != Trigger.CANDIDATE)
-            )
-        )
+    query = select(attention.c.resolution).filter_by(id=item).where(attention.c.trigger != Trigger.CANDIDATE)
+    with reading(engine) as connection:
+        return list(connection.scalars(query))
 
 
 def record_answer(engine: Engine, repository: str, answer: Answer) -> None:
+    row = {"repository": repository, "item": answer.item, "expires": answer.expires, "body": encode(answer)}
     with transaction(engine) as connection:
-        connection.execute(answers.insert(), {"repository": repository, "item": answer.item, "body": encode(answer)})
+        connection.execute(answers.insert(), row)
 
 
-def answers_in_force(engine: Engine, repository: str | None, now: datetime) -> dict[str, Answer]:
-    query = select(answers.c.body).order_by(answers.c.position)
+def answers_in_force(
+    engine: Engine, repository: str | None, now: datetime, items: Collection[str] | None = None
+) -> dict[str, Answer]:
+    query = select(answers.c.item, answers.c.body).where(_in_force(now)).order_by(answers.c.position)
     if repository is not None:
         query = query.where(answers.c.repository == column(repository))
-    with transaction(engine) as connection:
-        latest = {answer.item: answer for answer in (decode(Answer, body) for body in connection.scalars(query))}
-    return {item: answer for item, answer in latest.items() if answer.expires is None or answer.expires > now}
+    if items is not None:
+        query = query.where(answers.c.item.in_(items))
+    with reading(engine) as connection:
+        return {row.item: decode(Answer, row.body) for row in connection.execute(query)}
+
+
+def latest_answers(engine: Engine, repositories: Sequence[str] | None, most: int) -> list[tuple[Answer, str | None]]:
+    """Each with its item's blocker, for as long as the item can still be answered otherwise."""
+    item = select(attention.c.body).where(attention.c.id == answers.c.item).limit(1).scalar_subquery()
+    query = select(answers.c.body, item).where(of_repositories(answers, repositories))
+    with reading(engine) as connection:
+        rows = connection.execute(query.order_by(answers.c.position.desc()).limit(most))
+        return [(decode(Answer, body), asked and decode(AttentionItem, asked).blocker) for body, asked in rows]
+
+
+def _in_force(now: datetime) -> ColumnElement[bool]:
+    other = answers.alias()
+    overruled = exists().where(
+        other.c.item == answers.c.item,
+        other.c.repository == answers.c.repository,
+        other.c.position > answers.c.position,
+    )
+    return ~overruled & (answers.c.expires.is_(None) | (answers.c.expires > now))
+
+
+def _is_open(repositories: Sequence[str] | None) -> ColumnElement[bool]:
+    answered = exists().where(
+        answers.c.item == attention.c.id, answers.c.repository == attention.c.repository, _in_force(datetime.now(UTC))
+    )
+    return of_repositories(attention, repositories) & ~answered
+
+
+def _asked(engine: Engine, which: ColumnElement[bool], window: Window) -> list[Asked]:
+    newest_first = (attention.c.asked.desc(), attention.c.id.desc(), attention.c.change.desc())
+    with reading(engine) as connection:
+        return [
+            Asked(decode(AttentionItem, row.body), row.repository, row.change, row.resolution, utc(row.asked))
+            for row in connection.execute(within(window, select(attention).where(which).order_by(*newest_first)))
+        ]

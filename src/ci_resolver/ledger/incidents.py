@@ -1,8 +1,8 @@
-"""Incidents, and the history of flakes."""
+"""Incidents, and the runs that close them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from sqlalchemy import ColumnElement, Connection, Engine, func, select
 
@@ -10,12 +10,12 @@ from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.incidents import FlakeRecord, Incident, Trouble
+from ci_resolver.domain.incidents import Incident, Trouble
 from ci_resolver.domain.resolution import Issue, Resolution
-from ci_resolver.ledger.codec import column, decode, encode, utc
-from ci_resolver.ledger.database import insert_if_new, transaction
-from ci_resolver.ledger.tables import attention, evidence, flakes, incidents, resolutions
-from ci_resolver.policy.approvals import quarantine_id
+from ci_resolver.ledger.codec import column, decode, encode
+from ci_resolver.ledger.database import insert_if_new, reading, transaction
+from ci_resolver.ledger.narrowing import WHOLE, Window, id_starts_with, of_repositories, within
+from ci_resolver.ledger.tables import attention, evidence, incidents, resolutions
 
 
 def record_incidents(engine: Engine, resolution: Resolution, issues: Sequence[Issue]) -> tuple[Issue, ...]:
@@ -28,7 +28,8 @@ def _record(connection: Connection, resolution: Resolution, issue: Issue) -> Iss
     repository, now = column(resolution.change.repository), datetime.now(UTC)
     troubles = issue.troubles or (Trouble(issue.key, "", resolution.change.head),)
     named = {digest(repository, each.key, each.check, length=8): each for each in troubles}
-    siblings = [each for each in _of(connection, repository) if each.trouble.key in {t.key for t in troubles}]
+    same = (incidents.c.repository == repository) & incidents.c.key.in_([each.key for each in troubles])
+    siblings = _read(connection, same)
     known = {each.id: each for each in siblings}
     if not issue.url:
         is_new = all(each.resolutions[0] == resolution.id for each in siblings)
@@ -55,15 +56,20 @@ def close_incident(engine: Engine, incident: Incident, why: str) -> Incident:
     return closed
 
 
-def incidents_of(engine: Engine, repositories: Sequence[str] | None) -> list[Incident]:
-    with transaction(engine) as connection:
-        names = [column(name) for name in repositories] if repositories else [""]
-        found = [each for name in names for each in _of(connection, name)]
-    return sorted(found, key=lambda each: (each.closed is not None, -each.last_seen.timestamp()))
+def incidents_of(engine: Engine, repositories: Sequence[str] | None, window: Window = WHOLE) -> list[Incident]:
+    """The open ones first, then by when they were last seen."""
+    with reading(engine) as connection:
+        return _read(connection, of_repositories(incidents, repositories), window)
+
+
+def incidents_with(engine: Engine, keys: Collection[str]) -> list[Incident]:
+    with reading(engine) as connection:
+        return _read(connection, incidents.c.key.in_(keys))
 
 
 def find_incident(engine: Engine, prefix: str) -> Incident:
-    found = [each for each in incidents_of(engine, None) if prefix and each.id.startswith(prefix)]
+    with reading(engine) as connection:
+        found = _read(connection, id_starts_with(incidents, prefix), Window(most=2)) if prefix else []
     if len(found) != 1:
         how_many = "more than one incident has" if found else "no incident has"
         raise InputError("unknown-id", f"{how_many} the id {prefix!r}; see `ci-resolver incident list`")
@@ -87,49 +93,27 @@ def last_green(engine: Engine, repository: str) -> dict[str, list[str]]:
 
 def passes_since(engine: Engine, repository: str, check: str, since: datetime) -> int:
     """Runs that were really made. Any new sighting moves `since` on."""
-    with transaction(engine) as connection:
-        return _count_runs(connection, repository, check, evidence.c.at > since, evidence.c.outcome == Outcome.PASSED)
-
-
-def flakes_of(engine: Engine, repositories: Sequence[str] | None) -> list[tuple[str, FlakeRecord]]:
-    """Each with its repository. A rate is over all of its check's runs, from when it was first seen."""
-    query = select(flakes).order_by(flakes.c.at)
-    query = query.where(flakes.c.repository.in_(list(map(column, repositories)))) if repositories else query
-    seen: dict[tuple[str, str, str | None], list[tuple[datetime, Trouble]]] = {}
-    with transaction(engine) as connection:
-        for row in connection.execute(query).all():
-            trouble = decode(Trouble, row.body)
-            seen.setdefault((row.repository, row.key, trouble.signature), []).append((utc(row.at), trouble))
-        return [(key[0], _flake(connection, key[0], sightings)) for key, sightings in seen.items()]
-
-
-def _flake(connection: Connection, repository: str, sightings: Sequence[tuple[datetime, Trouble]]) -> FlakeRecord:
-    (first, _), (last, it) = sightings[0], sightings[-1]
-    failed, counted = (sum(getattr(each, name) for _, each in sightings) for name in ("failed", "runs"))
-    runs = max(
-        counted, _count_runs(connection, repository, it.check, evidence.c.at >= first, evidence.c.side == Side.HEAD)
+    query = (
+        select(func.count()).select_from(evidence).filter_by(repository=column(repository), check_name=column(check))
     )
-    this_week = sum(at > datetime.now(UTC) - timedelta(days=7) for at, _ in sightings)
-    item = quarantine_id(repository, it.test, it.signature)
-    return FlakeRecord(item, it.key, it.check, it.test, it.signature, it.hint, failed, runs, this_week, last)
+    passes = query.where(evidence.c.at > since, evidence.c.outcome == Outcome.PASSED, ~evidence.c.reused)
+    with reading(engine) as connection:
+        return connection.execute(passes).scalar_one()
 
 
-def _count_runs(connection: Connection, repository: str, check: str, *conditions: ColumnElement[bool]) -> int:
-    query = select(func.count()).select_from(evidence.join(resolutions)).where(*conditions, ~evidence.c.reused)
-    return (
-        connection.scalar(
-            query.where(resolutions.c.repository == column(repository), evidence.c.check_name == column(check))
-        )
-        or 0
-    )
-
-
-def _of(connection: Connection, repository: str) -> list[Incident]:
-    query = select(incidents.c.body).filter_by(**({"repository": repository} if repository else {}))
+def _read(connection: Connection, which: ColumnElement[bool], window: Window = WHOLE) -> list[Incident]:
+    in_order = (incidents.c.is_open.desc(), incidents.c.last_seen.desc(), incidents.c.id.desc())
+    query = within(window, select(incidents.c.body).where(which).order_by(*in_order))
     return [decode(Incident, body) for body in connection.scalars(query)]
 
 
 def _save(connection: Connection, incident: Incident) -> None:
-    row = {"repository": incident.repository, "is_open": incident.closed is None, "body": encode(incident)}
+    row = {
+        "repository": incident.repository,
+        "key": incident.trouble.key,
+        "is_open": incident.closed is None,
+        "last_seen": incident.last_seen,
+        "body": encode(incident),
+    }
     if not insert_if_new(connection, incidents, {"id": incident.id, **row}):
         connection.execute(incidents.update().filter_by(id=incident.id).values(row))

@@ -5,15 +5,14 @@ import secrets
 import zlib
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import Any
 
-from sqlalchemy import Connection, Engine, Row, Table, false, func, select
+from sqlalchemy import Connection, Engine, Table, false, func, select
 
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import Evidence, Purpose
-from ci_resolver.domain.fixes import Attempt, Entry, Fix, Proposal, Reevaluation
+from ci_resolver.domain.fixes import Entry, Fix, Proposal, Reevaluation
 from ci_resolver.domain.policy import Owner, Trigger
 from ci_resolver.domain.resolution import (
     AttentionItem,
@@ -22,15 +21,17 @@ from ci_resolver.domain.resolution import (
     Resolution,
     ResolutionSummary,
     State,
-    Verdict,
 )
-from ci_resolver.ledger.answers import answers_in_force
+from ci_resolver.ledger.answers import unanswered
+from ci_resolver.ledger.browsing import summaries
 from ci_resolver.ledger.candidates import add_candidate
 from ci_resolver.ledger.codec import column, decode, decode_entry, encode, encode_redacted, utc
-from ci_resolver.ledger.database import insert_if_new, transaction
+from ci_resolver.ledger.database import insert_if_new, reading, transaction
+from ci_resolver.ledger.flakes import record_flake
 from ci_resolver.ledger.incidents import record_incidents
-from ci_resolver.ledger.tables import answers, attention, entries, evidence, flakes, logs, resolutions
-from ci_resolver.policy.issues import issue_key, trouble_of
+from ci_resolver.ledger.narrowing import id_starts_with
+from ci_resolver.ledger.spend import record_spend
+from ci_resolver.ledger.tables import answers, attention, entries, evidence, logs, resolutions
 
 
 def new_id() -> str:
@@ -70,7 +71,7 @@ class Ledger:
 
     def load(self, resolution: str) -> Resolution:
         known = self._evidence.setdefault(resolution, [])
-        with transaction(self.engine) as connection:
+        with reading(self.engine) as connection:
             row = connection.execute(select(resolutions).where(resolutions.c.id == resolution)).one()
             known += [decode(Evidence, body) for body in _bodies(connection, evidence, resolution, len(known))]
             in_order = select(entries).filter_by(resolution=resolution).order_by(entries.c.position)
@@ -91,6 +92,7 @@ class Ledger:
     def record_evidence(self, resolution: str, items: Sequence[tuple[Evidence, bytes]]) -> None:
         """Each with its log. One that is reused keeps the log that it had."""
         with transaction(self.engine) as connection:
+            repository = connection.scalar(select(resolutions.c.repository).filter_by(id=resolution))
             for item, log in items:
                 run = item.run
                 _append(
@@ -98,6 +100,7 @@ class Ledger:
                     evidence,
                     resolution,
                     id=item.id,
+                    repository=repository,
                     check_name=column(run.check),
                     side=run.side,
                     required=run.purpose is Purpose.REQUIRED,
@@ -113,6 +116,7 @@ class Ledger:
     def record_entry(self, resolution: Resolution, entry: Entry, log: bytes = b"") -> None:
         with transaction(self.engine) as connection:
             _append_entry(connection, resolution.id, entry, log)
+            record_spend(connection, resolution.change.repository, entry)
             if isinstance(entry, Proposal) and entry.candidate:
                 add_candidate(connection, resolution.change.repository, entry.candidate, entry.author)
 
@@ -133,17 +137,13 @@ class Ledger:
                     "id": item.id,
                     "resolution": resolution.id,
                     "trigger": item.trigger,
+                    "asked": resolution.started,
                     "body": encode(item),
                     **place,
                 }
                 insert_if_new(connection, attention, row)
             for failure in (each for each in conclusion.failures if each.owner is Owner.FLAKE):
-                seen = {"repository": place["repository"], "key": issue_key(failure), "seen_in": failure.seen_in}
-                insert_if_new(
-                    connection,
-                    flakes,
-                    {**seen, "at": resolution.started, "body": encode(trouble_of(resolution.change, failure))},
-                )
+                record_flake(connection, resolution, failure)
             if again:
                 _append_entry(connection, resolution.id, again, b"")
             connection.execute(
@@ -153,6 +153,7 @@ class Ledger:
                     state=State.FINISHED,
                     verdict=conclusion.verdict,
                     satisfied=conclusion.gate.satisfied,
+                    attempted=bool(conclusion.attempts),
                     conclusion=encode(conclusion),
                 )
             )
@@ -175,14 +176,6 @@ class Ledger:
         with transaction(self.engine) as connection:
             return [decode(Evidence, body) for body in connection.scalars(query)]
 
-    def attempts_in(self, names: Sequence[str]) -> list[Attempt]:
-        query = select(resolutions.c.conclusion).where(
-            resolutions.c.id.in_(names), resolutions.c.conclusion.is_not(None)
-        )
-        with transaction(self.engine) as connection:
-            ends = [decode(Conclusion, body) for body in connection.scalars(query.order_by(resolutions.c.started))]
-        return [attempt for end in ends for attempt in end.attempts if not attempt.reused]
-
     def running(self, repository: str, change: str) -> Resolution | None:
         query = select(resolutions.c.id).filter_by(repository=column(repository), change=column(change))
         with transaction(self.engine) as connection:
@@ -194,22 +187,12 @@ class Ledger:
             connection.execute(resolutions.update().filter_by(id=resolution).values(state=State.SUPERSEDED))
 
     def history(self, repository: str | None, limit: int) -> list[ResolutionSummary]:
-        light = [field for field in resolutions.c if field.name not in ("subject", "plan", "fix", "conclusion")]
-        query = select(*light).order_by(resolutions.c.started.desc()).limit(limit)
-        if repository is not None:
-            query = query.where(resolutions.c.repository == column(repository))
-        with transaction(self.engine) as connection:
-            return [_summary(row) for row in connection.execute(query)]
+        return summaries(self.engine, limit, repository=repository)
 
     def open_attention(self, repository: str | None) -> list[tuple[str, AttentionItem]]:
         """Each with the name of its Change."""
-        query = select(attention).order_by(attention.c.change, attention.c.id)
-        if repository is not None:
-            query = query.where(attention.c.repository == column(repository))
-        answered = answers_in_force(self.engine, repository, datetime.now(UTC))
-        with transaction(self.engine) as connection:
-            rows = [row for row in connection.execute(query) if row.id not in answered]
-        return [(row.change, decode(AttentionItem, row.body)) for row in rows]
+        found = unanswered(self.engine, None if repository is None else [repository])
+        return sorted(((each.change, each.item) for each in found), key=lambda each: (each[0], each[1].id))
 
     def find(self, prefix: str) -> str:
         return self._only_match(prefix, "resolution", resolutions)[1]
@@ -217,17 +200,17 @@ class Ledger:
     def log(self, prefix: str) -> bytes:
         """Of a run, or of an attempt."""
         table, found = self._only_match(prefix, "evidence", evidence, entries)
-        with transaction(self.engine) as connection:
+        with reading(self.engine) as connection:
             query = select(logs.c.zlib).filter_by(digest=_log_of(connection, table, found))
             return zlib.decompress(connection.execute(query).scalar_one())
 
     def _only_match(self, prefix: str, noun: str, *tables: Table) -> tuple[Table, str]:
-        with transaction(self.engine) as connection:
+        with reading(self.engine) as connection:
             found = [
                 (table, str(name))
                 for table in tables
                 for name in connection.scalars(
-                    select(table.c.id).distinct().where(table.c.id.startswith(column(prefix), autoescape=True)).limit(2)
+                    select(table.c.id).distinct().where(id_starts_with(table, prefix)).limit(2)
                 )
             ]
         if not found:
@@ -268,10 +251,3 @@ def _store_log(connection: Connection, log: bytes) -> str:
 
 def _log_of(connection: Connection, table: Table, name: str) -> str:
     return str(connection.scalar(select(table.c.log).filter_by(id=name).limit(1)))
-
-
-def _summary(row: Row[Any]) -> ResolutionSummary:
-    verdict = Verdict(row.verdict) if row.verdict else None
-    return ResolutionSummary(
-        row.id, State(row.state), utc(row.started), row.repository, row.change, row.head, verdict, row.satisfied
-    )

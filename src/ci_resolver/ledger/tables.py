@@ -1,6 +1,21 @@
 """The ledger's tables. Columns are what queries need; `body` holds the whole value as JSON."""
 
-from sqlalchemy import Boolean, Column, DateTime, ForeignKey, Index, Integer, LargeBinary, MetaData, String, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Date,
+    DateTime,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    String,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -16,12 +31,17 @@ resolutions = Table(
     Column("started", DateTime(timezone=True), nullable=False),
     Column("verdict", String),
     Column("satisfied", Boolean, nullable=False),
+    Column("attempted", Boolean),
     Column("subject", Text, nullable=False),
     Column("plan", Text, nullable=False),
     Column("fix", Text),
     Column("conclusion", Text),
     Index("resolutions_by_repository", "repository", "started"),
-    Index("resolutions_by_change", "repository", "change"),
+    Index("resolutions_by_change", "change", "repository", "started"),
+    Index("resolutions_by_time", "started"),
+    Index("resolutions_by_state", "state", "started"),
+    Index("resolutions_by_verdict", "verdict", "started"),
+    Index("resolutions_by_repository_and_verdict", "repository", "verdict", "started"),
 )
 
 logs = Table(
@@ -37,6 +57,7 @@ evidence = Table(
     Column("resolution", ForeignKey("resolutions.id"), primary_key=True),
     Column("position", Integer, primary_key=True),
     Column("id", String, nullable=False, index=True),
+    Column("repository", String, nullable=False),
     Column("check_name", String, nullable=False),
     Column("side", String, nullable=False),
     Column("required", Boolean, nullable=False),
@@ -47,6 +68,7 @@ evidence = Table(
     Column("outcome", String, nullable=False),
     Column("log", ForeignKey("logs.digest"), nullable=False),
     Column("body", Text, nullable=False),
+    Index("evidence_by_check", "repository", "check_name", "at", "side", "reused"),
 )
 
 entries = Table(
@@ -68,7 +90,11 @@ flakes = Table(
     Column("key", String, primary_key=True),
     Column("seen_in", String, primary_key=True),
     Column("at", DateTime(timezone=True), nullable=False),
+    Column("signature", String, nullable=False),
+    Column("failed", Integer, nullable=False),
+    Column("runs", Integer, nullable=False),
     Column("body", Text, nullable=False),
+    Index("flakes_by_signature", "repository", "key", "signature", "at", "failed", "runs"),
 )
 
 candidates = Table(
@@ -86,19 +112,25 @@ incidents = Table(
     metadata,
     Column("id", String, primary_key=True),
     Column("repository", String, nullable=False, index=True),
+    Column("key", String, nullable=False, index=True),
     Column("is_open", Boolean, nullable=False),
+    Column("last_seen", DateTime(timezone=True), nullable=False),
     Column("body", Text, nullable=False),
+    Index("incidents_in_order", "is_open", "last_seen", "id"),
 )
 
 attention = Table(
     "attention",
     metadata,
     Column("id", String, primary_key=True),
-    Column("repository", String, nullable=False, index=True),
+    Column("repository", String, nullable=False),
     Column("change", String, primary_key=True),
     Column("trigger", String, nullable=False),
     Column("resolution", ForeignKey("resolutions.id"), nullable=False),
+    Column("asked", DateTime(timezone=True), nullable=False),
     Column("body", Text, nullable=False),
+    Index("attention_in_order", "asked", "id", "change", "repository"),
+    Index("attention_by_change", "repository", "change"),
 )
 
 answers = Table(
@@ -107,7 +139,9 @@ answers = Table(
     Column("position", Integer, primary_key=True),
     Column("repository", String, nullable=False, index=True),
     Column("item", String, nullable=False),
+    Column("expires", DateTime(timezone=True)),
     Column("body", Text, nullable=False),
+    Index("answers_by_item", "item", "repository", "position", "expires"),
 )
 
 deliveries = Table(
@@ -178,4 +212,17 @@ logins = Table(
     Column("digest", String, primary_key=True),
     Column("token", ForeignKey("tokens.digest", ondelete="CASCADE"), nullable=False),
     Column("expires", DateTime(timezone=True), nullable=False),
+)
+
+spend = Table(
+    "spend",
+    metadata,
+    Column("day", Date, primary_key=True),
+    Column("repository", String, primary_key=True),
+    Column("role", String, primary_key=True),
+    Column("agent", String, primary_key=True),
+    Column("runs", Integer, nullable=False),
+    Column("unpriced", Integer, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+    Column("dollars", Double, nullable=False),
 )

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 from ci_resolver.diagnosis.jobs.condense import pieces_of
@@ -25,9 +24,9 @@ from ci_resolver.forges.hosted.writing import Writer
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.forges.trunk import TrunkForge
 from ci_resolver.hosts.finding import address_of, connect
-from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.database import open_database, state_home
-from ci_resolver.ledger.incidents import close_incident, find_incident, flakes_of, incidents_of
+from ci_resolver.ledger.flakes import flakes_of
+from ci_resolver.ledger.incidents import close_incident, find_incident, incidents_of
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.operations.answering import Who, record
 from ci_resolver.operations.crew import Crew
@@ -36,6 +35,7 @@ from ci_resolver.operations.loop import Loop
 from ci_resolver.operations.places import Hosted, find_place, repositories_at
 from ci_resolver.operations.resolve import lock_on
 from ci_resolver.operations.tracking import Tracker
+from ci_resolver.operations.troubles import with_attempts, with_standing
 from ci_resolver.redaction import printable, redact
 from ci_resolver.settings.texts import read_bytes
 from ci_resolver.workspace.checkout import Checkout
@@ -98,20 +98,15 @@ def close_on_log(name: str, log: Path, *, publish: bool) -> Incident:
 
 
 def list_incidents(folder: Path, name: str | None = None) -> list[tuple[Incident, Sequence[Attempt]]]:
-    ledger = Ledger(open_database(state_home()))
-    found = [find_incident(ledger.engine, name)] if name else incidents_of(ledger.engine, repositories_at(folder))
-    return [(each, ledger.attempts_in(each.resolutions)) for each in found]
+    engine = open_database(state_home())
+    return with_attempts(
+        engine, [find_incident(engine, name)] if name else incidents_of(engine, repositories_at(folder))
+    )
 
 
 def list_flakes(folder: Path) -> list[tuple[FlakeRecord, Incident | None, Answer | None]]:
-    """Each with its incident, and its quarantine."""
-    engine, repositories = open_database(state_home()), repositories_at(folder)
-    by_key = {(each.repository, each.trouble.key): each for each in incidents_of(engine, repositories)}
-    answers = {item: each for item, each in answers_in_force(engine, None, datetime.now(UTC)).items() if each.approved}
-    return [
-        (flake, by_key.get((name, flake.key)), answers.get(flake.item))
-        for name, flake in flakes_of(engine, repositories)
-    ]
+    engine = open_database(state_home())
+    return with_standing(engine, flakes_of(engine, repositories_at(folder)))
 
 
 def quarantine(folder: Path, name: str, reason: str, days: int) -> tuple[Answer, list[Resolution]]:

@@ -19,12 +19,17 @@ def upgrade() -> None:
         sa.Column("started", sa.DateTime(timezone=True), nullable=False),
         sa.Column("verdict", sa.String),
         sa.Column("satisfied", sa.Boolean, nullable=False),
+        sa.Column("attempted", sa.Boolean),
         sa.Column("subject", sa.Text, nullable=False),
         sa.Column("plan", sa.Text, nullable=False),
         sa.Column("fix", sa.Text),
         sa.Column("conclusion", sa.Text),
         sa.Index("resolutions_by_repository", "repository", "started"),
-        sa.Index("resolutions_by_change", "repository", "change"),
+        sa.Index("resolutions_by_change", "change", "repository", "started"),
+        sa.Index("resolutions_by_time", "started"),
+        sa.Index("resolutions_by_state", "state", "started"),
+        sa.Index("resolutions_by_verdict", "verdict", "started"),
+        sa.Index("resolutions_by_repository_and_verdict", "repository", "verdict", "started"),
     )
     op.create_table(
         "logs",
@@ -36,6 +41,7 @@ def upgrade() -> None:
         sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), primary_key=True),
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("id", sa.String, nullable=False, index=True),
+        sa.Column("repository", sa.String, nullable=False),
         sa.Column("check_name", sa.String, nullable=False),
         sa.Column("side", sa.String, nullable=False),
         sa.Column("required", sa.Boolean, nullable=False),
@@ -46,6 +52,7 @@ def upgrade() -> None:
         sa.Column("outcome", sa.String, nullable=False),
         sa.Column("log", sa.String, sa.ForeignKey("logs.digest"), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Index("evidence_by_check", "repository", "check_name", "at", "side", "reused"),
     )
     op.create_table(
         "entries",
@@ -63,7 +70,11 @@ def upgrade() -> None:
         sa.Column("key", sa.String, primary_key=True),
         sa.Column("seen_in", sa.String, primary_key=True),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("signature", sa.String, nullable=False),
+        sa.Column("failed", sa.Integer, nullable=False),
+        sa.Column("runs", sa.Integer, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Index("flakes_by_signature", "repository", "key", "signature", "at", "failed", "runs"),
     )
     op.create_table(
         "candidates",
@@ -77,24 +88,32 @@ def upgrade() -> None:
         "incidents",
         sa.Column("id", sa.String, primary_key=True),
         sa.Column("repository", sa.String, nullable=False, index=True),
+        sa.Column("key", sa.String, nullable=False, index=True),
         sa.Column("is_open", sa.Boolean, nullable=False),
+        sa.Column("last_seen", sa.DateTime(timezone=True), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Index("incidents_in_order", "is_open", "last_seen", "id"),
     )
     op.create_table(
         "attention",
         sa.Column("id", sa.String, primary_key=True),
-        sa.Column("repository", sa.String, nullable=False, index=True),
+        sa.Column("repository", sa.String, nullable=False),
         sa.Column("change", sa.String, primary_key=True),
         sa.Column("trigger", sa.String, nullable=False),
         sa.Column("resolution", sa.String, sa.ForeignKey("resolutions.id"), nullable=False),
+        sa.Column("asked", sa.DateTime(timezone=True), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Index("attention_in_order", "asked", "id", "change", "repository"),
+        sa.Index("attention_by_change", "repository", "change"),
     )
     op.create_table(
         "answers",
         sa.Column("position", sa.Integer, primary_key=True),
         sa.Column("repository", sa.String, nullable=False, index=True),
         sa.Column("item", sa.String, nullable=False),
+        sa.Column("expires", sa.DateTime(timezone=True)),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Index("answers_by_item", "item", "repository", "position", "expires"),
     )
     op.create_table(
         "deliveries",
@@ -149,4 +168,15 @@ def upgrade() -> None:
         sa.Column("digest", sa.String, primary_key=True),
         sa.Column("token", sa.String, sa.ForeignKey("tokens.digest", ondelete="CASCADE"), nullable=False),
         sa.Column("expires", sa.DateTime(timezone=True), nullable=False),
+    )
+    op.create_table(
+        "spend",
+        sa.Column("day", sa.Date, primary_key=True),
+        sa.Column("repository", sa.String, primary_key=True),
+        sa.Column("role", sa.String, primary_key=True),
+        sa.Column("agent", sa.String, primary_key=True),
+        sa.Column("runs", sa.Integer, nullable=False),
+        sa.Column("unpriced", sa.Integer, nullable=False),
+        sa.Column("tokens", sa.BigInteger, nullable=False),
+        sa.Column("dollars", sa.Double, nullable=False),
     )
