@@ -11,7 +11,7 @@ import tempfile
 import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -41,6 +41,14 @@ class Reply:
     body: object = b""  # bytes go as they are, anything else as JSON
     status: int = 200
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Hold:
+    method: str
+    path: str
+    reached: threading.Event = field(default_factory=threading.Event)
+    go_on: threading.Event = field(default_factory=threading.Event)
 
 
 HANG_UP = Reply(status=0)
@@ -136,7 +144,7 @@ class StandIn:
         self.repositories = {}
         self.problems = []  # the stand-in's own faults and broken contracts, raised on leaving
         self.lock = threading.RLock()
-        self._faults = []
+        self._faults, self._holds = [], []
         self._share, self._random = 0, random.Random(0)
         self._routes = [
             (method, template, re.compile(re.sub(r"\\\{.*?\\\}", "([^/]+)", re.escape(template))), getattr(self, name))
@@ -189,6 +197,16 @@ class StandIn:
         """One after another, and not under `lock`."""
         self._jobs.submit(self._watched, work, *arguments)
 
+    @contextmanager
+    def paused(self):
+        """No job starts."""
+        go_on = threading.Event()
+        self._jobs.submit(go_on.wait)
+        try:
+            yield
+        finally:
+            go_on.set()
+
     def settle(self):
         """Waits for the background work that has been started."""
         self._jobs.submit(int).result(timeout=300)
@@ -197,6 +215,11 @@ class StandIn:
     def fail(self, method, path, reply, times=1, after_acting=False):
         """Answers so when the regular expression `path` is found. With `after_acting`, the handler runs first."""
         self._faults.append({"method": method, "path": path, "reply": reply, "left": times, "acts": after_acting})
+
+    def hold(self, method, path):
+        """The first such request is acted on, and its reply waits for `go_on`."""
+        self._holds.append(Hold(method, path))
+        return self._holds[-1]
 
     def fail_at_random(self, share, seed):
         """That share of calls gets a 502 or a dropped connection, half of them after the handler has run."""
@@ -228,7 +251,11 @@ class StandIn:
                 answer = self.answer(request)
                 reply = reply or answer
             request.status = reply.status
-            return reply
+        for hold in self._holds:
+            if not hold.reached.is_set() and hold.method == request.method and re.search(hold.path, request.path):
+                hold.reached.set()
+                hold.go_on.wait(120)
+        return reply
 
     def _fault(self, request):
         for fault in self._faults:

@@ -1,6 +1,6 @@
 """What the service has been asked to look at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 
@@ -9,9 +9,9 @@ from ci_resolver.domain.digests import digest
 
 class TaskKind(StrEnum):
     PULL = "pull"  # named by its number
-    TRIAGE = "triage"  # of the default branch; named by a commit, where a run on an older one has failed
+    TRIAGE = "triage"
     COMMIT = "commit"  # CI has news of it: find out whose it is
-    RECONCILE = "reconcile"
+    RECONCILE = "reconcile"  # all that is open; with a name, only what is under way against that branch
     SWEEP = "sweep"
 
 
@@ -33,9 +33,8 @@ class Notes:
     """What one turn leaves for the next."""
 
     resolution: str = ""
-    seen: str = ""  # a digest of what that resolution was begun on
-    awaits: str = ""
-    awaits_since: datetime | None = None
+    seen: tuple[str, ...] = ()  # digests of what has been looked at
+    waits: dict[str, datetime] = field(default_factory=dict)
     failures: int = 0  # in a row
     problem: str = ""
 

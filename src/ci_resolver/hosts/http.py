@@ -28,6 +28,23 @@ _REMEMBERED_BYTES = 32 << 20
 _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError, httpx.UnsupportedProtocol)
 
 
+class _Memory:
+    """Replies with an ETag, for the whole process: the service looks at the same things again and again."""
+
+    def __init__(self) -> None:
+        self.replies: dict[tuple[str, int], Reply] = {}
+        self._size = 0
+
+    def keep(self, key: tuple[str, int], reply: Reply) -> None:
+        if self._size > _REMEMBERED_BYTES:
+            self.replies, self._size = {}, 0
+        self.replies[key] = reply
+        self._size += len(reply.content)
+
+
+_MEMORY = _Memory()
+
+
 class Http:
     """Paths start with a slash and are added to `base`. A 4xx is a RefusedError, other trouble an OutsideError.
 
@@ -53,7 +70,6 @@ class Http:
         self.sleep = sleep or time.sleep
         self._writing = threading.Lock()
         self._next_write = 0.0
-        self._remembered: dict[tuple[str, int], Reply] = {}
         self._clients: dict[bool, httpx.Client] = {}
 
     def get(self, path: str, model: type[Model], params: Params | None = None) -> Model:
@@ -114,14 +130,12 @@ class Http:
 
     def _read(self, url: httpx.URL) -> Reply:
         key = (str(url), hash(tuple(self._credentials().items())))
-        known = self._remembered.get(key)
+        known = _MEMORY.replies.get(key)
         reply = self._request("GET", url, etag=known.headers["etag"] if known else None)
         if known and reply.status == 304:
             return known
         if "etag" in reply.headers:
-            if sum(len(old.content) for old in list(self._remembered.values())) > _REMEMBERED_BYTES:
-                self._remembered.clear()
-            self._remembered[key] = reply
+            _MEMORY.keep(key, reply)
         return reply
 
     def _request(

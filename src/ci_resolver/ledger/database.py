@@ -14,11 +14,11 @@ from filelock import FileLock
 from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, func, inspect, make_url, select, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
+from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError, OutsideError
 
 REVISION = "0001"
 _BUSY_SECONDS = 30
-_MIGRATION_LOCK = 0x6369_7265
 
 
 def state_home() -> Path:
@@ -37,7 +37,7 @@ def _opened(place: str | Path, home: Path) -> Engine:
     engine = _engine(place)
     with FileLock(home / "migration.lock"), transaction(engine) as connection:
         if engine.dialect.name == "postgresql":  # its workers share no folder
-            connection.execute(select(func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            _lock(connection, "migration")
         if _revision(connection) != REVISION:
             _migrate(connection)
     return engine
@@ -78,6 +78,18 @@ def transaction(engine: Engine) -> Iterator[Connection]:
         raise OutsideError("ledger", f"the ledger at {engine.url.database} cannot be used: {error.orig}") from error
 
 
+@contextmanager
+def exclusively(engine: Engine, name: str) -> Iterator[None]:
+    """Among all the processes that use this ledger. A process that dies lets go."""
+    if engine.dialect.name == "sqlite":
+        with FileLock(state_home() / "locks" / f"{digest(name)}.lock"):
+            yield
+    else:
+        with transaction(engine) as connection:
+            _lock(connection, name)
+            yield
+
+
 def insert_if_new(connection: Connection, table: Table, row: Mapping[str, object]) -> bool:
     """Safe against another process that inserts the same key at the same moment."""
     inserting = _insert(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
@@ -89,6 +101,10 @@ def upsert(connection: Connection, table: Table, row: Mapping[str, object], chan
     connection.execute(
         _insert(connection, table).on_conflict_do_update(index_elements=table.primary_key, set_=changes), row
     )
+
+
+def _lock(connection: Connection, name: str) -> None:
+    connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"ci-resolver {name}"))))
 
 
 def _insert(connection: Connection, table: Table) -> Any:

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import zlib
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 
 from sqlalchemy import Connection, Engine, Table, false, func, select
@@ -26,7 +27,7 @@ from ci_resolver.ledger.answers import unanswered
 from ci_resolver.ledger.browsing import summaries
 from ci_resolver.ledger.candidates import add_candidate
 from ci_resolver.ledger.codec import column, decode, decode_entry, encode, encode_redacted, utc
-from ci_resolver.ledger.database import insert_if_new, reading, transaction
+from ci_resolver.ledger.database import exclusively, insert_if_new, reading, transaction
 from ci_resolver.ledger.flakes import record_flake
 from ci_resolver.ledger.incidents import record_incidents
 from ci_resolver.ledger.narrowing import id_starts_with
@@ -162,8 +163,18 @@ class Ledger:
         with transaction(self.engine) as connection:
             connection.execute(attention.delete().filter_by(resolution=resolution))
 
+    def forget_attention_on(self, repository: str, change: str) -> None:
+        """Once it is merged or closed. A candidate outlives its Change."""
+        asked = attention.delete().filter_by(repository=column(repository), change=column(change))
+        with transaction(self.engine) as connection:
+            connection.execute(asked.where(attention.c.trigger != Trigger.CANDIDATE))
+
     def file_issues(self, resolution: Resolution, wanted: Sequence[Issue]) -> tuple[Issue, ...]:
         return record_incidents(self.engine, resolution, wanted)
+
+    def filing(self, repository: str) -> AbstractContextManager[None]:
+        """Held from looking for an issue to opening it, since two Changes can meet the same trouble at once."""
+        return exclusively(self.engine, f"issues of {column(repository)}")
 
     def runs_on(self, repository: str, inputs: str) -> list[Evidence]:
         """The newest first."""
@@ -245,7 +256,9 @@ def _append_entry(connection: Connection, resolution: str, entry: Entry, log: by
 
 def _store_log(connection: Connection, log: bytes) -> str:
     name = hashlib.sha256(log).hexdigest()
-    insert_if_new(connection, logs, {"digest": name, "zlib": zlib.compress(log)})
+    row = {"digest": name, "zlib": zlib.compress(log)}
+    if not insert_if_new(connection, logs, row):  # retention may have emptied it
+        connection.execute(logs.update().filter_by(digest=name).where(logs.c.zlib != row["zlib"]).values(row))
     return name
 
 

@@ -1,7 +1,7 @@
 """The loop: load the facts from the ledger, ask policy what is next, do it, record it."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Protocol
@@ -12,6 +12,7 @@ from ci_resolver.domain.errors import SupersededError
 from ci_resolver.domain.evidence import Evidence, Observation, Pending, Purpose, Run, Side, Unavailable
 from ci_resolver.domain.fixes import Entry, Proposal
 from ci_resolver.domain.resolution import Conclusion, Resolution, State
+from ci_resolver.forges.patience import Patience
 from ci_resolver.forges.protocol import Forge
 from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
@@ -41,6 +42,7 @@ class Loop:
     progress: Callable[[str], None] = lambda _: None
     longest_wait: float = LONGEST_WAIT
     reuse: bool = True
+    patience: Patience = field(default_factory=Patience)
     _pasts: dict[str, History] = field(default_factory=dict)  # only one resolution of a Change runs at a time
 
     def begin(self) -> str:
@@ -48,14 +50,19 @@ class Loop:
         return self.ledger.begin(subject.change, subject.plan, subject.inputs)
 
     def run(self) -> Resolution:
-        resolution_id, waited = self.begin(), 0.0
-        while (state := self.step(resolution_id, waited)) is State.RUNNING or isinstance(state, Pending):
-            if isinstance(state, Pending):
-                time.sleep(state.retry_after)
-            waited = waited + state.retry_after if isinstance(state, Pending) else 0.0
+        resolution_id = self.begin()
+        for _ in self.steps(resolution_id):
+            pass
         return self.ledger.load(resolution_id)
 
-    def step(self, resolution_id: str, waited: float = 0.0) -> State | Pending:
+    def steps(self, resolution_id: str) -> Iterator[None]:
+        """Yields between one step and the next."""
+        while (state := self.step(resolution_id)) is State.RUNNING or isinstance(state, Pending):
+            if isinstance(state, Pending):
+                self.patience.pause(state.retry_after)
+            yield
+
+    def step(self, resolution_id: str) -> State | Pending:
         """Needs nothing from earlier calls, so resuming is just calling it again."""
         resolution = self.ledger.load(resolution_id)
         if resolution.state is not State.RUNNING:
@@ -64,16 +71,16 @@ class Loop:
             self._pasts[resolution_id] = self._past_of(resolution)
         work = Work(resolution, self.forge.history(self._pasts[resolution_id]))
         try:
-            return self._act(work, waited)
+            return self._act(work)
         except SupersededError:
             self.ledger.supersede(resolution_id)
             return State.SUPERSEDED
 
-    def _act(self, work: Work, waited: float) -> State | Pending:
+    def _act(self, work: Work) -> State | Pending:
         resolution, resolution_id = work.resolution, work.resolution.id
         match next_action(work, datetime.now(UTC), apply=self.apply):
             case list(runs):
-                return self._observe(work, runs, waited)
+                return self._observe(work, runs)
             case Pending() as backoff:
                 self.progress(f"Waiting {backoff.retry_after:.0f} s before a rerun")
                 return backoff
@@ -111,10 +118,10 @@ class Loop:
         log = transcript + (f"\n{entry.diff}" if isinstance(entry, Proposal) else "")
         self.ledger.record_entry(work.resolution, _stamped(entry), log.lstrip("\n").encode(errors="replace"))
 
-    def _observe(self, work: Work, runs: list[Run], waited: float) -> State | Pending:
+    def _observe(self, work: Work, runs: list[Run]) -> State | Pending:
         found: list[tuple[Evidence, bytes]] = []
         for run in runs:
-            answer = self._reused(work, run) or self._asked(work, run, waited, is_first=run is runs[0])
+            answer = self._reused(work, run) or self._asked(work, run, is_first=run is runs[0])
             if isinstance(answer, Pending):
                 return answer
             found += answer
@@ -127,13 +134,14 @@ class Loop:
         found = reusable(run, work.change.base, earlier)
         return [(replace(found, at=datetime.now(UTC)), b"")] if found else []
 
-    def _asked(self, work: Work, run: Run, waited: float, *, is_first: bool) -> list[tuple[Evidence, bytes]] | Pending:
+    def _asked(self, work: Work, run: Run, *, is_first: bool) -> list[tuple[Evidence, bytes]] | Pending:
         check, change = work.resolution.plan.check(run.check), work.change
-        if is_first and not waited:
+        wait = f"evidence {len(work.resolution.evidence)} of {work.resolution.id}"
+        if is_first and wait not in self.patience.since:
             self.progress(f"{'Reading' if check.on_ci else 'Running'} {run.check} {run.reason}")
         answer = self.forge.observe(run)
         if isinstance(answer, Pending):
-            if waited < self.longest_wait:
+            if self.patience.waited(wait) < self.longest_wait:
                 return answer
             answer = Unavailable(f"{run.check} did not report within {self.longest_wait:g} s")
         if isinstance(answer, Observation):

@@ -28,8 +28,10 @@ class Publisher:
         occasion = digest(change.name, change.head)
         # A flake's issue is what lets it pass, so only a broken base's are held to a number.
         wanted = [each for n, each in enumerate(end.issues) if n < _MOST_ISSUES or "flaky" in each.labels]
-        end = replace(end, issues=tuple(writer.issue(issue, occasion) for issue in wanted))
-        self.ledger.file_issues(resolution, [issue for issue in end.issues if issue.url and self.for_real])
+        if wanted:
+            with self.ledger.filing(change.repository):
+                end = replace(end, issues=tuple(writer.issue(issue, occasion) for issue in wanted))
+                self.ledger.file_issues(resolution, [issue for issue in end.issues if issue.url and self.for_real])
         has_news = not end.gate.satisfied or any(each.blocking or each.recovered for each in end.failures)
         url = ""
         if has_news or self.for_real:

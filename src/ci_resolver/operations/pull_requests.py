@@ -1,8 +1,8 @@
 """Resolving a pull request."""
 
 import os
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from ci_resolver.domain.errors import InputError, OutsideError, SupersededError
 from ci_resolver.domain.fixes import Proposal
 from ci_resolver.domain.hosting import Address, PullRequest
 from ci_resolver.domain.resolution import Resolution, State
-from ci_resolver.forges.hosted.opening import Options, name_of, open_hosted_forge
+from ci_resolver.forges.hosted.opening import Opened, Options, name_of, open_hosted_forge
 from ci_resolver.hosts.finding import address_of, address_of_remote, connect, has_token
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.ledger.database import open_database, state_home
@@ -100,14 +100,14 @@ def resolve_pull(found: Found, options: Options, *, fresh: bool = False) -> Reso
                     "closed", f"{pull.url} is {'merged' if pull.is_merged else 'closed'}, and is left alone"
                 )
             with suppress(SupersededError):
-                result = _once(Found(host, pull, found.nearby), ledger, home, options, fresh)
-                if result.state is not State.SUPERSEDED and not _uncovered_more(result):
+                result = _once(Found(host, pull, found.nearby), ledger, options, fresh)
+                if result.state is not State.SUPERSEDED and not uncovered_more(result):
                     return result
             options.progress("The branch has moved; following its new head")
     raise OutsideError("moving", f"{pull.url} was pushed to {_PUSHES_FOLLOWED} times while it was being resolved")
 
 
-def _uncovered_more(result: Resolution) -> bool:
+def uncovered_more(result: Resolution) -> bool:
     """A recipe's fix is on the branch, and CI got further with it than before. What it met is the news."""
     last = of_kind(Proposal, result.entries)[-1:]
     runs = [item for each in last for item in result.evidence if item.ci and item.run.commit == each.commit]
@@ -119,13 +119,19 @@ def _uncovered_more(result: Resolution) -> bool:
     )
 
 
-def _once(found: Found, ledger: Ledger, home: Path, options: Options, fresh: bool) -> Resolution:
+def _once(found: Found, ledger: Ledger, options: Options, fresh: bool) -> Resolution:
+    with open_pull(found, ledger, options, fresh=fresh) as (loop, _):
+        return loop.run()
+
+
+@contextmanager
+def open_pull(found: Found, ledger: Ledger, options: Options, *, fresh: bool = False) -> Iterator[tuple[Loop, Opened]]:
     def publisher(settings: Settings) -> Publisher:
         return Publisher(found.host, found.pull, settings.forge, options.publish, ledger)
 
-    with open_hosted_forge(found.host, found.pull, ledger, home, found.nearby, options, publisher) as opened:
+    with open_hosted_forge(found.host, found.pull, ledger, state_home(), found.nearby, options, publisher) as opened:
         opinions_of(opened.settings.opinions)
         git = opened.forge.mirror.git
         crew = Crew(git, opened.workshop, opened.settings, ledger.log) if options.run else Courier(git, options.patch)
-        apply = options.apply and options.publish
-        return Loop(ledger, opened.forge, crew, apply, options.progress, opened.wait_seconds, reuse=not fresh).run()
+        apply, wait = options.apply and options.publish, opened.wait_seconds
+        yield Loop(ledger, opened.forge, crew, apply, options.progress, wait, not fresh, options.patience), opened

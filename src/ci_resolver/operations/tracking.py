@@ -28,6 +28,10 @@ class Tracker:
     streak: Callable[[Trouble, datetime], int] = lambda *_: 0  # of passes that only the forge has seen
 
     def __call__(self, resolution: Resolution, end: Conclusion) -> Conclusion:
+        with self.ledger.filing(resolution.change.repository):
+            return self._track(resolution, end)
+
+    def _track(self, resolution: Resolution, end: Conclusion) -> Conclusion:
         change, writer, issues = resolution.change, self.writer, end.issues
         if writer:
             # New evidence is a new commit, or an outside system's new log.

@@ -1,8 +1,8 @@
 """Finding out why the default branch is red."""
 
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 from pathlib import Path
@@ -27,6 +27,7 @@ from ci_resolver.forges.hosted.writing import Writer
 from ci_resolver.forges.local.bench import Bench
 from ci_resolver.forges.local.forge import installed_in
 from ci_resolver.forges.local.planning import governing_plan
+from ci_resolver.forges.patience import Patience
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.forges.trunk import TrunkForge, as_it_stands, landed_on
 from ci_resolver.hosts.protocol import Host
@@ -41,6 +42,7 @@ from ci_resolver.policy.attempting import Order
 from ci_resolver.policy.releases import lags_in
 from ci_resolver.policy.triage import Inspect
 from ci_resolver.policy.work import Work
+from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.git import Git
@@ -52,11 +54,13 @@ from ci_resolver.workspace.workshop import Workshop
 @dataclass(frozen=True)
 class Triage:
     branch: str | None = None
-    config: Path | None = None
+    config: Path | Ceiling | None = None
     publish: bool = False
     run: bool = True
     wait_minutes: float | None = None
     progress: Callable[[str], None] = lambda _: None
+    commit: str | None = None  # by default, the newest that CI has run on
+    patience: Patience = field(default_factory=Patience)
 
 
 @dataclass(frozen=True)
@@ -75,13 +79,19 @@ class _Inspector:
 
 
 def triage(place: Hosted | Checkout, asked: Triage) -> Resolution:
+    with open_triage(place, asked) as loop:
+        return loop.run()
+
+
+@contextmanager
+def open_triage(place: Hosted | Checkout, asked: Triage) -> Iterator[Loop]:
     home = state_home()
     repository = place.address.repository if isinstance(place, Hosted) else str(place.root)
     with lock_on(home, repository, "(triage)", asked.progress), ExitStack() as cleanup:
         opener = _Opener(asked, home, Ledger(open_database(home)), cleanup)
         forge = opener.on_forge(place) if isinstance(place, Hosted) else opener.here(place)
         inspector = _Inspector(forge.git, place.host if isinstance(place, Hosted) else None)
-        return Loop(opener.ledger, forge, inspector, progress=asked.progress).run()
+        yield Loop(opener.ledger, forge, inspector, progress=asked.progress)
 
 
 @dataclass(frozen=True)
@@ -121,13 +131,13 @@ class _Opener:
             raise unreachable(branch)
         settings, local = self._governing(mirror.checkout, as_it_stands("", branch, tip), own=False)
         ci = TrunkCi(host, branch, settings.forge.status)
-        commit = ci.commit_to_triage(place.address, landed_on(git, tip))
+        commit = asked.commit or ci.commit_to_triage(place.address, landed_on(git, tip))
         change, files = (
             as_it_stands(place.address.repository, branch, commit, place.address.repository),
             Tree(git, commit),
         )
         minutes = settings.forge.wait_minutes if asked.wait_minutes is None else asked.wait_minutes
-        board, commits = ci.board(commit, minutes * 60, asked.progress), landed_on(git, commit)
+        board, commits = ci.board(commit, minutes * 60, asked.patience, asked.progress), landed_on(git, commit)
         checks = tuple(checks_from(board, local, files, files, experiments=asked.run))
         has_no_ci = not checks and not pipelines_of(files) and asked.run
         trunk = Trunk(

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from functools import cached_property
 
 from ci_resolver.domain.approvals import History
@@ -17,18 +16,14 @@ from ci_resolver.forges.hosted.mirror import Mirror
 from ci_resolver.forges.hosted.past import Past
 from ci_resolver.forges.hosted.pushing import Pusher
 from ci_resolver.forges.local.bench import Bench
+from ci_resolver.forges.patience import Patience
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.hosts.protocol import Host, UncertainWriteError
 from ci_resolver.workspace.patches import patch_of
 
-_FIRST_POLL, _LONGEST_POLL = 0.5, 15.0
 _CI_STARTS_WITHIN = 120.0
 
 Publish = Callable[[Resolution, Conclusion, str], Conclusion]  # the last is the commit for the status
-
-
-def poll_after(waited: float) -> float:
-    return min(_LONGEST_POLL, _FIRST_POLL + waited / 5)
 
 
 @dataclass
@@ -45,10 +40,10 @@ class HostedForge:
     make_bench: Callable[[], Bench]
     publisher: Publish
     may_write: bool
+    patience: Patience
 
     def __post_init__(self) -> None:
         self._on_fix: dict[str, Board] = {}
-        self._waiting_since: dict[object, datetime] = {}
         self._reproduces: dict[str, bool] = {}
 
     def subject(self) -> Subject:
@@ -132,12 +127,12 @@ class HostedForge:
             return self._pending(run) if fresh[run.number - 1].state is JobState.PENDING else None
         if run.retry is Retry.NEWEST:
             return self._pending(run) if fresh and fresh[-1].state is JobState.PENDING else self._followed(run, fresh)
-        if run not in self._waiting_since:
+        if _attempt(run) not in self.patience.since:
             try:
                 if refusal := self.host.rerun(self._job(run)):
                     return Unavailable(refusal)
             except UncertainWriteError:
-                return Pending(_FIRST_POLL)  # the next look shows whether it started
+                return Pending(self.patience.next_look(run.check))  # the next look shows whether it started
         return self._pending(run)
 
     def _followed(self, run: Run, fresh: Sequence[CiJob]) -> Unavailable | None:
@@ -152,12 +147,12 @@ class HostedForge:
             pushed = self.pusher.push(run.commit)
             if isinstance(pushed, Unavailable):
                 return pushed
-            board, waited = self.look_at(pushed), self._waited(run.commit)
+            board, waited = self.look_at(pushed), self.patience.waited(run.commit)
             is_starting = not set(self.board.attempts) & set(board.attempts) or set(board.absent) - set(
                 self.board.absent
             )
             if board.pending or (is_starting and waited < _CI_STARTS_WITHIN):
-                return Pending(poll_after(waited))
+                return Pending(self.patience.next_look(run.commit))
             if not board.attempts:
                 return Unavailable("it was pushed, and no CI started; a push with CI's own token starts none")
             self._on_fix[run.commit] = board
@@ -218,8 +213,8 @@ class HostedForge:
         )
 
     def _pending(self, run: Run) -> Pending:
-        return Pending(poll_after(self._waited(run)))
+        return Pending(self.patience.next_look(_attempt(run)))
 
-    def _waited(self, what: object) -> float:
-        now = datetime.now(UTC)
-        return (now - self._waiting_since.setdefault(what, now)).total_seconds()
+
+def _attempt(run: Run) -> str:
+    return f"attempt {run.number} of {run.check} on {run.commit}"

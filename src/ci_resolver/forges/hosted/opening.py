@@ -1,9 +1,8 @@
 """From a pull request to a forge for the loop: its commits, its settings, and its CI once that has ended."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -19,7 +18,7 @@ from ci_resolver.domain.recipes import Recipe
 from ci_resolver.forges.hosted.answers import Answers
 from ci_resolver.forges.hosted.board import Board, board_of
 from ci_resolver.forges.hosted.evidence import CiReader
-from ci_resolver.forges.hosted.forge import HostedForge, Publish, poll_after
+from ci_resolver.forges.hosted.forge import HostedForge, Publish
 from ci_resolver.forges.hosted.intent import intent_of
 from ci_resolver.forges.hosted.mirror import Mirror, unreachable
 from ci_resolver.forges.hosted.past import Past
@@ -29,12 +28,14 @@ from ci_resolver.forges.local.bench import Bench
 from ci_resolver.forges.local.describing import agent_edits_in, commit_messages, describe
 from ci_resolver.forges.local.forge import installed_in
 from ci_resolver.forges.local.planning import governing_plan
+from ci_resolver.forges.patience import Patience
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.policy.work import of_kind
 from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Base, Checkout
 from ci_resolver.workspace.tree import Tree
@@ -45,7 +46,7 @@ _REPORTS_WITHIN = 20.0  # seconds for a check to show up, after a push or after 
 
 @dataclass(frozen=True)
 class Options:
-    config: Path | None = None
+    config: Path | Ceiling | None = None
     intent: str | None = None
     recipes: Sequence[Recipe] = ()
     publish: bool = False
@@ -55,6 +56,7 @@ class Options:
     own: bool = False  # it is the branch of the user's own checkout
     wait_minutes: float | None = None
     progress: Callable[[str], None] = lambda _: None
+    patience: Patience = field(default_factory=Patience)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,7 @@ class Opened:
     settings: Settings
     workshop: Callable[[], Workshop]  # made only if something has to run
     wait_seconds: float
+    news: Callable[[], str]  # a digest of all on the forge that could alter the gate
 
 
 def name_of(pull: PullRequest) -> str:
@@ -91,6 +94,8 @@ def open_hosted_forge(
     # Killed after it pushed a fix, a resolution goes on, though the branch has moved.
     resumed = cut_off if cut_off and made and only_our_fixes(git, cut_off.change.head, pull.head, made) else None
     head = resumed.change.head if resumed else pull.head
+    if cut_off and (cut_off.change.head, cut_off.change.base_ref) != (head, pull.base_branch):
+        ledger.supersede(cut_off.id)  # now, and not once the new head's CI has ended
     base = Base(pull.base_branch, git.maybe("merge-base", base_tip, head) or "")
     if not base.commit:
         raise InputError("no-base", f"{pull.url} shares no history with {pull.base_branch}")
@@ -109,7 +114,7 @@ def open_hosted_forge(
     minutes = settings.forge.wait_minutes if options.wait_minutes is None else options.wait_minutes
     has_ci = bool(pipelines_of(before) or pipelines_of(after))
     pusher = Pusher(mirror, pull, head, _why_no_push(pull, options), proposals)
-    board = _once_ended(look_at, pusher, has_ci, minutes * 60, options.progress)
+    board = _once_ended(look_at, pusher, has_ci, minutes * 60, options)
     people = Answers(host, pull, settings.forge)
     given_here = answers_in_force(ledger.engine, repository, datetime.now(UTC))
     answers = sorted([*given_here.values(), *people.given_in(host.comments(pull)).values()], key=lambda each: each.at)
@@ -135,6 +140,15 @@ def open_hosted_forge(
     may_have_issues = any(len(jobs) > 1 for jobs in board.attempts.values())
     # Any failure may be one that is quarantined on its issue. That is worth a request where the gate gets shown.
     may_have_issues |= options.publish and any(jobs[-1].state is JobState.FAILED for jobs in board.attempts.values())
+
+    def news() -> str:
+        """Of the branch as it stands, so that a fix of ours which CI has verified is not news again."""
+        seen = board if pull.head == head else look_at(pull.head)
+        jobs = [(job.id, job.attempt, job.state) for jobs in seen.attempts.values() for job in jobs]
+        reviews = host.approvals(pull) if settings.forge.review_approves else ()
+        said = (pull.title, pull.body, answers, people.ignored[-5:], reviews)
+        return digest(pull.head, base, settings, options.publish, options.apply, jobs, seen.absent, said, length=16)
+
     with ExitStack() as cleanup:
 
         @cache
@@ -167,8 +181,9 @@ def open_hosted_forge(
             lambda: Bench(workshop(), change, plan),
             publisher(settings),
             options.publish,
+            options.patience,
         )
-        yield Opened(forge, settings, workshop, minutes * 60)
+        yield Opened(forge, settings, workshop, minutes * 60, news)
 
 
 def _fetch(mirror: Mirror, pull: PullRequest) -> str:
@@ -197,25 +212,27 @@ def _describe(
     )
 
 
-def _once_ended(
-    look_at: Callable[[str], Board], pusher: Pusher, has_ci: bool, limit: float, progress: Callable[[str], None]
-) -> Board:
-    started, said = time.monotonic(), ""
+def _once_ended(look_at: Callable[[str], Board], pusher: Pusher, has_ci: bool, limit: float, options: Options) -> Board:
+    patience, head, said = options.patience, pusher.head, ""
     while True:
-        board, waited = look_at(pusher.head), time.monotonic() - started
-        ends = [jobs[-1].finished for jobs in board.attempts.values() if jobs[-1].finished]
-        last_news = max([*filter(None, ends), pusher.mirror.committed(pusher.head)])
-        is_recent = waited < _REPORTS_WITHIN and (datetime.now(UTC) - last_news).total_seconds() < 6 * _REPORTS_WITHIN
-        lacking = (board.absent or ["CI"] * (has_ci and not board.attempts)) if is_recent else ()
-        awaited = [*board.pending, *lacking]
-        if not awaited or waited >= limit:
+        board = look_at(head)
+        awaited, wait, most = board.pending, f"CI on {head}", limit
+        if not awaited and (patience.leaves or _is_recent(board, pusher)):
+            awaited, wait = [*board.absent] or ["CI"] * (has_ci and not board.attempts), f"reports on {head}"
+            most = min(limit, _REPORTS_WITHIN * (6 if patience.leaves else 1))
+        if not awaited or (left := most - patience.waited(wait)) <= 0:
             return board
-        if said != (
-            saying := f"Waiting for {', '.join(awaited[:3])}" + f" and {len(awaited) - 3} more" * (len(awaited) > 3)
-        ):
-            progress(said := saying)
-        time.sleep(min(poll_after(waited), limit - waited))
+        saying = f"Waiting for {', '.join(awaited[:3])}" + f" and {len(awaited) - 3} more" * (len(awaited) > 3)
+        if said != saying:
+            options.progress(said := saying)
+        patience.pause(min(patience.next_look(wait), left))
         pusher.current_head()
+
+
+def _is_recent(board: Board, pusher: Pusher) -> bool:
+    ends = [jobs[-1].finished for jobs in board.attempts.values() if jobs[-1].finished]
+    last_news = max([*filter(None, ends), pusher.mirror.committed(pusher.head)])
+    return (datetime.now(UTC) - last_news).total_seconds() < 6 * _REPORTS_WITHIN
 
 
 def _plan(

@@ -1,6 +1,5 @@
 """What CI says of the default branch."""
 
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -10,8 +9,8 @@ from itertools import takewhile
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import Address, CiJob, CiRun, JobState
 from ci_resolver.domain.trunk import Landed
-from ci_resolver.forges.hosted.board import Board, board_of
-from ci_resolver.forges.hosted.forge import poll_after
+from ci_resolver.forges.hosted.board import Board, board_of, is_our_workflow
+from ci_resolver.forges.patience import Patience
 from ci_resolver.hosts.protocol import Host
 
 _LOOKS_BACK = timedelta(days=90)
@@ -46,16 +45,37 @@ class TrunkCi:
         known = {run.commit for run in ran}
         return next((each.commit for each in reversed(commits) if each.commit in known), commits[-1].commit)
 
-    def board(self, commit: str, wait_seconds: float, progress: Callable[[str], None]) -> Board:
-        started = time.monotonic()
+    def telling_commits(self) -> dict[str, list[CiRun]]:
+        """The newest commit that CI has run on, and older ones where a workflow's last run failed, or was scheduled."""
+        found: dict[str, list[CiRun]] = {}
+        for run in self._last_runs:
+            found.setdefault(run.commit, []).append(run)
+        return {
+            commit: runs
+            for n, (commit, runs) in enumerate(found.items())
+            if n == 0 or any(run.scheduled or run.state is JobState.FAILED for run in runs)
+        }
+
+    @cached_property
+    def _last_runs(self) -> list[CiRun]:
+        """Of each workflow, the newest that passed or failed. The newest first."""
+        last: dict[tuple[str, bool], CiRun] = {}
+        for run in self.runs:
+            if run.state in (JobState.PASSED, JobState.FAILED) and not is_our_workflow(run.workflow):
+                last.setdefault((run.workflow, run.scheduled), run)
+        return list(last.values())
+
+    def board(self, commit: str, limit: float, patience: Patience, progress: Callable[[str], None]) -> Board:
+        """Without the workflows that have since run on a newer commit."""
+        later = {(run.workflow, run.scheduled): run.created for run in self._last_runs if run.commit != commit}
+        outdated = {run.id for run in self.runs if later.get((run.workflow, run.scheduled), run.created) > run.created}
         while True:
             self._jobs.pop(commit, None)
-            jobs, waited = self.jobs(commit), time.monotonic() - started
-            board = board_of(jobs, (), self.status, None)
-            if not board.pending or waited >= wait_seconds:
+            board = board_of([job for job in self.jobs(commit) if job.run not in outdated], (), self.status, None)
+            if not board.pending or patience.waited(commit) >= limit:
                 return board
             progress(f"Waiting for {board.pending[0]}")
-            time.sleep(poll_after(waited))
+            patience.pause(patience.next_look(commit))
 
     def jobs(self, commit: str) -> list[CiJob]:
         """Not those of a pull request that had this commit as its head."""

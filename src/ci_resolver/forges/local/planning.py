@@ -12,6 +12,7 @@ from ci_resolver.domain.files import Files
 from ci_resolver.domain.recipes import Recipe
 from ci_resolver.policy.from_settings import kinds_needing_approval, policy_of
 from ci_resolver.settings import FILE_NAME
+from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.parsing import parse_settings, read_settings
 from ci_resolver.settings.schema import CheckSettings, SandboxSettings, Settings, StepSettings
 
@@ -21,7 +22,7 @@ Installed = Callable[[str], bool]
 def governing_plan(
     base: Files,
     head: Files,
-    config: Path | None,
+    config: Path | Ceiling | None,
     installed: Installed,
     recipes: Sequence[Recipe] = (),
     *,
@@ -32,14 +33,17 @@ def governing_plan(
 
     `since` is where the Change left the base, if that is an older commit than `base`.
     """
-    if config is None:
+    if isinstance(config, Path):
+        proposed = settings = read_settings(config)
+    else:
         proposed = settings_in(head, FILE_NAME)
-        settings = settings_in(base, f"{FILE_NAME} on the base (pass --config to use another)")
+        settings = settings_in(base, f"{FILE_NAME} on the base" + " (pass --config to use another)" * (not config))
         if since and since.read(FILE_NAME) == head.read(FILE_NAME):
             proposed = settings
-    else:
-        proposed = settings = read_settings(config)
-    origin = config.name if config else FILE_NAME
+    refused: list[str] = []
+    if isinstance(config, Ceiling):
+        (settings, refused), (proposed, _) = config.over(settings), config.over(proposed)
+    origin = config.name if isinstance(config, Path) else FILE_NAME
     required, wanted = _plan(settings, base, origin, installed), _plan(proposed, head, origin, installed)
     ignored = list(_ignored_edits(required, wanted))
     ignored += [
@@ -47,7 +51,7 @@ def governing_plan(
         for table in Settings.model_fields
         if table != "checks" and getattr(proposed, table) != getattr(settings, table)
     ]
-    if ignored and proposed != settings:
+    if ignored and proposed != settings and not config:
         ignored.append(f"To try the Change's settings now, pass `--config {FILE_NAME}`.")
     if config is None and not own:
         if settings.agents:
@@ -75,7 +79,7 @@ def governing_plan(
     return settings, Plan(
         tuple(checks),
         tuple(unchecked),
-        (*required.notes, *ignored),
+        (*required.notes, *ignored, *refused),
         kinds_needing_approval(settings),
         policy_of(settings, origin, recipes),
     )

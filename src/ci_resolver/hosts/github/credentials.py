@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -81,6 +82,9 @@ class AppCredentials(Credentials):
         return {"Authorization": f"Bearer {signed}"}
 
 
+_shared_app = cache(AppCredentials)  # its token lasts an hour
+
+
 def api_url_of(address: Address, env: Mapping[str, str]) -> str:
     if may_get_token(address, env) and (given := url_in("GITHUB_API_URL", env)):
         return given
@@ -97,7 +101,7 @@ def credentials_for(address: Address, env: Mapping[str, str]) -> Credentials:
     token = env.get("GITHUB_TOKEN", "").strip() or env.get("GH_TOKEN", "").strip()
     if app_id := env.get("GITHUB_APP_ID", "").strip():
         if key := _private_key(env):
-            return AppCredentials(api_url, address.project, app_id, key, for_git=for_git)
+            return _shared_app(api_url, address.project, app_id, key, for_git=for_git)
         if not token:
             raise InputError("bad-token", "GITHUB_APP_ID needs GITHUB_APP_PRIVATE_KEY or GITHUB_APP_PRIVATE_KEY_FILE.")
     return Credentials(token, for_git=for_git)

@@ -1,0 +1,34 @@
+"""Deleting old logs. What was concluded from them stays."""
+
+import zlib
+from datetime import datetime
+
+from sqlalchemy import Engine, select, union
+
+from ci_resolver.domain.resolution import State
+from ci_resolver.ledger.database import reading, transaction
+from ci_resolver.ledger.tables import deliveries, entries, evidence, logs, resolutions
+
+_GONE = zlib.compress(b"[ci-resolver deleted this log, which was older than keep_logs_days]\n")
+_AT_A_TIME = 200
+
+
+def forget_logs(engine: Engine, before: datetime) -> int:
+    """Equal logs are stored once, so one goes only when nothing newer, or unfinished, has it. Returns how many."""
+    is_needed = (resolutions.c.started >= before) | (resolutions.c.state == State.RUNNING)
+    needed = union(*(select(each.c.log).join(resolutions).where(is_needed) for each in (evidence, entries)))
+    with reading(engine) as connection:
+        old = connection.scalars(
+            select(logs.c.digest).where(logs.c.zlib != _GONE).except_(select(needed.subquery()))
+        ).all()
+    for start in range(0, len(old), _AT_A_TIME):
+        with transaction(engine) as connection:
+            connection.execute(
+                logs.update().where(logs.c.digest.in_(old[start : start + _AT_A_TIME])).values(zlib=_GONE)
+            )
+    return len(old)
+
+
+def forget_deliveries(engine: Engine, before: datetime) -> None:
+    with transaction(engine) as connection:
+        connection.execute(deliveries.delete().where(deliveries.c.received < before))

@@ -1,0 +1,170 @@
+"""What the service does with a task. Each turn yields between its steps, and none waits for CI."""
+
+import os
+from collections.abc import Callable, Generator, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.errors import InputError, ResolverError
+from ci_resolver.domain.hosting import Address, PullRequest, Status
+from ci_resolver.domain.resolution import State
+from ci_resolver.domain.tasks import Hint, Notes, Task, TaskKind
+from ci_resolver.forges.hosted.opening import Options, name_of
+from ci_resolver.forges.hosted.trunk import TrunkCi
+from ci_resolver.forges.hosted.writing import Writer
+from ci_resolver.forges.patience import Patience
+from ci_resolver.hosts.finding import connect
+from ci_resolver.hosts.http import RefusedError
+from ci_resolver.hosts.protocol import Host
+from ci_resolver.ledger import tasks
+from ci_resolver.ledger.database import state_home
+from ci_resolver.ledger.opinions import stored_opinions
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.operations.places import Hosted
+from ci_resolver.operations.pull_requests import Found, open_pull, uncovered_more
+from ci_resolver.operations.resolve import lock_on
+from ci_resolver.operations.sweep import sweep_hosted
+from ci_resolver.operations.triage import Triage, open_triage
+from ci_resolver.recipes.catalogue import RECIPES
+from ci_resolver.redaction import printable, redact
+from ci_resolver.settings.narrowing import Ceiling
+from ci_resolver.settings.schema import Settings
+
+
+@dataclass(frozen=True)
+class Mandate:
+    """What the operator lets the service do."""
+
+    settings: Settings
+    repositories: tuple[Address, ...]
+    publish: bool = False
+    apply: bool = False
+    run: bool = True
+
+
+class Turn:
+    def __init__(self, task: Task, mandate: Mandate, ledger: Ledger, progress: Callable[[str], None]) -> None:
+        self.task, self._mandate, self._ledger, self._progress = task, mandate, ledger, progress
+        self.notes = replace(task.notes, seen=()) if task.afresh else task.notes
+        self.patience = Patience(dict(task.notes.waits), leaves=True)
+
+    def steps(self) -> Generator[None]:
+        """Raises NotYetError where CI has to be waited for."""
+        address = next((each for each in self._mandate.repositories if each.repository == self.task.repository), None)
+        if address is None:
+            self.notes = Notes()
+            return
+        if self.task.afresh:
+            tasks.amend(self._ledger.engine, self.task.turn or "", afresh=False, notes=self.notes)
+        host = connect(address, os.environ)
+        match self.task.kind:
+            case TaskKind.PULL:
+                yield from self._pull(host)
+            case TaskKind.TRIAGE:
+                yield from self._triage(host)
+            case TaskKind.COMMIT:
+                pulls = [_hint(each) for each in host.open_pull_requests() if each.head == self.task.name]
+                self._ask(*pulls or [Hint(TaskKind.TRIAGE)])
+            case TaskKind.RECONCILE:
+                self._reconcile(host)
+            case TaskKind.SWEEP:
+                sweep_hosted(Hosted(host, address, None), publish=self._mandate.publish, progress=self._progress)
+
+    def _pull(self, host: Host) -> Iterator[None]:
+        name = f"#{self.task.name}"
+        with lock_on(state_home(), self.task.repository, name, self._progress):
+            pull = _pull_request(host, int(self.task.name))
+            if pull is None or not pull.is_open:
+                self._leave_alone(name)
+                return
+            try:
+                yield from self._resolve(Found(host, pull, None))
+            except InputError as error:
+                self._show_on_the_gate(host, pull, error)
+                raise
+
+    def _resolve(self, found: Found) -> Iterator[None]:
+        mandate, ledger, before = self._mandate, self._ledger, self.notes
+        options = Options(
+            config=self._ceiling(),
+            recipes=RECIPES,
+            publish=mandate.publish,
+            apply=mandate.apply,
+            run=mandate.run,
+            progress=self._progress,
+            patience=self.patience,
+        )
+        with open_pull(found, ledger, options) as (loop, opened):
+            news = opened.news()
+            if news in before.seen and ledger.load(before.resolution).state is State.FINISHED:
+                return
+            name = loop.begin()
+            # A resolution keeps the evidence that it has, so news that came while it was under way needs another.
+            is_behind = name == before.resolution and news not in before.seen
+            is_behind &= found.pull.head == opened.forge.about.change.head
+            self._note(resolution=name, seen=() if is_behind else (news,))
+            yield from loop.steps(name)
+        result = ledger.load(name)
+        self._progress(f"Resolution {name} is {result.state}: {result.summary.verdict or 'no verdict'}")
+        if is_behind or result.state is State.SUPERSEDED or uncovered_more(result):
+            self._ask(replace(_hint(found.pull), afresh=True))
+
+    def _leave_alone(self, name: str) -> None:
+        if running := self._ledger.running(self.task.repository, name):
+            self._ledger.supersede(running.id)
+        self._ledger.forget_attention_on(self.task.repository, name)
+        self.notes = Notes()
+
+    def _show_on_the_gate(self, host: Host, pull: PullRequest, error: ResolverError) -> None:
+        """Nobody watches a server's output, and an earlier success must not stand."""
+        if self.notes.seen != (said := (digest(pull.head, error.message),)):
+            why, name = redact(printable(error.message)), self._mandate.settings.forge.status
+            with suppress(InputError):
+                Writer(host, self._mandate.publish).status(pull.head, name, Status.FAILURE, why, "")
+            self._note(seen=said)
+
+    def _triage(self, host: Host) -> Iterator[None]:
+        settings, branch = self._mandate.settings, host.default_branch()
+        telling = TrunkCi(host, branch, settings.forge.status).telling_commits()
+        news = {commit: digest([(run.id, run.attempts, run.state) for run in runs]) for commit, runs in telling.items()}
+        run = self._mandate.run and settings.forge.experiments
+        asked = Triage(branch, self._ceiling(), self._mandate.publish, run, None, self._progress, None, self.patience)
+        for commit in [commit for commit in reversed(news) if news[commit] not in self.notes.seen]:
+            with open_triage(Hosted(host, host.address, None), replace(asked, commit=commit)) as loop:
+                yield from loop.steps(loop.begin())
+            self._note(seen=(*(each for each in self.notes.seen if each in news.values()), news[commit]))
+
+    def _reconcile(self, host: Host) -> None:
+        repository, branch, pulls = self.task.repository, self.task.name, host.open_pull_requests()
+        if branch:
+            based_on_it = (each for each in pulls if each.base_branch == branch)
+            under_way = (each for each in based_on_it if self._ledger.running(repository, name_of(each)))
+            self._ask(*(replace(_hint(each), moved=True) for each in under_way))
+            return
+        known = (Hint(each.kind, each.name) for each in tasks.tasks_of(self._ledger.engine, repository, TaskKind.PULL))
+        hints = {Hint(TaskKind.TRIAGE), *known, *map(_hint, pulls)}
+        self._ask(*(replace(each, afresh=self.task.afresh and each.kind is TaskKind.PULL) for each in hints))
+
+    def _ceiling(self) -> Ceiling:
+        return Ceiling(self._mandate.settings, stored_opinions(self._ledger.engine))
+
+    def _ask(self, *hints: Hint) -> None:
+        tasks.ask(self._ledger.engine, self.task.repository, hints)
+
+    def _note(self, *, seen: tuple[str, ...], resolution: str | None = None) -> None:
+        self.notes = replace(self.notes, seen=seen, resolution=resolution or self.notes.resolution)
+        tasks.amend(self._ledger.engine, self.task.turn or "", notes=self.notes)
+
+
+def _hint(pull: PullRequest) -> Hint:
+    return Hint(TaskKind.PULL, str(pull.number))
+
+
+def _pull_request(host: Host, number: int) -> PullRequest | None:
+    try:
+        return host.pull_request(number)
+    except RefusedError as refusal:
+        if refusal.status == 404:
+            return None
+        raise

@@ -1,0 +1,24 @@
+"""Which of the service's tasks goes next, and when one that failed is tried again."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from ci_resolver.domain.tasks import Task
+
+_LONGEST_BACKOFF = 900.0
+
+
+def next_task(tasks: Sequence[Task], slots: int, worker: str, served: Mapping[str, int]) -> Task | None:
+    """`tasks` are in hand or due, the oldest first. `served` tells which repositories this worker served last.
+
+    The repository with the least in hand goes first, and none takes a worker's last slot for a second task.
+    """
+    in_hand = Counter(task.repository for task in tasks if task.turn)
+    here = Counter(task.repository for task in tasks if task.turn and task.worker == worker)
+    free = slots - here.total()
+    waiting = [task for task in tasks if not task.turn and free > bool(here[task.repository])]
+    return min(waiting, key=lambda task: (in_hand[task.repository], served.get(task.repository, 0)), default=None)
+
+
+def backoff(failures: int) -> float:
+    return min(_LONGEST_BACKOFF, 2.0 ** min(failures, 10))

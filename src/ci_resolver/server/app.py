@@ -1,0 +1,51 @@
+"""The service's routes."""
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from starlette.concurrency import run_in_threadpool
+
+from ci_resolver import __version__
+from ci_resolver.domain.errors import OutsideError, ResolverError
+from ci_resolver.domain.hosting import HostKind
+from ci_resolver.ledger.workers import beats
+from ci_resolver.render.documents import error_document
+from ci_resolver.server.body_limit import BodyLimit
+from ci_resolver.server.site import Site
+from ci_resolver.server.web import add_web
+from ci_resolver.server.webhooks.intake import Intake
+
+_STATUSES = {"bad-signature": 401, "bad-payload": 400}
+
+
+def make_app(site: Site, intake: Intake) -> FastAPI:
+    app = FastAPI(title="ci-resolver", version=__version__, docs_url=None, redoc_url=None, openapi_url=None)
+
+    @app.get("/healthz", include_in_schema=False)
+    def health() -> JSONResponse:
+        try:
+            beats(site.engine)
+        except OutsideError as error:
+            return _refusal(error)
+        return JSONResponse({"schema": 1, "status": "ok"})
+
+    @app.post("/webhooks/{forge}", include_in_schema=False)
+    async def webhook(forge: str, request: Request) -> JSONResponse:
+        if forge not in tuple(HostKind):
+            return JSONResponse(error_document("not-found", f"the forges are {', '.join(HostKind)}"), 404)
+        try:
+            outcome = await run_in_threadpool(intake.take, HostKind(forge), request.headers, await request.body())
+        except ResolverError as error:
+            return _refusal(error)
+        return JSONResponse({"schema": 1, "delivery": outcome}, 202)
+
+    add_web(app, site)
+    app.add_middleware(BodyLimit)
+    return app
+
+
+def _refusal(error: ResolverError) -> JSONResponse:
+    """Anyone may be asking, so what is wrong with the database is not told."""
+    status = _STATUSES.get(error.code, 503)
+    return JSONResponse(
+        error_document(error.code, "the ledger cannot be used" if status == 503 else error.message), status
+    )

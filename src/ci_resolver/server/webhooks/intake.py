@@ -1,0 +1,58 @@
+"""Receiving a delivery: it is stored before it is acknowledged."""
+
+import hashlib
+import json
+import logging
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from urllib.parse import parse_qs
+
+from sqlalchemy import Engine
+
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.hosting import HostKind
+from ci_resolver.ledger.tasks import receive
+from ci_resolver.operations.turns import Mandate
+from ci_resolver.server.webhooks.events import hints_in, project_of
+from ci_resolver.server.webhooks.signatures import is_genuine
+
+_ID_HEADERS = ("x-gitea-delivery", "x-github-delivery", "idempotency-key", "webhook-id", "x-gitlab-event-uuid")
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Intake:
+    engine: Engine
+    mandate: Mandate
+    secret: str
+    wake: Callable[[], None]
+
+    def take(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> str:
+        """What became of it. One that we have no use for is no error: a forge would switch the hook off."""
+        if not is_genuine(kind, self.secret, headers, body, time.time()):
+            why = "its signature is missing or wrong" if self.secret else "CI_RESOLVER_WEBHOOK_SECRET is not set"
+            raise InputError("bad-signature", f"the delivery was refused: {why}")
+        payload, event = _payload(body), headers.get(f"x-{kind}-event", "")
+        project = project_of(kind, payload).lower()
+        listed = (each for each in self.mandate.repositories if (each.kind, each.project.lower()) == (kind, project))
+        if (address := next(listed, None)) is None:
+            return "not-listed"
+        if not (hints := hints_in(kind, event, payload, self.mandate.settings.forge.status)):
+            return "ignored"
+        # Headers are not signed, so an id alone must not be able to hide another delivery.
+        name = digest([headers.get(each) for each in _ID_HEADERS], event, hashlib.sha256(body).hexdigest(), length=32)
+        if not receive(self.engine, name, address.repository, event, hints):
+            return "duplicate"
+        self.wake()
+        log.info("Delivery stored", extra={"fields": {"repository": address.repository, "event": event}})
+        return "stored"
+
+
+def _payload(body: bytes) -> object:
+    try:
+        return json.loads(parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body)
+    except (ValueError, KeyError, RecursionError) as error:
+        raise InputError("bad-payload", "the delivery is not JSON") from error

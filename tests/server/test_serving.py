@@ -1,0 +1,81 @@
+"""The real command, with a real database, git and CI jobs."""
+
+import json
+import re
+import signal
+
+import httpx
+
+from ci_resolver.domain.resolution import State, Verdict
+from ci_resolver.ledger import tasks
+from tests.hosts.gitea.world import GiteaWorld
+from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, pull
+from tests.server.service import SECRET, Service, eventually, on_pulls, run_ended
+
+
+def settled(ledger):
+    return eventually(lambda: not tasks.unsettled(ledger.engine))
+
+
+def test_a_killed_workers_resolution_is_finished_by_another_and_nothing_is_written_twice(
+    github, repo, any_database, ledger, tmp_path
+):
+    project = github.project(FILES, {"tests": PYTEST})
+    url, head = pull(project, DEFECT)
+    env, arguments = repo.env | github.env | any_database, ("--repository", project.url, "--publish")
+    posted = github.server.hold("POST", "/issues/1/comments$")
+
+    with Service(env, *arguments) as first:  # no delivery comes: it reconciles as it starts
+        assert posted.reached.wait(90)
+        assert on_pulls(ledger) == [("#1", State.RUNNING, None)]
+        first.kill()
+    posted.go_on.set()
+
+    with Service(env, *arguments) as second:
+        eventually(lambda: project.status(head, "ci-resolver") == "failure")
+        settled(ledger)
+        assert second.said("Taking over")
+        again = run_ended(project.url, head, url)
+        assert [second.deliver("workflow_run", again, "one") for _ in range(2)] == ["stored", "duplicate"]
+        assert second.deliver("workflow_run", run_ended(project.url, head)) == "stored"
+        settled(ledger)
+        second.process.send_signal(signal.SIGTERM)
+        assert second.process.wait(30) == 0
+
+    assert on_pulls(ledger) == [("#1", State.FINISHED, Verdict.CODE_CHANGE_NEEDED)]
+    assert len(project.comments(url)) == 1
+    assert {"time", "level", "message"} <= set.intersection(*(set(json.loads(line)) for line in second.lines))
+
+
+def test_real_webhooks_from_gitea_bring_a_fix_an_answer_and_a_triage(repo):
+    with GiteaWorld() as world:
+        project = world.project(FILES, {"check": f"{FORMAT}\n{PYTEST}"})
+        project.wait(project.head("main"))
+        with Service(repo.env | world.env, "--repository", project.url, "--publish", "--apply") as service:
+            project.add_webhook(f"{service.url}/webhooks/gitea", SECRET)
+
+            url, broken = pull(project, {"cart.py": CODE.replace("price + 5", "price+5")}, "untidy")
+            fixed = eventually(lambda: (head := project.head("untidy")) != broken and head)
+            eventually(lambda: project.status(fixed, "ci-resolver") == "success")
+            assert "CHANGED" in project.comments(url)[0]
+
+            url, head = pull(project, {"test_cart.py": SKIP["test_cart.py"].replace("\n", "\n\n", 1)}, "skips")
+            eventually(lambda: project.status(head, "ci-resolver") == "failure")
+            command = re.search(r"/ci-resolver approve \w+", project.comments(url)[0])[0]
+            project.say(url, f"{command} it is obsolete")
+            eventually(lambda: project.status(head, "ci-resolver") == "success")
+
+            culprit = project.push("main", DEFECT)
+            (issue,) = eventually(project.issues)
+            assert culprit in issue["body"]
+            assert not service.said('"error"')
+
+
+def test_it_starts_with_nothing_set_and_lets_nobody_in(repo):
+    with Service(repo.env | {"CI_RESOLVER_WEBHOOK_SECRET": ""}) as service, httpx.Client(trust_env=False) as client:
+        assert service.url.startswith("http://127.0.0.1:")
+        assert client.get(f"{service.url}/healthz").status_code == 200
+        assert client.get(f"{service.url}/api/v1/resolutions").status_code == 401
+        assert service.post("gitlab", b"{}", {"X-Gitlab-Token": ""}).status_code == 401
+        taken = repo.cli("serve", "--port", service.url.rpartition(":")[2])
+        assert (taken.returncode, "cannot listen" in taken.stderr) == (4, True)

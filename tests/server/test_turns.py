@@ -1,0 +1,205 @@
+"""A worker's turns, taken one step at a time in this process."""
+
+import os
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from unittest import mock
+
+import pytest
+from sqlalchemy import update
+
+from ci_resolver.domain.resolution import State, Verdict
+from ci_resolver.domain.tasks import Hint, TaskKind
+from ci_resolver.hosts.finding import address_of
+from ci_resolver.ledger import retention, tables, tasks
+from ci_resolver.ledger.database import open_database, state_home, transaction
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.ledger.sweeping import latest_sweeps
+from ci_resolver.operations.answering import Who, answer
+from ci_resolver.operations.turns import Mandate
+from ci_resolver.server.worker import Worker
+from ci_resolver.settings.parsing import parse_settings
+from tests.hosts.gitlab.world import GitLabWorld
+from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, pull
+from tests.hosts.stand_in import Reply
+from tests.server.service import on_pulls
+
+FIRST = Hint(TaskKind.PULL, "1")
+# Quicker than pytest, and read as a failing test all the same.
+UNITTEST = "python -m unittest -q"
+SMALL = {
+    "cart.py": CODE,
+    "test_cart.py": "import unittest\n\nimport cart\n\n\nclass Cart(unittest.TestCase):\n"
+    "    def test_total(self):\n        self.assertEqual(cart.total(10), 15)\n",
+}
+
+
+class Bench:
+    def __init__(self, project, settings=""):
+        self.project, self.ledger = project, Ledger(open_database(state_home()))
+        mandate = Mandate(parse_settings(settings, "operator"), (address_of(project.url, os.environ),), True, True)
+        self.worker = Worker("here", self.ledger.engine, mandate)
+
+    def ask(self, *hints):
+        tasks.ask(self.ledger.engine, self.project.url, hints)
+        return self
+
+    def begin(self):
+        due = tasks.in_hand_or_due(self.ledger.engine)
+        return tasks.claim(self.ledger.engine, due[0], "here") if due else None
+
+    def finish(self, turn):
+        while self.worker.step(turn):
+            pass
+        self.worker.close(turn)
+
+    def work(self):
+        for _ in range(20):
+            if (turn := self.begin()) is None:
+                return self
+            self.finish(turn)
+        pytest.fail("it never comes to rest")
+
+    @property
+    def left(self):
+        return tasks.unsettled(self.ledger.engine)
+
+
+@pytest.fixture
+def here(repo, github):
+    with mock.patch.dict(os.environ, repo.env, clear=True):
+        yield github
+
+
+def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sandbox):
+    project = here.project(SMALL, {"format": FORMAT})
+    url, broken = pull(project, {"cart.py": CODE.replace("price + 5", "price+5")})
+    with here.server.paused():
+        bench = Bench(project).ask(FIRST).work()
+        assert on_pulls(bench.ledger) == [("#1", State.RUNNING, None)]
+        assert [(task.turn, bool(task.due)) for task in bench.left] == [(None, True)]
+    project.wait(fixed := project.head("topic"))
+
+    bench.ask(Hint(TaskKind.COMMIT, fixed)).work()
+    bench.ask(FIRST, Hint(TaskKind.COMMIT, broken)).work()  # a duplicate, and one that came late
+
+    assert on_pulls(bench.ledger) == [("#1", State.FINISHED, Verdict.CHANGED)]
+    assert (project.status(fixed, "ci-resolver"), len(project.comments(url)), bench.left) == ("success", 1, [])
+
+
+def test_someone_elses_push_supersedes_it_before_its_ci_has_ended(here):
+    project = here.project(SMALL, {"tests": UNITTEST})
+    url, broken = pull(project, DEFECT)
+    bench = Bench(project).ask(FIRST)
+    turn = bench.begin()
+    assert bench.worker.step(turn)
+    with here.server.paused():
+        mended = project.push("topic", {"cart.py": CODE + "# mended\n"})
+        bench.ask(replace(FIRST, moved=True))
+        assert not bench.worker.step(turn)
+        assert on_pulls(bench.work().ledger) == [("#1", State.SUPERSEDED, None)]
+    project.wait(mended)
+
+    bench.ask(FIRST).work()
+
+    assert on_pulls(bench.ledger)[1:] == [("#1", State.FINISHED, Verdict.NO_CHANGE_NEEDED)]
+    assert (project.comments(url), project.status(broken, "ci-resolver")) == ([], None)
+
+
+def test_a_base_with_new_settings_supersedes_it(here):
+    project = here.project(SMALL, {"tests": UNITTEST})
+    pull(project, DEFECT)
+    bench = Bench(project).ask(FIRST)
+    turn = bench.begin()
+    assert bench.worker.step(turn)
+    project.wait(project.push("main", {"ci-resolver.toml": "[policy]\nfix_attempts = 1\nrounds = 50\n"}))
+
+    bench.ask(Hint(TaskKind.RECONCILE, "main"))
+    bench.finish(
+        tasks.claim(bench.ledger.engine, tasks.tasks_of(bench.ledger.engine, project.url, "reconcile")[0], "here")
+    )
+    bench.finish(turn)
+
+    assert [state for _, state, _ in on_pulls(bench.work().ledger)] == [State.SUPERSEDED, State.FINISHED]
+    plan = bench.ledger.load(bench.ledger.history(None, 1)[0].id).plan
+    assert (plan.policy.fix_attempts, plan.policy.rounds) == (1, 2)
+    assert any("Ignored: policy.rounds" in note for note in plan.notes)
+
+
+def test_a_rerun_during_a_resolution_is_looked_at_afterwards(here, tmp_path):
+    project = here.project(SMALL, {"tests": f"test ! -e {tmp_path}/broken"})
+    _, head = pull(project, {"note": "x"})
+    bench = Bench(project).ask(FIRST)
+    turn = bench.begin()
+    assert bench.worker.step(turn)  # it has read the pass
+    bench.worker.close(turn)  # and dies
+    (tmp_path / "broken").touch()
+    project.rerun(head, "tests")
+
+    bench.finish(turn)
+
+    bench.work()
+    assert project.status(head, "ci-resolver") == "failure"
+
+
+def test_an_answer_in_the_dashboard_opens_the_gate_and_closing_clears_the_inbox(here):
+    project = here.project(FILES, {"tests": PYTEST})
+    _, head = pull(project, SKIP)
+    other, _ = pull(project, {"test_cart.py": SKIP["test_cart.py"].partition("\n\n\ndef test_free")[0]}, "other")
+    bench = Bench(project).ask(Hint(TaskKind.RECONCILE)).work()
+    (item,) = [item for change, item in bench.ledger.open_attention(None) if change == "#1"]
+    assert project.status(head, "ci-resolver") == "failure"
+
+    answer(Who("maintainer", signed_in=True), item.id, approved=True, reason="it is obsolete")
+    project.wait(project.merge(other))
+
+    bench.work()
+    assert project.status(head, "ci-resolver") == "success"
+    assert bench.ask(Hint(TaskKind.RECONCILE)).work().ledger.open_attention(None) == []
+
+
+def test_a_forge_that_fails_is_tried_again_and_bad_settings_block_the_gate(here):
+    project = here.project(SMALL, {"tests": "true"})
+    _, head = pull(project, {"ci-resolver.toml": "[polcy]\n"})
+    here.server.fail("GET", "/pulls/1$", Reply({"message": "Bad credentials"}, 401))
+
+    (task,) = Bench(project).ask(FIRST).work().left
+    assert ("401" in task.notes.problem, task.due > datetime.now(UTC)) == (True, True)
+
+    (task,) = Bench(project).ask(FIRST).work().left
+    assert ("did you mean policy" in task.notes.problem, task.due) == (True, None)
+    assert project.status(head, "ci-resolver") == "failure"
+
+
+def test_a_late_delivery_of_an_old_failure_reopens_nothing(repo, any_database):
+    with GitLabWorld() as world, mock.patch.dict(os.environ, repo.env | world.env | any_database, clear=True):
+        project = world.project(SMALL, {"tests": UNITTEST})
+        project.wait(project.head("main"))
+        project.wait(red := project.push("main", DEFECT))
+        bench = Bench(project).ask(Hint(TaskKind.COMMIT, red)).work()
+        assert [issue["is_open"] for issue in project.issues()] == [True]
+        project.wait(green := project.push("main", {"cart.py": CODE}))
+
+        for commit in (green, red):
+            bench.ask(Hint(TaskKind.COMMIT, commit)).work()
+
+        assert ([issue["is_open"] for issue in project.issues()], bench.left) == ([False], [])
+        assert [each.head for each in bench.ledger.history(None, 9)] == [green, red]
+        assert len(latest_sweeps(bench.ask(Hint(TaskKind.SWEEP)).work().ledger.engine)) == 1
+
+
+def test_old_logs_go_unless_something_newer_has_the_same(here, any_database):
+    project = here.project(SMALL, {"tests": UNITTEST})
+    pull(project, DEFECT)
+    ledger = Bench(project).ask(FIRST).work().ledger
+    old = ledger.load(ledger.history(None, 1)[0].id)
+    failed, yesterday = old.evidence[0].id, datetime.now(UTC) - timedelta(days=1)
+    assert retention.forget_logs(ledger.engine, yesterday) == 0
+
+    with transaction(ledger.engine) as connection:
+        connection.execute(update(tables.resolutions).values(started=yesterday - timedelta(days=1)))
+    assert retention.forget_logs(ledger.engine, yesterday) > 0
+    assert (b"keep_logs_days" in ledger.log(failed), ledger.load(old.id).conclusion) == (True, old.conclusion)
+
+    ledger.record_evidence(ledger.begin(old.change, old.plan, "again"), [(old.evidence[0], b"a log")])
+    assert retention.forget_logs(ledger.engine, datetime.now(UTC)) == 0
