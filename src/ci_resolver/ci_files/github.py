@@ -97,6 +97,7 @@ class _Reader:
             directory=text(settings.get("working-directory")),
             shell=text(settings.get("shell")),
             allow_failure=text(settings.get("continue-on-error", False)),
+            timeout_minutes=text(settings.get("timeout-minutes")),
         )
         for name in ("action.yml", "action.yaml") if step.uses.startswith("./") else ():
             if self.files.read(action_path := posixpath.normpath(posixpath.join(step.uses, name))) is not None:

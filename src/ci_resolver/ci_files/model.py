@@ -24,6 +24,7 @@ class JobStep:
     directory: str = ""
     shell: str = ""
     allow_failure: str = "false"
+    timeout_minutes: str = ""
     is_cleanup: bool = False  # GitLab's after_script, which cannot fail the job
 
 

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from ci_resolver.domain.diagnosis import FlakeHint
+from ci_resolver.domain.incidents import Trouble
 from ci_resolver.domain.resolution import Issue
 
 LABEL = "sweep"
@@ -29,6 +30,7 @@ class CheckRun:
     seconds: float = 0.0
     limit: float | None = None
     steps: Mapping[str, float] = field(default_factory=dict)
+    step_limits: Mapping[str, float] = field(default_factory=dict)
     faults: tuple[Fault, ...] = ()
     roll: Collection[str] | None = None  # the tests that ran; None where nothing lists them
     lists_every_fault: bool = False
@@ -44,6 +46,8 @@ class KnownIssue:
     url: str = ""
     is_open: bool = True
     swept_at: datetime | None = None  # when a sweep last filed or reopened it
+    flakes: tuple[Trouble, ...] = ()  # that it is about
+    sightings: int = 0  # in the days that were read
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path, PurePosixPath
 
-from ci_resolver.ci_files import Pipeline
+from ci_resolver.ci_files import JobStep, Pipeline
 from ci_resolver.domain.errors import InputError, OutsideError
 from ci_resolver.domain.hosting import CiJob, JobState
-from ci_resolver.domain.sweep import LABEL, CheckRun, Coverage, Gathered, KnownIssue, Sources
-from ci_resolver.forges.hosted.marks import keys_in, mark_of
+from ci_resolver.domain.sweep import CheckRun, Coverage, Gathered, Sources
 from ci_resolver.forges.hosted.mirror import Mirror, unreachable
 from ci_resolver.forges.hosted.planning import definition_of, pipelines_of
-from ci_resolver.forges.hosted.writing import Writer
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.operations.places import Hosted
+from ci_resolver.operations.sweep_issues import known_issues
 from ci_resolver.operations.sweep_sources import read_sources
 from ci_resolver.policy.sweep.coverage_reports import read_coverage
 from ci_resolver.policy.sweep.results import with_results
@@ -24,7 +23,6 @@ from ci_resolver.workspace.tree import Tree
 
 _MOST_RUNS, _MOST_COMMITS, _MOST_CHANGES = 500, 100, 20
 _MOST_DOWNLOADS, _MOST_BYTES = 120, 500 << 20
-_MOST_THREADS = 50
 _MOST_ERRORS = 3
 _FOR_A_CHANGE = re.compile(r"pull_request|merge_request|merge_group")
 _OURS = re.compile(r"ci-resolver\b")
@@ -33,7 +31,7 @@ _OURS = re.compile(r"ci-resolver\b")
 def gather_hosted(place: Hosted, home: Path, now: datetime, days: int, progress: Callable[[str], None]) -> Gathered:
     host, since = place.host, now - timedelta(days=days)
     reader, branch = _Reader(host, progress), host.default_branch()
-    issues = tuple(_issues(host, now))
+    issues = tuple(known_issues(host, since, now))
     sources, pipelines = reader.files(Mirror.of(host, home, place.nearby), branch, now)
     jobs = reader.jobs(branch, since)
     name = _namer([job for job, _ in jobs])
@@ -142,7 +140,7 @@ def _namer(jobs: Sequence[CiJob]) -> Callable[[CiJob], str]:
 
 def _run(job: CiJob, name: str, at: datetime, pipelines: Sequence[Pipeline]) -> CheckRun:
     written = definition_of(job, pipelines)
-    minutes = written.timeout_minutes if written else ""
+    limits = {_shown_name(step): _seconds(step.timeout_minutes) for step in (written.steps if written else ())}
     steps: dict[str, float] = defaultdict(float)
     for step in job.steps:
         steps[step.name] += step.seconds
@@ -154,27 +152,16 @@ def _run(job: CiJob, name: str, at: datetime, pipelines: Sequence[Pipeline]) -> 
         at=at,
         passed=job.state is JobState.PASSED,
         seconds=(job.finished - job.started).total_seconds() if job.started and job.finished else 0.0,
-        limit=float(minutes) * 60 if re.fullmatch(r"[0-9]+(\.[0-9]+)?", minutes) else None,
+        limit=_seconds(written.timeout_minutes) if written else None,
         steps=steps,
+        step_limits={name: limit for name, limit in limits.items() if limit},
         source=job.url,
     )
 
 
-def occasion_at(now: datetime) -> str:
-    """Dated, so that a later sweep reopens an issue whose finding has come back."""
-    return f"{LABEL}-{now:%Y-%m-%d}"
+def _shown_name(step: JobStep) -> str:
+    return step.name or "Run " + (step.uses or step.run.strip().partition("\n")[0])
 
 
-def _issues(host: Host, now: datetime) -> Iterator[KnownIssue]:
-    tickets = {each.number: each for each in (*host.tickets(), *host.tickets(LABEL, closed_too=True))}
-    ours = {n: each for n, each in tickets.items() if keys_in(each.body) and host.is_us(each.author)}
-    talked_of = [n for n, each in ours.items() if each.comments][:_MOST_THREADS]
-    for number, ticket in tickets.items():
-        if number in ours:
-            notes = Writer(host, for_real=False).evidence_on(ticket) if number in talked_of else []
-            written = [(ticket.body, ticket.created or now), *((each.body, each.created) for each in notes)]
-            swept = [at for body, at in written if any(word.startswith(f"{LABEL}-") for word in mark_of(body))]
-            keys = tuple(sorted(keys_in(ticket.body)))
-            yield KnownIssue(str(number), keys, "", ticket.url, ticket.is_open, max(swept, default=None))
-        else:
-            yield KnownIssue(str(number), (), f"{ticket.title}\n{ticket.body}", ticket.url, ticket.is_open)
+def _seconds(minutes: str) -> float | None:
+    return float(minutes) * 60 if re.fullmatch(r"[0-9]+(\.[0-9]+)?", minutes) else None

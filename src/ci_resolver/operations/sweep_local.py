@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import Evidence, Side
+from ci_resolver.domain.incidents import Incident
 from ci_resolver.domain.resolution import Resolution
 from ci_resolver.domain.sweep import CheckRun, Gathered, KnownIssue
 from ci_resolver.ledger.incidents import incidents_of
@@ -39,8 +40,13 @@ def gather_local(checkout: Checkout, ledger: Ledger, now: datetime, days: int) -
             else:
                 runs.append(_run(item, resolution))
     incidents = (each for each in incidents_of(ledger.engine, [repository]) if each.closed is None)
-    issues = tuple(KnownIssue(each.issue, (each.trouble.key,)) for each in incidents)
+    issues = tuple(_issue(each, set(ids)) for each in incidents)
     return Gathered(repository, branch, now, days, tuple(runs), failed_on_changes, issues, (), sources, tuple(unread))
+
+
+def _issue(incident: Incident, recent: set[str]) -> KnownIssue:
+    trouble, sightings = incident.trouble, len(recent.intersection(incident.resolutions))
+    return KnownIssue(incident.issue, (trouble.key,), flakes=(trouble,) * trouble.is_flake, sightings=sightings)
 
 
 def _default_tip(checkout: Checkout) -> Base:

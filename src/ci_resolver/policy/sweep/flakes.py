@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from statistics import mode
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.policy import Owner
-from ci_resolver.domain.sweep import CheckRun, Concern, Fault, Share, SweepFinding
+from ci_resolver.domain.sweep import CheckRun, Concern, Fault, KnownIssue, Share, SweepFinding
 from ci_resolver.policy.flake_rates import Rate
 from ci_resolver.policy.sweep import costs
 
@@ -28,6 +28,20 @@ def flakes(by_check: dict[str, list[CheckRun]], days: int) -> Iterator[SweepFind
     for (subject, is_test), seen in proven.items():
         key = digest(Owner.FLAKE.value, subject if is_test else (None, subject), length=32)
         yield _finding(key, subject, seen, passes[subject, is_test], days)
+
+
+def flakes_in_issues(issues: Sequence[KnownIssue], found: Collection[str], days: int) -> Iterator[SweepFinding]:
+    """Those that `resolve` or `triage` met, perhaps on a Change, and that are not among the keys `found`."""
+    lately = (each for each in issues if each.is_open and each.sightings)
+    by_key = {it.key: (each, it) for each in lately for it in each.flakes}
+    for key, (issue, it) in by_key.items():
+        if key not in found:
+            times = "once" if issue.sightings == 1 else f"{issue.sightings} times"
+            summary = f"Its issue records it {times} in these days; the default branch's runs give no rate."
+            summary += f" Likely kind: {it.hint}." if it.hint else ""
+            minutes = costs.weekly(issue.sightings * costs.RED_RUN, days)
+            evidence = (f"Seen in the check {it.check}.",)
+            yield SweepFinding(Concern.FLAKY, key, it.test or it.check, summary, minutes, evidence, hint=it.hint)
 
 
 def _in_one_check(runs: Sequence[CheckRun]) -> Iterator[tuple[str | None, list[_Seen], int]]:

@@ -10,7 +10,7 @@ from ci_resolver.domain.incidents import Trouble
 from ci_resolver.domain.resolution import Issue
 from ci_resolver.domain.sweep import LABEL, CheckRun, Concern, Gathered, KnownIssue, Sweep, SweepFinding
 from ci_resolver.policy.issues import names_trouble
-from ci_resolver.policy.sweep.flakes import flakes
+from ci_resolver.policy.sweep.flakes import flakes, flakes_in_issues
 from ci_resolver.policy.sweep.gaps import low_coverage, measured_files, untested
 from ci_resolver.policy.sweep.timing import FEWEST_FOR_A_QUESTION, FEWEST_FOR_A_TREND, near_limit, never_fails, slowing
 from ci_resolver.redaction import fenced, printable, redact
@@ -34,6 +34,7 @@ def assess(seen: Gathered) -> Sweep:
         by_check[run.check].append(run)
     measured = measured_files(seen.coverage, seen.sources.paths)
     found = [*flakes(by_check, seen.days), *low_coverage(measured, seen.sources), *untested(measured, seen.sources)]
+    found += flakes_in_issues(seen.issues, {each.key for each in found}, seen.days)
     for check, runs in by_check.items():
         found += [*slowing(check, runs, seen.days), *near_limit(check, runs, seen.days)]
         if check not in seen.failed_on_changes:
@@ -69,7 +70,7 @@ def _for_showing(finding: SweepFinding, issues: Sequence[KnownIssue]) -> SweepFi
     if issue is None and finding.concern is Concern.FLAKY and re.search(r"::| > |_|[a-z][A-Z]", finding.subject):
         trouble = Trouble(finding.key, "", "", finding.subject)
         issue = next((each for each in issues if each.is_open and names_trouble(each.text, trouble)), None)
-    issue = issue and replace(issue, text="")  # it is not redacted, and a sweep is stored
+    issue = issue and replace(issue, text="", flakes=())  # they are not redacted, and a sweep is stored
     return replace(finding, subject=_clean(finding.subject), evidence=tuple(map(_clean, finding.evidence)), issue=issue)
 
 
@@ -79,7 +80,13 @@ def _clean(text: str) -> str:
 
 def _blind_spots(seen: Gathered, by_check: dict[str, list[CheckRun]], has_coverage: bool) -> Iterator[str]:
     commits = {check: len({run.commit for run in runs}) for check, runs in by_check.items()}
+    passed_on = {(run.check, run.inputs) for run in seen.runs if run.passed}
     lacks = {
+        "Failed and passed on equal inputs, but no log shows a flake": [
+            check
+            for check, runs in by_check.items()
+            if any(not (run.passed or run.faults) and (check, run.inputs) in passed_on for run in runs)
+        ],
         "No list of tests was read, so a pass on retry would not show": [
             check for check, runs in by_check.items() if not any(run.roll for run in runs)
         ],

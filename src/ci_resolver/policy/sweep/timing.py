@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import combinations
 from math import sqrt
 from statistics import median, median_low
@@ -31,6 +32,14 @@ def slowing(check: str, runs: Sequence[CheckRun], days: int) -> list[SweepFindin
 
 
 def near_limit(check: str, runs: Sequence[CheckRun], days: int) -> Iterator[SweepFinding]:
+    """The whole check, and each step that has a limit of its own."""
+    yield from _near_limit(check, runs, days)
+    for step, limit in runs[-1].step_limits.items():
+        alone = [replace(run, seconds=run.steps.get(step, 0.0), limit=limit) for run in runs]
+        yield from _near_limit(f"{check}: {step}", alone, days)
+
+
+def _near_limit(check: str, runs: Sequence[CheckRun], days: int) -> Iterator[SweepFinding]:
     limit = runs[-1].limit
     if not limit:
         return
