@@ -6,6 +6,7 @@ inputs:
     description: >-
       `find` names the pull requests that the event is about. `gate` judges one, and runs none of its code.
       `fix` runs the checks and recipes of the checkout and writes a patch; give that job no write access and no secret.
+      `triage` writes the issue for a red default branch, and `sweep` reports on its last week; neither runs its code.
     required: true
   pull-request:
     description: For `gate`, its number.
@@ -13,7 +14,7 @@ inputs:
     description: For `gate`, the status's name. It must equal `status` under `[forge]` in ci-resolver.toml.
     default: ci-resolver
   token:
-    description: For `find` and `gate`.
+    description: For every mode but `fix`.
     default: ${{ github.token }}
   push-token:
     description: For `gate`, a bot account's token. With it, fixes are pushed.
@@ -35,14 +36,19 @@ outputs:
   patch:
     description: Of `fix`, the patch's path. The file is empty if there is no fix.
     value: ${{ steps.fix.outputs.patch }}
+  page:
+    description: Of `sweep`, the HTML report's path.
+    value: ${{ steps.sweep.outputs.page }}
 
 runs:
   using: composite
   steps:
     - name: Refuse an unknown mode
-      if: inputs.mode != 'find' && inputs.mode != 'gate' && inputs.mode != 'fix'
+      if: >-
+        inputs.mode != 'find' && inputs.mode != 'gate' && inputs.mode != 'fix'
+        && inputs.mode != 'triage' && inputs.mode != 'sweep'
       shell: bash
-      run: echo "::error::mode must be find, gate or fix"; exit 2
+      run: echo "::error::mode must be find, gate, fix, triage or sweep"; exit 2
 
     - name: Find the pull requests
       id: find
@@ -97,6 +103,25 @@ runs:
         PULL_REQUEST: ${{ inputs.pull-request }}
         STATUS: ${{ inputs.status }}
       run: '"$PYTHON" -I "$ACTION/action/github.py" error'
+
+    - name: Triage the default branch
+      if: inputs.mode == 'triage'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+        TOKEN: ${{ inputs.token }}
+      run: '"$PYTHON" -I "$ACTION/action/github.py" triage'
+
+    - name: Sweep the last week
+      id: sweep
+      if: inputs.mode == 'sweep'
+      shell: bash
+      env:
+        ACTION: ${{ github.action_path }}
+        PYTHON: ${{ inputs.python }}
+        TOKEN: ${{ inputs.token }}
+      run: '"$PYTHON" -I "$ACTION/action/github.py" sweep'
 
     - name: Make a fix
       id: fix

@@ -15,15 +15,14 @@ from urllib.request import Request, urlopen
 
 _FIX_WORKFLOW, _FIX_NAME = ".github/workflows/ci-resolver-fix.yml", "ci-resolver fix"
 _ARTIFACT, _PATCH = "ci-resolver-patch", "ci-resolver.patch"
+_TRIAGED = ("push", "schedule", "workflow_dispatch")
 _MOST_BYTES = 1 << 20
 
 env = os.environ
 
 
 def find() -> None:
-    event = json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
-    with Path(env["GITHUB_OUTPUT"]).open("a") as output:
-        print(f"pull-requests={json.dumps(_numbers_for(event))}", file=output)
+    _set_output("pull-requests", json.dumps(_numbers_for(_event())))
 
 
 def pending() -> None:
@@ -37,25 +36,52 @@ def error() -> None:
 def gate() -> None:
     if (pull := _open_pull()) is None:
         return
-    scratch = Path(env["RUNNER_TEMP"])
-    patch = scratch / _PATCH
+    patch = Path(env["RUNNER_TEMP"], _PATCH)
     patch.write_bytes(b"" if _is_gitea() else _patch_for(pull))
-    command = [str(scratch / "ci-resolver/bin/ci-resolver"), "resolve", pull["html_url"], "--publish", "--no-run"]
-    command += ["--patch", str(patch), "--format", "markdown"]
-    command += ["--apply"] * bool(env.get("PUSH_TOKEN") or env.get("APP_ID"))
-    # Progress names the Change's jobs, which the runner must not take for commands.
-    resume = secrets.token_hex()
-    print(f"::stop-commands::{resume}", flush=True)
-    done = subprocess.run(
-        command, cwd=scratch, env={**env, **_credentials()}, stdout=subprocess.PIPE, stderr=sys.stdout
-    )
-    print(f"::{resume}::")
+    pushing = ["--apply"] * bool(env.get("PUSH_TOKEN") or env.get("APP_ID"))
+    done = _publish("resolve", pull["html_url"], "--no-run", "--patch", str(patch), *pushing)
     # Python also exits with 1 when it cannot start the program, and then there is no report.
     if done.returncode in (0, 1) and done.stdout.strip():
         _summarise(done.stdout)
     elif _open_pull():
         _summarise(b"ci-resolver reached no verdict. The log of this job says why.\n")
         sys.exit(f"::error::ci-resolver reached no verdict (exit status {done.returncode})")
+
+
+def triage() -> None:
+    run = _event().get("workflow_run", {})
+    if run and _is_gitea() and _is_still_tested(run["head_sha"]):
+        print("The end of this commit's last run will start the triage.")
+        return
+    # A scheduled run may be of an older commit than the newest that CI has run on.
+    _report(_publish("triage", run.get("html_url") or _repository_url(), "--no-run"))
+
+
+def sweep() -> None:
+    page = str(Path(env["RUNNER_TEMP"], "ci-resolver-sweep.html"))
+    _report(_publish("sweep", _repository_url(), "--html", page))
+    _set_output("page", page)
+
+
+def _publish(*arguments: str) -> "subprocess.CompletedProcess[bytes]":
+    scratch = Path(env["RUNNER_TEMP"])
+    command = [str(scratch / "ci-resolver/bin/ci-resolver"), *arguments, "--publish", "--format", "markdown"]
+    # Progress and reports name jobs and tests, which the runner must not take for commands.
+    resume = secrets.token_hex()
+    print(f"::stop-commands::{resume}", flush=True)
+    done = subprocess.run(
+        command, cwd=scratch, env={**env, **_credentials()}, stdout=subprocess.PIPE, stderr=sys.stdout
+    )
+    if _is_gitea():  # it shows no summary
+        sys.stdout.buffer.write(done.stdout)
+    print(f"::{resume}::")
+    return done
+
+
+def _report(done: "subprocess.CompletedProcess[bytes]") -> None:
+    if done.returncode != 0:
+        sys.exit(f"::error::ci-resolver could not finish (exit status {done.returncode})")
+    _summarise(done.stdout)
 
 
 def _numbers_for(event: Any) -> list[int]:
@@ -78,6 +104,13 @@ def _numbers_for(event: Any) -> list[int]:
     else:
         pulls = [event["pull_request"]]
     return [pull["number"] for pull in pulls if _is_gitea() or not _is_being_fixed(pull)]
+
+
+def _is_still_tested(commit: str) -> bool:
+    """Gitea queues nothing, so triages that waited for the same job would all open the issue at once."""
+    runs = _get("/actions/runs", head_sha=commit, limit="50")["workflow_runs"]
+    theirs = (run for run in runs if not run["path"].startswith("ci-resolver"))
+    return any(run["event"] in _TRIAGED and run["status"] != "completed" for run in theirs)
 
 
 def _is_being_fixed(pull: Any) -> bool:
@@ -119,7 +152,7 @@ def _credentials() -> dict[str, str]:
 def _set_status(state: str, description: str) -> None:
     if pull := _open_pull():
         run = env["GITHUB_RUN_NUMBER" if _is_gitea() else "GITHUB_RUN_ID"]
-        url = f"{env['GITHUB_SERVER_URL']}/{env['GITHUB_REPOSITORY']}/actions/runs/{run}"
+        url = f"{_repository_url()}/actions/runs/{run}"
         status = {"context": env["STATUS"], "state": state, "description": description, "target_url": url}
         _call(f"/statuses/{pull['head']['sha']}", json.dumps(status).encode())
 
@@ -129,6 +162,19 @@ def _open_pull() -> Any:
         sys.exit("::error::pull-request must be a number")
     pull = _get(f"/pulls/{env['PULL_REQUEST']}")
     return pull if pull["state"] == "open" else None
+
+
+def _event() -> Any:
+    return json.loads(Path(env["GITHUB_EVENT_PATH"]).read_bytes())
+
+
+def _repository_url() -> str:
+    return f"{env['GITHUB_SERVER_URL'].rstrip('/')}/{env['GITHUB_REPOSITORY']}"
+
+
+def _set_output(name: str, value: str) -> None:
+    with Path(env["GITHUB_OUTPUT"]).open("a") as output:
+        print(f"{name}={value}", file=output)
 
 
 def _summarise(text: bytes) -> None:
@@ -155,6 +201,6 @@ def _call(path: str, body: bytes | None = None) -> bytes:
 
 if __name__ == "__main__":
     try:
-        {"find": find, "pending": pending, "gate": gate, "error": error}[sys.argv[1]]()
+        {step.__name__: step for step in (find, pending, gate, error, triage, sweep)}[sys.argv[1]]()
     except OSError as trouble:
         sys.exit(f"::error::{trouble}. Check the token, and the job's permissions.")

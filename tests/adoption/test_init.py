@@ -9,6 +9,9 @@ from ci_resolver.operations.init import init
 CI = "name: CI\non: pull_request\njobs:\n  tests:\n    runs-on: ubuntu-latest\n    steps:\n      - run: pytest\n"
 GITLAB_CI = "tests:\n  script: [pytest]\n"
 GATE, FIX = ".github/workflows/ci-resolver.yml", ".github/workflows/ci-resolver-fix.yml"
+TRIAGE, SWEEP = ".github/workflows/ci-resolver-triage.yml", ".github/workflows/ci-resolver-sweep.yml"
+ALL, NO_FIX = [GATE, FIX, TRIAGE, SWEEP], [GATE, TRIAGE, SWEEP]
+IN_GITEAS = [path.replace(".github", ".gitea") for path in NO_FIX]
 ON_GITHUB, ON_GITLAB = {".github/workflows/ci.yml": CI}, {".gitlab-ci.yml": GITLAB_CI}
 
 
@@ -19,12 +22,12 @@ def written(repo, force=False, forge=None, source=None):
 @pytest.mark.parametrize(
     ("files", "remote", "expected"),
     [
-        pytest.param(ON_GITHUB, "git@gitlab.com:a/b.git", [GATE, FIX], id="files-before-remotes"),
-        pytest.param({}, "https://github.com/a/b", [GATE, FIX], id="remote-alone"),
+        pytest.param(ON_GITHUB, "git@gitlab.com:a/b.git", ALL, id="files-before-remotes"),
+        pytest.param({}, "https://github.com/a/b", ALL, id="remote-alone"),
         pytest.param(ON_GITHUB | ON_GITLAB, "git@gitlab.com:a/b.git", [".gitlab/ci-resolver.yml"], id="remote-decides"),
         pytest.param(ON_GITHUB | ON_GITLAB, "../b", [], id="unclear"),
-        pytest.param({".gitea/workflows/ci.yml": CI}, "../b", [".gitea/workflows/ci-resolver.yml"], id="gitea"),
-        pytest.param(ON_GITHUB, "https://gitea.com/a/b", [GATE], id="a-gitea-folder-would-turn-their-ci-off"),
+        pytest.param({".gitea/workflows/ci.yml": CI}, "../b", IN_GITEAS, id="gitea"),
+        pytest.param(ON_GITHUB, "https://gitea.com/a/b", NO_FIX, id="a-gitea-folder-would-turn-their-ci-off"),
     ],
 )
 def test_the_forge_is_told(repo, files, remote, expected):
@@ -36,7 +39,7 @@ def test_the_forge_is_told(repo, files, remote, expected):
 def test_existing_settings_are_kept_and_a_missing_source_is_marked(repo):
     repo.commit(ON_GITHUB | {"ci-resolver.toml": "# mine\n"})
     document, _ = repo.json("init", schema="init")
-    assert (document["files"], repo.read("ci-resolver.toml")) == ([GATE, FIX], "# mine\n")
+    assert (document["files"], repo.read("ci-resolver.toml")) == (ALL, "# mine\n")
     assert "REPLACE-ME" in document["steps"][0]
     assert repo.read(GATE).startswith("# PLACEHOLDER")
 
@@ -47,7 +50,7 @@ def test_only_force_replaces_a_file(repo):
         written(repo)
     assert repo.git("status", "--porcelain") == ""
     assert written(repo, forge="none") == ["ci-resolver.toml"]
-    assert written(repo, force=True) == ["ci-resolver.toml", GATE, FIX]
+    assert written(repo, force=True) == ["ci-resolver.toml", *ALL]
 
 
 def test_nothing_is_written_through_a_link_out_of_the_repository(repo, tmp_path):

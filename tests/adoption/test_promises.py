@@ -15,8 +15,9 @@ def test_the_linters_pass_also_with_pushing_turned_on(repo):
     pushing = re.sub(r"# (?=environment:|app-)", "", files[".github/workflows/ci-resolver.yml"])
     files |= {".github/workflows/pushing.yml": pushing}
     # Only Gitea takes a URL for an action.
-    (gitea,) = texts_for("gitea").values()
-    files |= {".github/workflows/gitea.yml": gitea.replace("https://github.com/", "")}
+    gitea = texts_for("gitea").items()
+    files |= {path.replace(".gitea/", ".github/").replace("ci-resolver", "gitea"): text for path, text in gitea}
+    files = {path: text.replace("https://github.com/", "") for path, text in files.items()}
     policy = re.search(r"```yaml\n(rules:.*?)```", (ROOT / "docs/adoption.md").read_text(), re.DOTALL)[1]
     repo.write(files | {"action.yml": (ROOT / "action.yml").read_text(), "zizmor.yml": policy})
     zizmor = [need("zizmor"), "--offline", "--strict-collection", "--config", "zizmor.yml", "action.yml"]
@@ -64,11 +65,36 @@ def test_the_gate_follows_the_workflows_of_a_change_and_never_itself():
     assert watched == [r"C\+\+ \[all\]", ".github/workflows/b.yml", "ci-resolver fix"]
 
 
+@pytest.mark.parametrize("forge", ["github", "gitea"])
+def test_triage_and_the_sweep_check_nothing_out_and_write_only_issues(forge):
+    theirs = {
+        f".{forge}/workflows/a.yml": "name: Nightly\non: schedule\njobs: {}\n",
+        f".{forge}/workflows/b.yml": "name: Review\non: pull_request\njobs: {}\n",
+        f".{forge}/workflows/c.yml": "on: push\njobs: {}\n",
+    }
+    triage, sweep = documents_for(forge, theirs | texts_for(forge))[-2:]
+    unnamed = "c.yml" if forge == "gitea" else ".github/workflows/c.yml"
+    assert triage["on"] == {"workflow_run": {"workflows": ["Nightly", unnamed], "types": ["completed"]}}
+    assert sweep["on"]["schedule"] == [{"cron": "0 7 * * 1"}]
+    for mode, document in {"triage": triage, "sweep": sweep}.items():
+        (job,) = document["jobs"].values()
+        ours, *others = job["steps"]
+        assert (document["permissions"], ours["uses"].endswith(OURS), ours["with"]["mode"]) == ({}, True, mode)
+        assert {name for name, access in job.get("permissions", {}).items() if access == "write"} <= {"issues"}
+        assert {step["uses"] for step in others} <= {"actions/upload-artifact@v4"}
+
+
 def test_gitlab_keeps_the_token_and_the_change_apart():
     (jobs,) = documents_for("gitlab", {".gitlab-ci.yml": "stages: [.pre, lint, ship]\n"})
     trusted, fix = jobs[".ci-resolver-trusted"], jobs["ci-resolver-fix"]
     assert all("$CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH" in rule["if"] for rule in trusted["rules"])
     assert (trusted["variables"]["GIT_STRATEGY"], trusted["stage"]) == ("none", "lint")
     assert (fix["extends"], fix["stage"], fix["allow_failure"]) == (".ci-resolver", ".post", True)
+    for name in ("ci-resolver-triage", "ci-resolver-sweep"):
+        job = trusted | jobs[name]
+        starting = [rule["if"] for rule in job["rules"] if rule.get("when") != "never"]
+        assert all(rule.endswith("&& $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH") for rule in starting)
+        assert (job.get("needs", job.get("dependencies")), job["variables"]["GIT_STRATEGY"]) == ([], "none")
+    assert "needs" not in jobs[".ci-resolver"] | trusted | jobs["ci-resolver-triage"], "it must wait for their jobs"
     assert "environment" not in fix | jobs[".ci-resolver"]
     assert not {"stages", "workflow", "default", "variables"} & set(jobs), "these would alter their own jobs"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.adoption.shipped import ACTION, ROOT
+from tests.adoption.shipped import ACTION, ROOT, documents_for
 from tests.hosts.github.world import GitHubWorld
 from tests.hosts.gitlab.world import GitLabWorld
 from tests.repos import settings
@@ -144,6 +144,38 @@ def test_which_events_ask_for_a_verdict(github, repo):
     hand_over(project, commit, b"", "in_progress")
     assert runner.find(pull | {"action": "synchronize"}) == []
     assert runner.find(pull | {"action": "edited", "changes": {"base": {}}}) == [number]
+
+
+def test_the_action_triages_and_sweeps_without_running_a_check(github, repo, tmp_path):
+    project = github.project({}, {"tests": f"echo run >> {tmp_path}/runs; test ! -e b"})
+    for files in ({}, {"b": ""}):
+        project.wait(commit := project.push("main", files))
+    runner = Runner(repo, github.env, project.repo.name)
+    (runner.temp / "EVENT_PATH").write_text(json.dumps({"workflow_run": {"html_url": project.run_url(commit)}}))
+    assert (runner.run("triage"), runner.run("sweep")) == (True, True)
+    assert [commit[:7] in issue["body"] for issue in project.issues()] == [True]
+    assert "3 runs of checks, 1 failed" in Path(runner.output()).read_text()
+    assert re.search("(?s)Red.*Sweep of", (runner.temp / "STEP_SUMMARY").read_text())
+    assert (tmp_path / "runs").read_text() == "run\n" * 3
+    runner.install = 'rm "$RUNNER_TEMP/ci-resolver"; mkdir -p "$_/bin"; ln -s /bin/false "$_/ci-resolver"'
+    assert not runner.run("triage")
+
+
+def test_gitlab_triages_and_sweeps_and_takes_none_of_our_jobs_for_a_check(repo):
+    (jobs,) = documents_for("gitlab")
+    with GitLabWorld() as world:
+        project = world.project({}, {"tests": "test ! -e b", "ci-resolver-triage": "echo 'Error: no token'; false"})
+        project.wait(commit := project.push("main", {"b": ""}))
+        for pipeline in world.server.pipelines.values():
+            pipeline["_jobs"][-1]["allow_failure"] = True
+        repo.env |= world.env | {"CI_PROJECT_URL": project.url, "CI_PIPELINE_URL": project.run_url(commit)}
+        repo.env["CI_PROJECT_DIR"] = str(repo.root)
+        for name in ("ci-resolver-triage", "ci-resolver-sweep"):
+            script = "\n".join(jobs[name]["script"]).replace("/tmp/ci-resolver/", f"{sys.prefix}/")
+            done = repo.run("bash", "-ec", script)
+            assert (done.returncode, "no token" in done.stdout) == (0, False), done.stdout + done.stderr
+        assert [commit[:7] in issue["body"] for issue in project.issues()] == [True]
+    assert "2 runs of checks, 1 failed" in repo.read(*jobs["ci-resolver-sweep"]["artifacts"]["paths"])
 
 
 def test_gitlab_holds_a_merge_request_and_then_judges_it(repo):

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from importlib import resources
 
@@ -17,7 +17,10 @@ from ci_resolver.domain.hosting import HostKind
 _GITHUB_FOLDER, _GITEA_FOLDER = ".github/workflows", ".gitea/workflows"
 _GITLAB_FILE = ".gitlab/ci-resolver.yml"
 _GATE, _FIX = "ci-resolver.yml", "ci-resolver-fix.yml"
-_GATE_NAME, _FIX_NAME = "ci-resolver", "ci-resolver fix"
+_TRIAGE, _SWEEP = "ci-resolver-triage.yml", "ci-resolver-sweep.yml"
+_FIX_NAME = "ci-resolver fix"
+_OUR_NAMES = ("ci-resolver", _FIX_NAME, "ci-resolver triage", "ci-resolver sweep")
+_FOR_A_CHANGE, _ON_THE_DEFAULT_BRANCH = {"pull_request", "push"}, {"push", "schedule", "workflow_dispatch"}
 _REQUIRE = "Merge this into the default branch, then make the status ci-resolver required."
 
 
@@ -52,11 +55,16 @@ def adoption_for(forge: HostKind, files: Files, source: Source | None) -> Adopti
 
 def _github(files: Files, source: Source) -> Adoption:
     action = f"{source.path}@{source.ref}"
-    # The list holds patterns, so `C++` has to be escaped.
-    names = [re.sub(r"[\\*?+\[\]!]", r"\\\g<0>", name) for name in dict.fromkeys([*_watched(files), _FIX_NAME])]
-    gate = _filled("github-gate.yml", action=action, workflows=json.dumps(names, ensure_ascii=False))
+    gated = _patterns([*_watched(files, _GITHUB_FOLDER, _FOR_A_CHANGE), _FIX_NAME])
+    triaged = _patterns(_watched(files, _GITHUB_FOLDER, _ON_THE_DEFAULT_BRANCH))
+    made = {
+        _GATE: _filled("github-gate.yml", action=action, workflows=gated),
+        _FIX: _filled("github-fix.yml", action=action),
+        _TRIAGE: _filled("github-triage.yml", action=action, workflows=triaged),
+        _SWEEP: _filled("github-sweep.yml", action=action),
+    }
     return Adoption(
-        {f"{_GITHUB_FOLDER}/{_GATE}": gate, f"{_GITHUB_FOLDER}/{_FIX}": _filled("github-fix.yml", action=action)},
+        {f"{_GITHUB_FOLDER}/{name}": content for name, content in made.items()},
         (f"In {_FIX}, install what your checks need.", _REQUIRE),
     )
 
@@ -64,9 +72,15 @@ def _github(files: Files, source: Source) -> Adoption:
 def _gitea(files: Files, source: Source) -> Adoption:
     # Once its own folder is there, Gitea stops running what is in GitHub's.
     only_github = _has_workflows(files, _GITHUB_FOLDER) and not _has_workflows(files, _GITEA_FOLDER)
-    path = f"{_GITHUB_FOLDER if only_github else _GITEA_FOLDER}/{_GATE}"
+    folder, action = _GITHUB_FOLDER if only_github else _GITEA_FOLDER, f"{source.url}@{source.ref}"
+    triaged = _patterns(_watched(files, folder, _ON_THE_DEFAULT_BRANCH, posixpath.basename))
+    made = {
+        _GATE: _filled("gitea-gate.yml", action=action),
+        _TRIAGE: _filled("gitea-triage.yml", action=action, workflows=triaged),
+        _SWEEP: _filled("gitea-sweep.yml", action=action),
+    }
     return Adoption(
-        {path: _filled("gitea-gate.yml", action=f"{source.url}@{source.ref}")},
+        {f"{folder}/{name}": content for name, content in made.items()},
         ("Add the secret CI_RESOLVER_TOKEN: a token of a bot account that is among the owners.", _REQUIRE),
     )
 
@@ -81,20 +95,26 @@ def _gitlab(files: Files, source: Source) -> Adoption:
             'Keep your other jobs, above all deployments, out of pipelines where $CI_PIPELINE_SOURCE == "trigger".',
             "Add the variable GITLAB_TOKEN: protected, masked, and scoped to the environment ci-resolver.",
             "Add a webhook for merge request events and comments that triggers a pipeline on the default branch.",
+            'Add a pipeline schedule at 0 7 * * 1, described as "ci-resolver sweep". Keep your other jobs out of it.',
         ),
     )
 
 
-def _watched(files: Files) -> list[str]:
-    """The names of the workflows that a Change can start. One with no name goes by its path."""
+def _watched(files: Files, folder: str, events: set[str], unnamed: Callable[[str], str] = str) -> list[str]:
+    """The names of the workflows that one of these events starts. One with no name goes by its file."""
     paths = [
         each.path
         for each in read_pipelines(files)
-        if posixpath.dirname(each.path) == _GITHUB_FOLDER
-        and (not isinstance(each, Pipeline) or {"pull_request", "push"} & set(each.triggers))
+        if posixpath.dirname(each.path) == folder and (not isinstance(each, Pipeline) or events & set(each.triggers))
     ]
-    names = (text(_document(files, path).get("name")) or path for path in paths)
-    return [name for name in names if name != _GATE_NAME]
+    names = (text(_document(files, path).get("name")) or unnamed(path) for path in paths)
+    return [name for name in names if name not in _OUR_NAMES]
+
+
+def _patterns(names: Sequence[str]) -> str:
+    """The list holds patterns, so `C++` has to be escaped. An empty one would make the workflow invalid."""
+    escaped = [re.sub(r"[\\*?+\[\]!]", r"\\\g<0>", name) for name in dict.fromkeys(names or ["CI"])]
+    return json.dumps(escaped, ensure_ascii=False)
 
 
 def _has_workflows(files: Files, folder: str) -> bool:

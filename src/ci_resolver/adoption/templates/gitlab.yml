@@ -1,14 +1,13 @@
 # A merge request's author can edit its pipeline, so the gate runs in one that a webhook starts on the default branch.
 # GITLAB_TOKEN must be protected, masked, and scoped to the environment `ci-resolver`.
 # That pipeline starts your other default-branch jobs too, deployments included, unless their rules leave out
-# $CI_PIPELINE_SOURCE == "trigger".
+# $CI_PIPELINE_SOURCE == "trigger". So does the sweep's schedule, below.
 
 .ci-resolver:
   image: python:3.13
   inherit:
     default: false
     variables: false
-  needs: []
   before_script:
     - git init --quiet /tmp/ci-resolver-source
     - git -C /tmp/ci-resolver-source fetch --quiet --depth 1 %{url} %{ref}
@@ -20,6 +19,7 @@ ci-resolver-fix:
   extends: .ci-resolver
   # This stage makes no pipeline by itself, which would be green with nothing tested.
   stage: .post
+  needs: []
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_PIPELINE_SOURCE == "push" && $CI_COMMIT_BRANCH && $CI_COMMIT_REF_PROTECTED != "true"
@@ -55,6 +55,7 @@ ci-resolver-fix:
 # Holds the merge request while the gate waits for its turn.
 ci-resolver-hold:
   extends: .ci-resolver-trusted
+  needs: []
   script:
     - /tmp/ci-resolver/bin/python -I /tmp/ci-resolver-source/action/gitlab.py hold
 
@@ -65,3 +66,36 @@ ci-resolver-gate:
   timeout: 150 minutes
   script:
     - /tmp/ci-resolver/bin/python -I /tmp/ci-resolver-source/action/gitlab.py gate
+
+# Writes the issue when the default branch goes red, and closes it on green.
+ci-resolver-triage:
+  extends: .ci-resolver-trusted
+  stage: .post
+  dependencies: [] # another job's artifacts could set variables here
+  rules:
+    - if: $CI_PIPELINE_SCHEDULE_DESCRIPTION == "ci-resolver sweep"
+      when: never
+    - if: $CI_PIPELINE_SOURCE =~ /^(push|schedule|web)$/ && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+      when: always
+  allow_failure: true
+  resource_group: ci-resolver-triage
+  timeout: 150 minutes
+  script:
+    - cd "$(mktemp -d)" # a runner may have kept another job's files
+    - /tmp/ci-resolver/bin/ci-resolver triage "$CI_PIPELINE_URL" --publish --no-run --format markdown
+
+# Needs a pipeline schedule on the default branch: the description "ci-resolver sweep", and the interval 0 7 * * 1.
+ci-resolver-sweep:
+  extends: .ci-resolver-trusted
+  needs: []
+  rules:
+    - if: $CI_PIPELINE_SCHEDULE_DESCRIPTION == "ci-resolver sweep" && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  allow_failure: true
+  resource_group: ci-resolver-sweep
+  timeout: 30 minutes
+  script:
+    - cd "$(mktemp -d)"
+    - /tmp/ci-resolver/bin/ci-resolver sweep "$CI_PROJECT_URL" --publish --format markdown --html sweep.html
+    - mv sweep.html "$CI_PROJECT_DIR/ci-resolver-sweep.html"
+  artifacts:
+    paths: [ci-resolver-sweep.html]

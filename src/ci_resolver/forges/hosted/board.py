@@ -13,6 +13,7 @@ from ci_resolver.domain.hosting import CiJob, JobState
 
 _OUR_WORKFLOW = re.compile(r"(^|/)ci-resolver[\w-]*(\.ya?ml)?$")
 _FIX_JOB = "ci-resolver-fix"
+_ON_GITLABS_DEFAULT_BRANCH = re.compile(r"ci-resolver-(hold|gate|triage|sweep)")
 _FOR_A_CHANGE = re.compile(r"pull_request(?!_target)|merge_request|^push$")
 ENDED = (JobState.PASSED, JobState.FAILED, JobState.CANCELLED)
 
@@ -72,6 +73,8 @@ def _is_ours(job: CiJob, status: str) -> bool:
         return True
     if job.name == _FIX_JOB and (job.optional or PurePosixPath(job.workflow).stem == _FIX_JOB):
         return True  # it only makes a patch, and checks nothing
+    if _ON_GITLABS_DEFAULT_BRANCH.fullmatch(job.name) and (job.optional or job.event == "trigger"):
+        return True
     if job.id == os.environ.get("CI_JOB_ID"):
         return True
     if job.run == os.environ.get("GITHUB_RUN_ID") and job.state is JobState.PENDING:
