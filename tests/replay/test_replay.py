@@ -43,9 +43,10 @@ def test_a_rerun_and_a_merged_fix_on_every_forge(any_forge, repo, tmp_path):
     url, head = pull(project, DEFECT)
     project.wait(project.push("topic", MENDED))
     project.wait(project.merge(url))
-    assert rows(replayed(repo, project)) == [
+    standing, owner = ("unknown", "unknown") if "GITEA_TOKEN" in repo.env else ("agreed", "environment")  # no log left
+    assert sorted(rows(replayed(repo, project)), key=lambda row: row[1]) == [
+        (standing, "#1", owner, "passed-unchanged", None),
         ("agreed", "#2", "code", "fixed", "change"),
-        ("agreed", "#1", "environment", "passed-unchanged", None),
     ]
     assert (project.comments(url), project.status(head, "ci-resolver"), project.issues()) == ([], None, [])
 

@@ -59,7 +59,7 @@ def replay(
 
 def _replay_forge(place: Hosted, since: datetime, days: int, limit: int, progress: Callable[[str], None]) -> Replay:
     archive = Archive(place.host, state_home(), place.nearby, since)
-    hides_retries = place.address.kind is HostKind.GITLAB
+    hides_retries = place.address.kind is not HostKind.GITHUB  # only GitHub's list of runs counts attempts
     suspects = (run for run in archive.runs if run.state is JobState.FAILED or run.attempts > 1 or hides_retries)
     commits = list(dict.fromkeys(run.commit for run in suspects if run.created >= since))
     read = commits[: limit * _COMMITS_READ_PER_RUN]

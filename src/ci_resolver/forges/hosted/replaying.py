@@ -168,7 +168,9 @@ def failed_attempts(archive: Archive, commit: str) -> list[FailedAttempt]:
 
 
 def is_same_check(one: CiJob, other: CiJob) -> bool:
-    return (one.name, one.workflow, one.event) == (other.name, other.workflow, other.event)
+    # Gitea has a word of its own for a pull request's later pushes.
+    events = {job.event.removesuffix("_sync") for job in (one, other)}
+    return (one.name, one.workflow) == (other.name, other.workflow) and len(events) == 1
 
 
 class HostThen:
