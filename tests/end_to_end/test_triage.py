@@ -141,7 +141,7 @@ def test_a_quarantine_excuses_one_signature_and_one_pass_closes_no_flake(repo, s
     flaky(repo, switch, "one")
     (flake,) = repo.json("flakes", schema="flakes")[0]["flakes"]
     assert flake["interval"][0] < flake["rate"] < flake["interval"][1]
-    assert triage(repo)["closed"] == []
+    assert [each.partition(":")[0] for each in triage(repo)["closed"]] == ["Fails on main"]  # and not "Flaky"
     assert repo.json("flakes", "quarantine", flake["id"], "--reason", "In hand", schema="answer")[0]["expires"]
     (switch[0] / "on").touch()
     repo.commit({"README.md": "Another"})

@@ -8,7 +8,8 @@ from ci_resolver.policy.readings import Seen
 
 MOST_RUNS = 20
 _FLAKE_RATE = 0.2  # allowed for, though none has been seen
-_DOUBT = 0.01
+_DOUBT = 0.003
+_AIM = 0.62  # a probe's odds of being bad. Of those simulated, this misleads least
 _TRIES_AT_AN_UNCLEAR_COMMIT = 2
 
 Results = Mapping[int, Sequence[Seen]]  # by position, the oldest commit first
@@ -38,12 +39,11 @@ def next_probe(count: int, results: Results, hints: Sequence[int] = ()) -> int |
         return None if at.is_sure else at.bad
     if hinted := [n for hint in hints for n in (hint - 1, hint) if n in untried]:
         return hinted[0]
-    if _flakes_seen(results, at.good):
-        return _most_telling(count, results, at, untried)
     # Where a commit cannot be judged, those before it often cannot either.
     unclear = max((n for n in results if at.good < n < at.bad and n not in untried), default=-1)
-    newer = [n for n in untried if n > unclear] or untried
-    return newer[(len(newer) - 1) // 2]
+    if newer := [n for n in untried if n > unclear >= 0]:
+        return newer[(len(newer) - 1) // 2]
+    return _most_telling(count, results, at, untried)
 
 
 def _flakes_seen(results: Results, good: int) -> int:
@@ -60,7 +60,11 @@ def _odds(count: int, results: Results, good: int) -> list[float]:
 
 
 def _most_telling(count: int, results: Results, at: Bounds, untried: Sequence[int]) -> int:
-    """The commit that is as likely to pass as to fail."""
+    """Until a flake shows, at most one more commit is built than plain halving would build."""
     already_bad = list(accumulate(_odds(count, results, at.good)))
     choices = [*untried, *(n for n in range(at.bad, count) if n not in results or Seen.FAILED in results[n])]
-    return min(choices, key=lambda n: abs(already_bad[n] - 0.45))
+    if not _flakes_seen(results, at.good):
+        reach = 2 ** (count.bit_length() + 1 - len(results))
+        fitting = [n for n in untried if max(n - at.good, at.bad - n) <= reach]
+        choices = [n for n in choices if n in fitting or n in results] if fitting else choices
+    return min(choices, key=lambda n: abs(already_bad[n] - _AIM))
