@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from sqlalchemy import ColumnElement, Engine, exists, func, select
 
 from ci_resolver.domain.approvals import Answer
+from ci_resolver.domain.change import Change
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.policy import Trigger
 from ci_resolver.domain.resolution import AttentionItem
@@ -44,6 +45,10 @@ def askings_of(engine: Engine, prefix: str) -> list[Asked]:
 def unanswered(engine: Engine, repositories: Sequence[str] | None, window: Window = WHOLE) -> list[Asked]:
     """The newest first."""
     return _asked(engine, _is_open(repositories), window)
+
+
+def unanswered_of(engine: Engine, change: Change) -> list[Asked]:
+    return _asked(engine, _is_open([change.repository]) & (attention.c.change == column(change.name)), WHOLE)
 
 
 def count_unanswered(engine: Engine, repositories: Sequence[str] | None) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, Engine, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, Row, func, select
 
 from ci_resolver.domain.fixes import Attempt
 from ci_resolver.domain.resolution import Conclusion, ResolutionSummary, State, Verdict
@@ -21,8 +21,12 @@ class Census:
     states: dict[str, int]
     verdicts: dict[str, int]
     incidents: dict[str, int]
-    tasks: dict[str, int]
     deliveries: int
+
+
+@dataclass(frozen=True)
+class Workload:
+    tasks: dict[str, int]
     workers: int
 
 
@@ -60,19 +64,28 @@ def attempts_by_resolution(engine: Engine, names: Collection[str]) -> dict[str, 
 
 def census(engine: Engine) -> Census:
     with reading(engine) as connection:
-
-        def count(which: ColumnElement[bool]) -> int:
-            return connection.execute(select(func.count()).where(which)).scalar_one()
-
-        is_due = tasks.c.turn.is_(None) & (tasks.c.due <= datetime.now(UTC))
         return Census(
-            states={state: count(resolutions.c.state == state) for state in State},
-            verdicts={verdict: count(resolutions.c.verdict == verdict) for verdict in Verdict},
-            incidents={"open": count(incidents.c.is_open), "closed": count(~incidents.c.is_open)},
-            tasks={"waiting": count(is_due), "in_hand": count(tasks.c.turn.is_not(None))},
-            deliveries=count(deliveries.c.received.is_not(None)),
-            workers=count(workers.c.id.is_not(None)),
+            states={state: _count(connection, resolutions.c.state == state) for state in State},
+            verdicts={verdict: _count(connection, resolutions.c.verdict == verdict) for verdict in Verdict},
+            incidents={
+                "open": _count(connection, incidents.c.is_open),
+                "closed": _count(connection, ~incidents.c.is_open),
+            },
+            deliveries=connection.execute(select(func.count()).select_from(deliveries)).scalar_one(),
         )
+
+
+def workload(engine: Engine) -> Workload:
+    is_due = tasks.c.turn.is_(None) & (tasks.c.due <= datetime.now(UTC))
+    with reading(engine) as connection:
+        return Workload(
+            tasks={"waiting": _count(connection, is_due), "in_hand": _count(connection, tasks.c.turn.is_not(None))},
+            workers=connection.execute(select(func.count()).select_from(workers)).scalar_one(),
+        )
+
+
+def _count(connection: Connection, which: ColumnElement[bool]) -> int:
+    return connection.execute(select(func.count()).where(which)).scalar_one()
 
 
 def _summary(row: Row[Any]) -> ResolutionSummary:

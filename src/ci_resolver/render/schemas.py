@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ci_resolver.agents import answers
-from ci_resolver.render import incidents, replay, shapes, sweep
+from ci_resolver.render import incidents, replay, shapes, sweep, tokens
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
@@ -34,6 +34,8 @@ SHAPES: dict[str, type] = {
     "resolution": shapes.ResolutionDocument,
     "sweep": sweep.SweepDocument,
     "settings": Settings,
+    "tokens": tokens.TokensDocument,
+    "new-token": tokens.NewTokenDocument,
 }
 
 

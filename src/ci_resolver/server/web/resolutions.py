@@ -1,0 +1,98 @@
+"""The pages of resolutions and their logs."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from ci_resolver.domain.diagnosis import Symptom
+from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.fixes import Adjudication, Proposal, Review
+from ci_resolver.domain.resolution import Resolution, State, Verdict
+from ci_resolver.ledger.answers import unanswered_of
+from ci_resolver.ledger.browsing import repositories_seen
+from ci_resolver.ledger.store import Ledger
+from ci_resolver.redaction import printable
+from ci_resolver.render.documents import gate_of, spend_of
+from ci_resolver.render.log_window import window_at
+from ci_resolver.render.timeline import timeline
+from ci_resolver.server.site import Site
+from ci_resolver.server.web.access import TheSite
+from ci_resolver.server.web.listing import Resolutions
+from ci_resolver.server.web.views import page
+
+router = APIRouter(prefix="/resolutions")
+
+
+def load(site: Site, name: str) -> Resolution:
+    ledger = Ledger(site.engine)  # a new one, since it keeps what it has read
+    return ledger.load(ledger.find(name))
+
+
+def log_text(site: Site, name: str) -> str:
+    return printable(Ledger(site.engine).log(name).decode(errors="replace"))
+
+
+@router.get("")
+def resolution_list(request: Request, site: TheSite, part: Resolutions) -> Response:
+    choices = {"repositories": repositories_seen(site.engine), "verdicts": list(Verdict), "states": list(State)}
+    return page(request, "resolutions", part=part, asked=request.query_params, **choices)
+
+
+@router.get("/{name}")
+def resolution_page(request: Request, site: TheSite, name: str) -> Response:
+    resolution = load(site, name)
+    return page(
+        request,
+        "resolution",
+        it=resolution,
+        gate=gate_of(resolution),
+        spend=spend_of(resolution),
+        events=timeline(resolution),
+        logged=set(_with_logs(resolution)),
+        proposals=[each for each in resolution.entries if isinstance(each, Proposal) and each.diff],
+        waiting=unanswered_of(site.engine, resolution.change),
+    )
+
+
+@router.get("/{name}/logs/{log}.txt")
+def log_download(site: TheSite, name: str, log: str) -> Response:
+    _check_log(load(site, name), log)
+    attached = {"Content-Disposition": f'attachment; filename="{log}.txt"'}
+    return Response(log_text(site, log), headers=attached, media_type="text/plain")
+
+
+@router.get("/{name}/logs/{log}")
+def log_page(
+    request: Request, site: TheSite, name: str, log: str, line: Annotated[int | None, Query(ge=1)] = None
+) -> Response:
+    resolution = load(site, name)
+    _check_log(resolution, log)
+    errors = [symptom.error.line for symptom in _symptoms(resolution, log)]
+    focus = line or next(iter(errors), None)
+    return page(
+        request,
+        "log",
+        it=resolution,
+        event=next(each for each in timeline(resolution) if each.id == log),
+        window=window_at(Ledger(site.engine).log(log), focus or 1),
+        errors=errors,
+        focus=focus,
+    )
+
+
+def _with_logs(resolution: Resolution) -> Iterator[str]:
+    yield from (item.id for item in resolution.evidence if item.steps)
+    for entry in resolution.entries:
+        if isinstance(entry, Proposal | Review) or (isinstance(entry, Adjudication) and entry.attempt):
+            yield entry.id
+
+
+def _check_log(resolution: Resolution, log: str) -> None:
+    if log not in _with_logs(resolution):
+        raise InputError("unknown-id", f"the resolution {resolution.id} has no log with the id {log!r}")
+
+
+def _symptoms(resolution: Resolution, log: str) -> list[Symptom]:
+    steps = (step for item in resolution.evidence if item.id == log for step in item.steps)
+    return [symptom for step in steps for symptom in step.diagnosis.symptoms]
