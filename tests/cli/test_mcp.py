@@ -136,4 +136,4 @@ def test_a_missing_extra_is_named(repo):
     without = "import sys; sys.modules['mcp'] = None; from ci_resolver.cli import main; main()"
     done = repo.run(sys.executable, "-c", without, "mcp")
     assert (done.returncode, done.stdout) == (2, "")
-    assert "pip install 'ci-resolver[mcp]'" in done.stderr
+    assert "install '.[mcp]'" in done.stderr

@@ -7,10 +7,17 @@ import click
 from ci_resolver.cli.shared import app, config_option, format_option, print_json, report, screen
 from ci_resolver.domain.errors import InputError
 
+_COMPLETE_FILES = click.Path().shell_complete
+
 
 @app.command()
-@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option("--baseline", metavar="LOG", help="The log of a run that passed. Its lines are not the cause.")
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True, shell_complete=_COMPLETE_FILES)
+@click.option(
+    "--baseline",
+    metavar="LOG",
+    shell_complete=_COMPLETE_FILES,
+    help="The log of a run that passed. Its lines are not the cause.",
+)
 @config_option
 @format_option
 def explain(sources: tuple[str, ...], baseline: str | None, config: Path | None, output: str) -> None:

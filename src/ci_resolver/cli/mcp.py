@@ -1,7 +1,7 @@
 """The command that serves a developer's own coding agent."""
 
 from ci_resolver.cli.shared import app
-from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.errors import missing_extra
 
 
 @app.command()
@@ -13,5 +13,5 @@ def mcp() -> None:
     try:
         from ci_resolver.mcp_server.tools import serve
     except ImportError as error:
-        raise InputError("missing-extra", f"The MCP server needs: pip install 'ci-resolver[mcp]' ({error})") from error
+        raise missing_extra("The MCP server", "mcp") from error
     serve()

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from ci_resolver.cli.shared import app
-from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.errors import missing_extra
 
 
 @app.command()
@@ -29,7 +29,7 @@ def serve(
 ) -> None:
     """Run the service: webhooks, a worker and the dashboard."""
     if not all(map(find_spec, ("dbos", "fastapi", "jinja2", "prometheus_client"))):
-        raise InputError("missing-extra", "`serve` needs the extra `server`: in a clone, pip install '.[server]'")
+        raise missing_extra("`serve`", "server")
     from ci_resolver.server.running import mandate_from, serve
 
     serve(host, port, mandate_from(config, urls, publish=publish, apply=apply, run=not no_run))

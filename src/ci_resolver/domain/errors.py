@@ -16,6 +16,11 @@ class InputError(ResolverError):
     exit_code = 2
 
 
+def missing_extra(needer: str, extra: str) -> InputError:
+    how = f"in a clone of ci-resolver, install '.[{extra}]' with pip or pipx"
+    return InputError("missing-extra", f"{needer} needs the extra `{extra}`: {how}")
+
+
 class OutsideError(ResolverError):
     """Trouble outside: a forge, the disk, a lock."""
 

@@ -15,7 +15,7 @@ from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, fun
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.errors import InputError, OutsideError
+from ci_resolver.domain.errors import InputError, OutsideError, missing_extra
 
 REVISION = "0001"
 _BUSY_SECONDS = 30
@@ -52,7 +52,7 @@ def _engine(place: str | Path) -> Engine:
             raise ValueError("it must name a PostgreSQL database or an SQLite file")
         engine = create_engine(url, max_overflow=-1)
     except ImportError as error:
-        raise InputError("bad-database", "PostgreSQL needs the extra `server`: install ci-resolver with it") from error
+        raise missing_extra("PostgreSQL", "server") from error
     except (ArgumentError, ValueError) as error:
         raise InputError("bad-database", f"CI_RESOLVER_DATABASE_URL cannot be used: {error}") from error
     event.listen(engine, "connect", _prepare_sqlite)

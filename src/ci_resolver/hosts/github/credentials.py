@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ci_resolver.domain.errors import InputError, OutsideError
+from ci_resolver.domain.errors import InputError, OutsideError, missing_extra
 from ci_resolver.domain.hosting import Address
 from ci_resolver.hosts.github.models import Installation, InstallationToken
 from ci_resolver.hosts.http import Http
@@ -73,7 +73,7 @@ class AppCredentials(Credentials):
             import jwt
             from cryptography.exceptions import UnsupportedAlgorithm
         except ImportError:
-            raise InputError("missing-extra", "A GitHub App needs: pip install 'ci-resolver[github-app]'") from None
+            raise missing_extra("A GitHub App", "github-app") from None
         now = int(time.time())
         try:
             signed = jwt.encode({"iss": self._app_id, "iat": now - 60, "exp": now + 8 * 60}, self._key, "RS256")
