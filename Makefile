@@ -4,7 +4,7 @@ NODE_TOOLS := tests/node_tools
 PYTHON_TOOLS := tests/python_tools
 GITHUB_API := .cache/github-api-24.0.0.json
 
-.PHONY: setup demo test lint pins
+.PHONY: setup demo test lint dist schemas pins
 
 setup: .venv/.installed
 
@@ -44,6 +44,13 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+dist: setup
+	rm -rf dist
+	$(BIN)/python -m hatchling build
+
+schemas: setup
+	$(BIN)/python schemas/write.py
 
 pins:
 	uv export --quiet --all-extras --no-emit-project --no-header --output-file requirements-dev.txt
