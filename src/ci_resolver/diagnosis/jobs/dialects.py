@@ -49,11 +49,11 @@ DIALECTS = (
         "act",
         telltale=r"⭐ +Run ",
         step=r"⭐ +Run (?!Post |Complete job)(?:Main )?(.*)",
-        step_failed=r"❌ +Failure - ",
+        step_failed=r" *❌ +Failure - ",
         job_failed=r"🏁 +Job failed",
         job_passed=r"🏁 +Job succeeded",
         cleanup=r"⭐ +Run (?:Post |Complete job)",
-        own_line=r"[✅🚀🐳]",
+        own_line=r" *[✅🚀🐳]",
     ),
     Dialect(
         "gitlab",
