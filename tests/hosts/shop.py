@@ -8,6 +8,13 @@ PYTEST = "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -m pytest -q -p no:cacheprovid
 FORMAT = "ruff format --no-cache --check ."
 DEFECT = {"cart.py": CODE.replace("+ 5", "+ 6")}
 SKIP = {"test_cart.py": "import pytest\n" + TESTS.replace("def test_total", "@pytest.mark.skip\ndef test_total")}
+# Quicker than pytest, and read as a failing test all the same.
+UNITTEST = "python -m unittest -q"
+SMALL = {
+    "cart.py": CODE,
+    "test_cart.py": "import unittest\n\nimport cart\n\n\nclass Cart(unittest.TestCase):\n"
+    "    def test_total(self):\n        self.assertEqual(cart.total(10), 15)\n",
+}
 
 
 def pull(project, files, branch="topic", **options):

@@ -9,7 +9,7 @@ import httpx
 from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.ledger import tasks
 from tests.hosts.gitea.world import GiteaWorld
-from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, pull
+from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
 from tests.server.service import SECRET, Service, eventually, on_pulls, run_ended
 
 
@@ -20,7 +20,7 @@ def settled(ledger):
 def test_a_killed_workers_resolution_is_finished_by_another_and_nothing_is_written_twice(
     github, repo, any_database, ledger, tmp_path
 ):
-    project = github.project(FILES, {"tests": PYTEST})
+    project = github.project(SMALL, {"tests": UNITTEST})
     url, head = pull(project, DEFECT)
     env, arguments = repo.env | github.env | any_database, ("--repository", project.url, "--publish")
     posted = github.server.hold("POST", "/issues/1/comments$")

@@ -20,18 +20,11 @@ from ci_resolver.operations.turns import Mandate
 from ci_resolver.server.worker import Worker
 from ci_resolver.settings.parsing import parse_settings
 from tests.hosts.gitlab.world import GitLabWorld
-from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, pull
+from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
 from tests.hosts.stand_in import Reply
 from tests.server.service import on_pulls
 
 FIRST = Hint(TaskKind.PULL, "1")
-# Quicker than pytest, and read as a failing test all the same.
-UNITTEST = "python -m unittest -q"
-SMALL = {
-    "cart.py": CODE,
-    "test_cart.py": "import unittest\n\nimport cart\n\n\nclass Cart(unittest.TestCase):\n"
-    "    def test_total(self):\n        self.assertEqual(cart.total(10), 15)\n",
-}
 
 
 class Bench:
