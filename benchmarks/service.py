@@ -96,9 +96,8 @@ def latency(database="sqlite", rounds=15):
                 service.deliver("workflow_run", run_ended(project.url, head, url))
                 eventually(lambda url=url: project.comments(url))
                 times.append(time.monotonic() - started)
-    print(
-        f"{database}: cold {times[0]:.2f} s; warm median {statistics.median(times[1:]):.2f} s, most {max(times[1:]):.2f} s"
-    )
+    cold, *warm = times
+    print(f"{database}: cold {cold:.2f} s; warm median {statistics.median(warm):.2f} s, most {max(warm):.2f} s")
 
 
 # What a pull request does, and how it has to end.

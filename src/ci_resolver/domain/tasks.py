@@ -29,6 +29,14 @@ class Hint:
 
 
 @dataclass(frozen=True)
+class Delivery:
+    id: str
+    repository: str
+    event: str
+    hints: tuple[Hint, ...]
+
+
+@dataclass(frozen=True)
 class Notes:
     """What one turn leaves for the next."""
 

@@ -92,14 +92,14 @@ def exclusively(engine: Engine, name: str) -> Iterator[None]:
 
 def insert_if_new(connection: Connection, table: Table, row: Mapping[str, object]) -> bool:
     """Safe against another process that inserts the same key at the same moment."""
-    inserting = _insert(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
+    inserting = inserting_into(connection, table).on_conflict_do_nothing().returning(*table.primary_key)
     return connection.execute(inserting, row).first() is not None
 
 
 def upsert(connection: Connection, table: Table, row: Mapping[str, object], changes: Mapping[str, object]) -> None:
     """`changes` are made if the key is there already."""
     connection.execute(
-        _insert(connection, table).on_conflict_do_update(index_elements=table.primary_key, set_=changes), row
+        inserting_into(connection, table).on_conflict_do_update(index_elements=table.primary_key, set_=changes), row
     )
 
 
@@ -107,7 +107,8 @@ def _lock(connection: Connection, name: str) -> None:
     connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(f"ci-resolver {name}"))))
 
 
-def _insert(connection: Connection, table: Table) -> Any:
+def inserting_into(connection: Connection, table: Table) -> Any:
+    """The dialect's own statement, which can say what to do on a conflict."""
     return import_module(f"sqlalchemy.dialects.{connection.dialect.name}").insert(table)
 
 

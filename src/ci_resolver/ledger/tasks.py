@@ -1,44 +1,50 @@
 """The service's deliveries and tasks."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Engine, Row, case, false, literal, or_, select
 
-from ci_resolver.domain.tasks import Hint, Notes, Task, TaskKind
+from ci_resolver.domain.tasks import Delivery, Hint, Notes, Task, TaskKind
 from ci_resolver.ledger.codec import decode, encode, utc
-from ci_resolver.ledger.database import insert_if_new, reading, transaction, upsert
+from ci_resolver.ledger.database import inserting_into, reading, transaction
 from ci_resolver.ledger.tables import deliveries, tasks
 
 
-def receive(engine: Engine, delivery: str, repository: str, event: str, hints: Iterable[Hint]) -> bool:
-    """Stores a delivery together with what it asks for. False if it was stored before."""
-    row = {"id": delivery, "repository": repository, "event": event, "received": datetime.now(UTC)}
+def receive(engine: Engine, received: Sequence[Delivery]) -> set[str]:
+    """Stores deliveries together with what they ask for. Returns the ids of those that are new."""
+    now = datetime.now(UTC)
+    rows = {each.id: {"repository": each.repository, "event": each.event, "received": now} for each in received}
     with transaction(engine) as connection:
-        is_new = insert_if_new(connection, deliveries, row)
-        _ask(connection, repository, hints if is_new else ())
-        return is_new
+        inserting = inserting_into(connection, deliveries).on_conflict_do_nothing().returning(deliveries.c.id)
+        new = set(connection.scalars(inserting, [{"id": name, **rows[name]} for name in sorted(rows)]))
+        _ask(connection, [(each.repository, hint) for each in received if each.id in new for hint in each.hints])
+        return new
 
 
 def ask(engine: Engine, repository: str, hints: Iterable[Hint]) -> None:
     with transaction(engine) as connection:
-        _ask(connection, repository, hints)
+        _ask(connection, [(repository, hint) for hint in hints])
 
 
-def _ask(connection: Connection, repository: str, hints: Iterable[Hint]) -> None:
-    now = datetime.now(UTC)
-    # Always in one order, so that two requests cannot wait for each other's rows.
-    for hint in sorted(hints, key=lambda each: each.task_id(repository)):
-        new = {"id": hint.task_id(repository), "repository": repository, "kind": hint.kind, "name": hint.name}
-        again = {"due": _no_later_than(now), "moves": tasks.c.moves + int(hint.moved)}
-        upsert(
-            connection,
-            tasks,
-            {**new, "due": now, "moves": 0, "afresh": hint.afresh, "notes": encode(Notes())},
-            {**again, "afresh": True} if hint.afresh else again,
-        )
+def _ask(connection: Connection, asked: Iterable[tuple[str, Hint]]) -> None:
+    fresh = {"due": datetime.now(UTC), "notes": encode(Notes())}
+    rows: dict[str, dict[str, Any]] = {}
+    for repository, hint in asked:
+        new = {"repository": repository, "kind": hint.kind, "name": hint.name, "moves": 0, "afresh": False, **fresh}
+        row = rows.setdefault(hint.task_id(repository), new)
+        row |= {"moves": row["moves"] + hint.moved, "afresh": row["afresh"] or hint.afresh}
+    inserting = inserting_into(connection, tasks)
+    again = {
+        "due": _no_later_than(inserting.excluded.due),
+        "moves": tasks.c.moves + inserting.excluded.moves,
+        "afresh": tasks.c.afresh | inserting.excluded.afresh,
+    }
+    # Always in one order, so that two transactions cannot wait for each other's rows.
+    if ordered := [{"id": name, **rows[name]} for name in sorted(rows)]:
+        connection.execute(inserting.on_conflict_do_update(index_elements=["id"], set_=again), ordered)
 
 
 def in_hand_or_due(engine: Engine) -> list[Task]:
@@ -79,12 +85,12 @@ def release(engine: Engine, turn: str, notes: Notes | None, again: datetime | No
     is_over = false() if notes or again else tasks.c.due.is_(None)
     with transaction(engine) as connection:
         connection.execute(tasks.delete().filter_by(turn=turn).where(is_over))
-        due = _no_later_than(again) if again else tasks.c.due
+        due = _no_later_than(literal(again, tasks.c.due.type)) if again else tasks.c.due
         connection.execute(tasks.update().filter_by(turn=turn).values({**row, "due": due}))
 
 
-def _no_later_than(moment: datetime) -> ColumnElement[datetime]:
-    return case((tasks.c.due < moment, tasks.c.due), else_=literal(moment, tasks.c.due.type))
+def _no_later_than(moment: ColumnElement[datetime]) -> ColumnElement[datetime]:
+    return case((tasks.c.due < moment, tasks.c.due), else_=moment)
 
 
 def _tasks(engine: Engine, condition: ColumnElement[bool]) -> list[Task]:

@@ -2,7 +2,6 @@
 
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
-from starlette.concurrency import run_in_threadpool
 
 from ci_resolver import __version__
 from ci_resolver.domain.errors import OutsideError, ResolverError
@@ -33,7 +32,7 @@ def make_app(site: Site, intake: Intake) -> FastAPI:
         if forge not in tuple(HostKind):
             return JSONResponse(error_document("not-found", f"the forges are {', '.join(HostKind)}"), 404)
         try:
-            outcome = await run_in_threadpool(intake.take, HostKind(forge), request.headers, await request.body())
+            outcome = await intake.take(HostKind(forge), request.headers, await request.body())
         except ResolverError as error:
             return _refusal(error)
         return JSONResponse({"schema": 1, "delivery": outcome}, 202)

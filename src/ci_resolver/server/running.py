@@ -5,6 +5,7 @@ import os
 import secrets
 import signal
 import socket
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -74,6 +75,7 @@ def serve(host: str, port: int, mandate: Mandate) -> NoReturn:
     site = Site(engine, mandate.settings, repositories, mandate.publish, worker.woken.set)
     app = make_app(site, Intake(engine, mandate, secret, worker.woken.set))
     log_as_json()
+    sys.setswitchinterval(0.001)  # or each busy turn holds up every read and write of a delivery for 5 ms
     with sign_of_life(home, worker.name):
         _start(worker, home)
         _announce(listener, site, has_secret=bool(secret))

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Generator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -19,6 +20,8 @@ from ci_resolver.policy.turns import backoff, next_task
 from ci_resolver.redaction import printable, redact
 from ci_resolver.server import workflows
 
+_REST_SECONDS = 5.0  # for a task that had no news and was asked for again meanwhile: deliveries can come in floods
+
 log = logging.getLogger(__name__)
 
 
@@ -27,13 +30,16 @@ class Worker:
         self.name, self.engine, self.mandate = name, engine, mandate
         self.woken, self.stopping = threading.Event(), threading.Event()
         self.open_turns: dict[str, tuple[Turn, Generator[None]]] = {}
+        self._resting: dict[str, float] = {}
         self._served: dict[str, int] = {}
         self._clock = count(1)
 
     def take_what_is_due(self) -> None:
-        known, slots = tasks.in_hand_or_due(self.engine), self.mandate.settings.server.concurrency
+        now, slots = time.monotonic(), self.mandate.settings.server.concurrency
+        known = [each for each in tasks.in_hand_or_due(self.engine) if each.turn or self._resting.get(each.id, 0) < now]
         while not self.stopping.is_set() and (task := next_task(known, slots, self.name, self._served)):
             known.remove(task)
+            self._resting.pop(task.id, None)
             if turn := tasks.claim(self.engine, task, self.name):
                 known.append(replace(task, turn=turn, worker=self.name))
                 self._served[task.repository] = next(self._clock)
@@ -51,6 +57,8 @@ class Worker:
             next(steps)
             return True
         except StopIteration:
+            if turn.notes == turn.task.notes and (now := tasks.task_in(self.engine, name)) and now.due:
+                self._resting[task.id] = time.monotonic() + _REST_SECONDS
             self._end(name, Notes(turn.notes.resolution, turn.notes.seen), None)
         except NotYetError as wait:
             self._end(name, Notes(turn.notes.resolution, turn.notes.seen, turn.patience.since), wait.seconds)

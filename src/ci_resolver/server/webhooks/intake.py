@@ -1,11 +1,13 @@
 """Receiving a delivery: it is stored before it is acknowledged."""
 
+import asyncio
 import hashlib
 import json
 import logging
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from urllib.parse import parse_qs
 
 from sqlalchemy import Engine
@@ -13,25 +15,50 @@ from sqlalchemy import Engine
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import HostKind
+from ci_resolver.domain.tasks import Delivery
 from ci_resolver.ledger.tasks import receive
 from ci_resolver.operations.turns import Mandate
 from ci_resolver.server.webhooks.events import hints_in, project_of
 from ci_resolver.server.webhooks.signatures import is_genuine
 
 _ID_HEADERS = ("x-gitea-delivery", "x-github-delivery", "idempotency-key", "webhook-id", "x-gitlab-event-uuid")
+_READ_AT_ONCE = 1 << 20
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Intake:
     engine: Engine
     mandate: Mandate
     secret: str
     wake: Callable[[], None]
+    _unstored: list[Delivery] = field(default_factory=list)
+    _storing: asyncio.Task[set[str]] | None = None  # will take all of `_unstored`
+    _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    def take(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> str:
+    async def take(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> str:
         """What became of it. One that we have no use for is no error: a forge would switch the hook off."""
+        read = partial(self._read, kind, headers, body)
+        delivery = read() if len(body) < _READ_AT_ONCE else await asyncio.to_thread(read)
+        if isinstance(delivery, str):
+            return delivery
+        self._unstored.append(delivery)
+        self._storing = self._storing or asyncio.create_task(self._store())
+        if delivery.id not in await asyncio.shield(self._storing):
+            return "duplicate"
+        log.info("Delivery stored", extra={"fields": {"repository": delivery.repository, "event": delivery.event}})
+        return "stored"
+
+    async def _store(self) -> set[str]:
+        """All that arrive during one commit share the next."""
+        async with self._one_at_a_time:
+            batch, self._unstored, self._storing = self._unstored, [], None
+            new = await asyncio.to_thread(receive, self.engine, batch)
+        self.wake()
+        return new
+
+    def _read(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> Delivery | str:
         if not is_genuine(kind, self.secret, headers, body, time.time()):
             why = "its signature is missing or wrong" if self.secret else "CI_RESOLVER_WEBHOOK_SECRET is not set"
             raise InputError("bad-signature", f"the delivery was refused: {why}")
@@ -44,11 +71,7 @@ class Intake:
             return "ignored"
         # Headers are not signed, so an id alone must not be able to hide another delivery.
         name = digest([headers.get(each) for each in _ID_HEADERS], event, hashlib.sha256(body).hexdigest(), length=32)
-        if not receive(self.engine, name, address.repository, event, hints):
-            return "duplicate"
-        self.wake()
-        log.info("Delivery stored", extra={"fields": {"repository": address.repository, "event": event}})
-        return "stored"
+        return Delivery(name, address.repository, event, tuple(hints))
 
 
 def _payload(body: bytes) -> object:
