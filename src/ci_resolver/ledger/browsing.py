@@ -53,12 +53,12 @@ def repositories_seen(engine: Engine) -> list[str]:
 
 
 def attempts_by_resolution(engine: Engine, names: Collection[str]) -> dict[str, list[Attempt]]:
-    """Those that were really made, the oldest first."""
+    """Those that were really made."""
     query = select(resolutions.c.id, resolutions.c.conclusion).where(
         resolutions.c.id.in_(names), resolutions.c.attempted
     )
     with reading(engine) as connection:
-        rows = connection.execute(query.order_by(resolutions.c.started))
+        rows = connection.execute(query)
         return {name: [each for each in decode(Conclusion, body).attempts if not each.reused] for name, body in rows}
 
 

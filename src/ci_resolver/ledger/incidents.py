@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from sqlalchemy import ColumnElement, Connection, Engine, func, select
+from sqlalchemy import ColumnElement, Connection, Engine, func, select, tuple_
 
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.digests import digest
@@ -62,9 +62,11 @@ def incidents_of(engine: Engine, repositories: Sequence[str] | None, window: Win
         return _read(connection, of_repositories(incidents, repositories), window)
 
 
-def incidents_with(engine: Engine, keys: Collection[str]) -> list[Incident]:
+def incidents_with(engine: Engine, keys: Collection[tuple[str, str]]) -> list[Incident]:
+    """Each key is given after its repository."""
+    by_index = incidents.c.key.in_({key for _, key in keys})
     with reading(engine) as connection:
-        return _read(connection, incidents.c.key.in_(keys))
+        return _read(connection, by_index & tuple_(incidents.c.repository, incidents.c.key).in_(keys))
 
 
 def find_incident(engine: Engine, prefix: str) -> Incident:

@@ -68,7 +68,7 @@ evidence = Table(
     Column("outcome", String, nullable=False),
     Column("log", ForeignKey("logs.digest"), nullable=False),
     Column("body", Text, nullable=False),
-    Index("evidence_by_check", "repository", "check_name", "at", "side", "reused"),
+    Index("evidence_by_check", "repository", "check_name", "side", "reused", "at"),
 )
 
 entries = Table(

@@ -1,14 +1,22 @@
 """What the pages say, where no browser is needed to tell."""
 
 import re
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from ci_resolver.domain.agents import Role
-from ci_resolver.domain.resolution import Issue
+from ci_resolver.domain.agents import Role, Spend
+from ci_resolver.domain.approvals import Answer
+from ci_resolver.domain.checks import UncheckedJob
+from ci_resolver.domain.diagnosis import FailureClass, LogLine, Symptom
+from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome, Fix, Proposal
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import AttentionItem, Failure, Issue, Write
 from ci_resolver.domain.tasks import Hint, Notes, TaskKind
 from ci_resolver.ledger import tasks
+from ci_resolver.ledger.answers import record_answer
 from ci_resolver.ledger.opinions import stored_opinions
+from ci_resolver.policy.approvals import quarantine_id
 from ci_resolver.render.log_window import window_at
 from ci_resolver.settings.policy import OpinionSettings, PolicySettings
 from ci_resolver.settings.schema import Settings
@@ -46,6 +54,36 @@ def test_only_a_web_address_becomes_a_link(one_web, url, is_link):
     assert pages.count(f'href="{url}"') == 3 * is_link
 
 
+def test_a_pull_request_with_one_of_everything_is_told_in_full(one_web):
+    now, resolution = datetime.now(UTC), one_web.begin(url="https://example.com/shop/cart/pull/1")
+    rejected = Attempt(AttemptKind.BUILDER, "house", AttemptOutcome.REJECTED, spend=Spend(3, 12_000, 1.5), id="e1")
+    one_web.ledger.record_entry(resolution, Proposal((), (rejected,), "c", diff="-old\n+<new>", id="e1"), b"I tried")
+    one_web.ledger.record_fix(resolution.id, Fix("c" * 40, "", "topic", ("a.py",), verified=False, patch="+x\n" * 2003))
+    symptom = Symptom(FailureClass.TEST, "rule", LogLine(0, "Timed out"), "signature", test="test_clock")
+    item = quarantine_id(one_web.repository, "test_clock", "signature")
+    excuse = Answer(item, True, "In hand", "ops", now, now + timedelta(3), authenticated=True)
+    record_answer(one_web.engine, one_web.repository, excuse)
+    flake = Failure("f", "tests", FailureClass.FLAKY, Owner.FLAKE, symptom, "", (), "", waiver=excuse, halted=True)
+    one_web.finish(
+        resolution,
+        failures=(flake,) * 201,
+        attempts=(rejected,),
+        attention=(AttentionItem("a1", "The runner is lost", "Start it", "It stays blocked", owner="@ops"),),
+        unchecked=(UncheckedJob("windows", "ci.yml", "it needs Windows"),),
+        writes=(Write("comment", "#1", "**Blocked**"),),
+        culprit="d" * 40,
+        closed=("An old incident",),
+    )
+    browser = one_web.browser("approver")
+    told = browser.get(f"/resolutions/{resolution.id}").text
+    wanted = ["191 more failures", "has all 201", "In hand", "not verified", "3 more lines", "+&lt;new&gt;", "$1.50"]
+    wanted += ["for @ops", 'value="reject"', "needs Windows", "not written", "d" * 12, "An old incident"]
+    assert ([words for words in wanted if words not in told], 'value="approve"' in told) == ([], False)
+    assert "I tried" in browser.get(f"/resolutions/{resolution.id}/logs/e1").text
+    assert browser.get(f"/resolutions/{resolution.id}/logs/e2.txt").status_code == 404
+    assert f"quarantined until {excuse.expires.date()}" in browser.get("/flakes").text
+
+
 def test_the_policy_is_the_operators_or_that_of_a_repositorys_latest_resolution(one_web):
     one_web.app = app_on(one_web.engine, Settings(policy=PolicySettings(fix_attempts=1)))
     one_web.begin()
@@ -58,9 +96,14 @@ def test_the_policy_is_the_operators_or_that_of_a_repositorys_latest_resolution(
 def test_what_the_service_is_stuck_on_comes_first(one_web):
     tasks.ask(one_web.engine, one_web.repository, [Hint(TaskKind.PULL, "7"), Hint(TaskKind.PULL, "8")])
     stuck = next(each for each in tasks.unsettled(one_web.engine) if each.name == "8")
-    turn = tasks.claim(one_web.engine, stuck, "worker")
-    tasks.release(one_web.engine, turn, Notes(failures=3, problem="the forge said <no>"), None)
-    assert re.search(r"(?s)pull #8.*said &lt;no&gt;.*3 times.*pull #7", one_web.browser("reader").get("/work").text)
+    turn, now = tasks.claim(one_web.engine, stuck, "worker"), datetime.now(UTC)
+    tasks.release(
+        one_web.engine, turn, Notes(waits={"ci": now}, failures=3, problem="it said <no>"), now + timedelta(1)
+    )
+    assert re.search(
+        r"(?s)pull #8.*said &lt;no&gt;.*3 times.*Began to wait.*in 23 h.*pull #7",
+        one_web.browser("reader").get("/work").text,
+    )
 
 
 @pytest.mark.parametrize("line", [1, 101, 102, 11_111, 39_999, 10**9])

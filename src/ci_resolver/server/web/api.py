@@ -90,9 +90,9 @@ def reject(site: TheSite, token: ApiApprover, id: Id, reply: Reply) -> Response:
 
 @router.get("/incidents", response_model=IncidentsDocument)
 def list_incidents(site: TheSite, paging: Paged) -> Response:
-    """The open ones first."""
+    """The open ones first. `attempts` are those of an incident's latest 10 resolutions."""
     part = paging.part(incidents_of(site.engine, paging.repositories, paging.window))
-    return as_json(incidents_document(with_attempts(site.engine, part.items)), part.following)
+    return as_json(incidents_document(with_attempts(site.engine, part.items, latest=10)), part.following)
 
 
 @router.get("/flakes", response_model=PlacedFlakesDocument)

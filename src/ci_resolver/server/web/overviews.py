@@ -20,6 +20,7 @@ from ci_resolver.server.web.listing import Name, Paged
 from ci_resolver.server.web.views import page
 
 _SPEND_DAYS = 30
+_RESOLUTIONS_SHOWN = 30
 
 router = APIRouter()
 
@@ -32,8 +33,8 @@ def incident_list(request: Request, site: TheSite, paging: Paged) -> Response:
 
 @router.get("/incidents/{name}")
 def incident_page(request: Request, site: TheSite, name: str) -> Response:
-    ((incident, attempts),) = with_attempts(site.engine, [find_incident(site.engine, name)])
-    return page(request, "incident", it=incident, attempts=attempts)
+    ((incident, attempts),) = with_attempts(site.engine, [find_incident(site.engine, name)], latest=_RESOLUTIONS_SHOWN)
+    return page(request, "incident", it=incident, attempts=attempts, most=_RESOLUTIONS_SHOWN)
 
 
 @router.get("/flakes")

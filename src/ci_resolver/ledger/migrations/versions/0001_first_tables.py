@@ -52,7 +52,7 @@ def upgrade() -> None:
         sa.Column("outcome", sa.String, nullable=False),
         sa.Column("log", sa.String, sa.ForeignKey("logs.digest"), nullable=False),
         sa.Column("body", sa.Text, nullable=False),
-        sa.Index("evidence_by_check", "repository", "check_name", "at", "side", "reused"),
+        sa.Index("evidence_by_check", "repository", "check_name", "side", "reused", "at"),
     )
     op.create_table(
         "entries",
