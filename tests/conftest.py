@@ -7,8 +7,10 @@ from tests.tools import absent
 
 
 @pytest.fixture
-def repo(tmp_path):
-    return Repo(tmp_path / "my project", tmp_path / "state").init()
+def repo(request, tmp_path):
+    made = Repo(tmp_path / "my project", tmp_path / "state").init()
+    made.starts_the_command = request.path.parent.name in ("cli", "operations", "release")
+    return made
 
 
 @pytest.fixture

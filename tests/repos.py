@@ -1,9 +1,12 @@
 """Real temporary repositories, and the installed command run in them."""
 
+import contextlib
+import io
 import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from functools import cache
 from pathlib import Path
@@ -11,6 +14,7 @@ from unittest import mock
 
 import jsonschema
 
+from ci_resolver.cli.boundary import app
 from ci_resolver.operations.resolving import Request, resolve_anything
 from ci_resolver.render.documents import resolution_document
 from ci_resolver.render.schemas import json_schema
@@ -25,6 +29,8 @@ def _validator(name):
 
 
 class Repo:
+    starts_the_command = True
+
     def __init__(self, root, state):
         self.root = root
         self.scratch = state.parent / "tmp"
@@ -81,8 +87,19 @@ class Repo:
     def cli(self, *arguments):
         return self.run(COMMAND, *arguments, timeout=300)
 
+    def cli_here(self, *arguments):
+        """The same in this process, which saves a start-up. Not for threads, and past the error boundary."""
+        with (
+            mock.patch.dict(os.environ, self.env, clear=True),
+            mock.patch.object(tempfile, "tempdir", str(self.scratch)),
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(io.StringIO()) as printed,
+        ):
+            status = app.main([str(each) for each in arguments], standalone_mode=False)
+        return subprocess.CompletedProcess(arguments, status or 0, printed.getvalue(), "")
+
     def json(self, *arguments, schema):
-        done = self.cli(*arguments, "--format", "json")
+        done = (self.cli if self.starts_the_command else self.cli_here)(*arguments, "--format", "json")
         document = json.loads(done.stdout)
         assert "error" not in document, done.stderr
         _validator(schema).validate(document)
@@ -95,7 +112,7 @@ class Repo:
         return document
 
     def resolve_here(self, **options):
-        """In this process, which saves a start-up."""
+        """Always in this process."""
         with mock.patch.dict(os.environ, self.env, clear=True):
             document = json.loads(
                 json.dumps(resolution_document(resolve_anything(self.root, Request(**options), print)))

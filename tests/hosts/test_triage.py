@@ -1,7 +1,7 @@
 """Triage from CI's evidence. Gitea is a real server; the other two are stand-ins."""
 
 from tests.end_to_end.test_triage import TODO, triage
-from tests.hosts.shop import DEFECT, FILES, PYTEST, pull
+from tests.hosts.shop import DEFECT, FILES, PYTEST, SMALL, UNITTEST, pull
 
 
 def test_one_issue_however_often_and_it_closes_on_green_with_no_ledger(any_forge, repo, tmp_path):
@@ -55,3 +55,12 @@ def test_a_closed_issue_reopens_when_its_failure_returns(github, repo):
         project.wait(project.push("main", files))
         triage(repo, project.url, "--publish", "--no-run")
     assert [each["is_open"] for each in project.issues()] == [True]
+
+
+def test_a_job_that_has_not_ended_gets_no_issue(github, repo):
+    project = github.project(SMALL, {"tests": UNITTEST})
+    project.wait(project.head("main"))
+    with github.server.paused():
+        project.push("main", {"note.txt": "A note"})
+        result, _ = repo.json("triage", project.url, "--publish", "--wait", "0", schema="resolution")
+    assert (result["gate"]["satisfied"], project.issues(), result["attention"]) == (False, [], [])

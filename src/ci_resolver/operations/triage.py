@@ -39,6 +39,7 @@ from ci_resolver.operations.places import Hosted
 from ci_resolver.operations.resolve import lock_on
 from ci_resolver.operations.tracking import Tracker
 from ci_resolver.policy.attempting import Order
+from ci_resolver.policy.flake_rates import Rate
 from ci_resolver.policy.releases import lags_in
 from ci_resolver.policy.triage import Inspect
 from ci_resolver.policy.work import Work
@@ -161,7 +162,8 @@ class _Opener:
 
         def streak(trouble: Trouble, since: datetime) -> int:
             jobs = board.attempts.get(trouble.check)
-            return ci.clean_streak(jobs[-1].workflow, since) if jobs and trouble.is_flake else 0
+            wanted = Rate(trouble.failed, trouble.runs).passes_to_clear
+            return ci.clean_streak(jobs[-1].workflow, since, wanted) if jobs and trouble.is_flake else 0
 
         tracker = Tracker(self.ledger, git, Writer(host, asked.publish), streak)
         return TrunkForge(_subject(change, plan, settings), git, self.ledger, observe, tracker)

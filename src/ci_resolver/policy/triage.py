@@ -52,13 +52,16 @@ def conclude_triage(work: Work, trunk: Trunk) -> Conclusion:
     end, cases = conclude(work), {case.id: case for case in work.open_cases}
     suspects = {each.commit: each for each in of_kind(Suspect, work.resolution.entries)}
     trails = {name: Search(case, trunk).trail() for name, case in cases.items()}
+    # A job that is still running, or waits for a person, blocks the gate and is no incident.
+    ended = {check.name for check in work.resolution.plan.checks if not check.on_ci}
+    ended |= {item.run.check for item in work.resolution.evidence if item.steps}
     failures, causes = [], dict[object, list[Failure]]()
     for failure in end.failures:
         culprit = _culprit(failure, trails.get(failure.id))
         if culprit in suspects:
             failure = _with_defect(failure, cases[failure.id], suspects[culprit], work)
         failures.append(failure)
-        if failure.blocking and failure.failure_class is not FailureClass.STALE:
+        if failure.blocking and failure.failure_class is not FailureClass.STALE and failure.check in ended:
             causes.setdefault(_cause(failure, culprit), []).append(failure)
     issues = [_issue(group, cases, trails, suspects, work, trunk) for group in causes.values()]
     workflows = [
@@ -67,8 +70,9 @@ def conclude_triage(work: Work, trunk: Trunk) -> Conclusion:
         if each.defect and is_ci_file(each.defect.path or "")
     ]
     # What a builder can take is no question for a person.
-    is_open = any(each.owner is Owner.UNKNOWN for each in failures)
+    is_open = any(each.owner is Owner.UNKNOWN and each.check in ended for each in failures)
     asked = [item for item in end.attention if item.trigger is not Trigger.AMBIGUITY or is_open]
+    asked = asked if any(each.check in ended for each in failures) or not failures else []
     return replace(
         end,
         failures=tuple(failures),

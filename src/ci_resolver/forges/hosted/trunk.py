@@ -14,6 +14,7 @@ from ci_resolver.forges.patience import Patience
 from ci_resolver.hosts.protocol import Host
 
 _LOOKS_BACK = timedelta(days=90)
+_TELLING = (JobState.PASSED, JobState.FAILED)
 _MOST_RUNS = 300
 _MOST_COMMITS_READ = 15
 
@@ -61,7 +62,7 @@ class TrunkCi:
         """Of each workflow, the newest that passed or failed. The newest first."""
         last: dict[tuple[str, bool], CiRun] = {}
         for run in self.runs:
-            if run.state in (JobState.PASSED, JobState.FAILED) and not is_our_workflow(run.workflow):
+            if run.state in _TELLING and not is_our_workflow(run.workflow):
                 last.setdefault((run.workflow, run.scheduled), run)
         return list(last.values())
 
@@ -102,15 +103,17 @@ class TrunkCi:
                     red[name] = (*red.get(name, ()), commit)
         return green, red
 
-    def clean_streak(self, workflow: str, since: datetime) -> int:
+    def clean_streak(self, workflow: str, since: datetime, wanted: int) -> int:
         """Runs of a workflow that passed at the first attempt, counted back from the newest."""
-        ended = (
-            run
-            for run in self.runs
-            if run.workflow in ("", workflow) and run.state in (JobState.PASSED, JobState.FAILED)
+        ended = (run for run in self.runs if run.workflow in ("", workflow) and run.state in _TELLING)
+        clean = list(
+            takewhile(lambda run: run.state is JobState.PASSED and run.attempts == 1 and run.created > since, ended)
         )
-        return len(
-            list(
-                takewhile(lambda run: run.state is JobState.PASSED and run.attempts == 1 and run.created > since, ended)
-            )
-        )
+        if len(clean) < wanted:
+            return len(clean)
+
+        def hides_no_failure(run: CiRun) -> bool:
+            """Not every forge counts a run's attempts."""
+            return not any(job.run == run.id and job.state is JobState.FAILED for job in self.jobs(run.commit))
+
+        return len(list(takewhile(hides_no_failure, clean[:wanted])))
