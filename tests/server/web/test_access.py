@@ -3,8 +3,10 @@
 import re
 from datetime import timedelta
 
+from click.testing import CliRunner
 from sqlalchemy import select
 
+from ci_resolver.cli.tokens import token as token_command
 from ci_resolver.domain.resolution import Asks, AttentionItem
 from ci_resolver.ledger import tables, tokens
 from ci_resolver.ledger.answers import count_unanswered
@@ -119,9 +121,11 @@ def test_the_apps_own_routes_are_left_alone(one_web):
 def test_the_token_commands(one_web, repo):
     made, _ = repo.json("token", "create", "ops@example.com", "--approve", schema="new-token")
     assert tokens.token_with(one_web.engine, made["token"]).may_approve
-    listed, _ = repo.json("token", "list", schema="tokens")
-    assert [each["rights"] for each in listed["tokens"]] == [["read", "approve"], ["read", "approve"], ["read"]]
-    assert repo.cli("token", "revoke", "ops@example.com").returncode == 0
+    listed = CliRunner().invoke(token_command, ["list"]).output
+    assert [line.split()[0] for line in listed.splitlines() if "approve " in line] == ["approver", "ops@example.com"]
+    assert made["token"] not in listed
+    assert repo.json("token", "revoke", "ops@example.com", schema="tokens")[0]["tokens"][0]["name"] == made["name"]
     assert tokens.token_with(one_web.engine, made["token"]) is None
-    refused = (("create", "reader"), ("create", "two words"), ("revoke", "nobody"))
-    assert [repo.cli("token", *each).returncode for each in refused] == [2] * 3
+    refused = (["create", "reader"], ["create", "two words"], ["revoke", "nobody"])
+    codes = [CliRunner().invoke(token_command, each).exception.code for each in refused]
+    assert codes == ["token-exists", "usage", "unknown-token"]

@@ -13,7 +13,7 @@ from ci_resolver.domain.evidence import Evidence, Run, Side
 from ci_resolver.domain.fixes import Attempt, AttemptKind, AttemptOutcome, Proposal
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Asks, AttentionItem, Failure, Issue, Verdict
-from ci_resolver.domain.tasks import Hint, TaskKind
+from ci_resolver.domain.tasks import Delivery, Hint, TaskKind
 from ci_resolver.ledger import tables, tasks
 from ci_resolver.ledger.answers import record_answer
 from ci_resolver.ledger.store import new_id
@@ -156,7 +156,8 @@ def test_incidents_and_metrics_come_from_the_ledger(web):
     web.ledger.record_entry(finished, replace(proposal, id=new_id(), attempts=(replace(QA, spend=Spend(1, 500)),)))
     web.finish(finished, attention=(WAIVER,), attempts=(QA,))
     web.ledger.file_issues(finished, [Issue("key", "Fails on main", "", ())])
-    tasks.receive(web.engine, "1", web.repository, "push", [Hint(TaskKind.PULL, "1"), Hint(TaskKind.TRIAGE)])
+    hints = (Hint(TaskKind.PULL, "1"), Hint(TaskKind.TRIAGE))
+    tasks.receive(web.engine, [Delivery("1", web.repository, "push", hints)])
     tasks.claim(web.engine, tasks.unsettled(web.engine)[0], "worker")
 
     (incident,) = checked(web.api(), "incidents")["incidents"]

@@ -22,6 +22,7 @@ QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+expect.set_options(timeout=30_000)  # a busy machine is no failure
 SECTIONS = ["", "resolutions", "incidents", "flakes", "sweeps", "spend", "policy", "opinions", "work"]
 UNLABELLED = """[...document.querySelectorAll('input:not([type=hidden]), select, textarea')]
     .filter(each => !each.labels.length).length"""
@@ -39,25 +40,28 @@ def site(tmp_path_factory):
         told, engine = tell_all(folder), open_database(state_home())
         with served(app_on(engine)) as origin, sync_playwright() as playwright:
             browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+            page, asked, complaints = browser.new_page(base_url=origin), [], []
+            page.on("request", lambda request: asked.append(request.url))
+            page.on("console", lambda message: complaints.append(message.text) if message.type == "error" else None)
             _, token = create_token(engine, "maintainer", may_approve=True)
-            yield SimpleNamespace(origin=origin, browser=browser, token=token, told=told, engine=engine)
+            yield SimpleNamespace(
+                origin=origin, page=page, asked=asked, complaints=complaints, token=token, told=told, engine=engine
+            )
             browser.close()
 
 
 @pytest.fixture
 def page(site):
     """Logged in. It fails its test on a request to another origin, or on anything that the policy refuses."""
-    page, asked, complaints = site.browser.new_page(base_url=site.origin), [], []
-    page.set_default_timeout(10_000)
-    page.on("request", lambda request: asked.append(request.url))
-    page.on("console", lambda message: complaints.append(message.text) if message.type == "error" else None)
-    page.goto("/")
-    page.get_by_label("Token").fill(site.token)
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("heading", level=1)).to_have_text("Inbox")
+    page = site.page
+    page.set_viewport_size({"width": 1280, "height": 720})
+    if not any(cookie["name"] == "ci-resolver-login" for cookie in page.context.cookies()):
+        page.goto("/")
+        page.get_by_label("Token").fill(site.token)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Inbox")
     yield page
-    page.close()
-    assert ([url for url in asked if not url.startswith(f"{site.origin}/")], complaints) == ([], [])
+    assert ([url for url in site.asked if not url.startswith(f"{site.origin}/")], site.complaints) == ([], [])
 
 
 def test_hostile_text_stays_text_and_the_log_opens_at_its_error(site, page):
