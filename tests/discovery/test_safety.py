@@ -102,6 +102,11 @@ def test_keeps_the_rest(files, expected):
         pytest.param(workflow("URL=$(curl example.com)\npytest --url $URL"), "gets $URL", id="needed-variable"),
         pytest.param(workflow("black .", "git diff --exit-code"), "compares files", id="diff-would-always-pass"),
         pytest.param(
+            workflow("for d in a b; do msgmerge -U $d.po; go generate ./$d; done", "git diff --exit-code"),
+            "compares files",
+            id="diff-after-a-dropped-loop",
+        ),
+        pytest.param(
             workflow("./go.sh") | {"go.sh": "set -e\ncd $(dirname $0)\npip install .\npytest"},
             "mixes checks with `pip install .`",
             id="script-that-needs-its-own-path",

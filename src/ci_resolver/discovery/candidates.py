@@ -105,8 +105,13 @@ def _idle_diffs(job: Reading) -> list[Reading]:
     """`git diff --exit-code` with nothing before it to change a file: it would pass without checking."""
     idle = []
     has_work = False
+    try:
+        kept = sequence("", filter(None, map(without_refused, job.parts)))  # a loop is dropped whole, for one command
+    except CannotRunHere:
+        kept = job
+    working = kept.having([Role.PREPARE, Role.BUILD, Role.TEST])
     for leaf in job.leaves():
-        has_work = leaf.role in (Role.PREPARE, Role.BUILD, Role.TEST) or (has_work and leaf.role is not Role.REWRITE)
+        has_work = leaf in working or (has_work and leaf.role is not Role.REWRITE)
         if leaf.tool in ("git diff --exit-code", "git diff --quiet") and not has_work:
             idle.append(leaf)
     return idle
