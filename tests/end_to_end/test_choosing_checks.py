@@ -108,8 +108,9 @@ def test_doctor_names_what_is_missing(repo):
     report, status = repo.json("doctor", schema="doctor")
     missing = {probe["name"] for probe in report["probes"] if probe["status"] == "missing" and probe["advice"]}
     assert (status, missing) == (1, {"not_a_module", "no-such-tool"})
-    repo.commit({"ci-resolver.toml": settings("python -m pytest")})
-    assert repo.cli("doctor").returncode == 0
+    repo.commit({"ci-resolver.toml": settings("if true; then python -m pytest; fi")})
+    report, status = repo.json("doctor", schema="doctor")
+    assert (status, {"if", "pytest"} & {probe["name"] for probe in report["probes"]}) == (0, {"pytest"})
 
 
 def test_a_formatter_found_in_the_settings_leaves_markdown_alone(repo):

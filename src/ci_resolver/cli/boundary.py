@@ -41,7 +41,8 @@ def main() -> NoReturn:
     except ResolverError as error:
         _fail(error.exit_code, error.code, error.message)
     except click.ClickException as error:
-        _fail(InputError.exit_code, "usage", f"{error.format_message()} See `ci-resolver --help`.")
+        command = error.ctx.command_path if isinstance(error, click.UsageError) and error.ctx else "ci-resolver"
+        _fail(InputError.exit_code, "usage", f"{error.format_message()} See `{command} --help`.")
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)

@@ -94,7 +94,7 @@ def history(everywhere: bool, limit: int, output: str) -> None:
     return print_json(history_document(summaries)) if output == "json" else print_history(screen(), summaries)
 
 
-@app.command()
+@app.command(short_help="Write the settings, and the CI files that run the gate.")
 @click.option("--force", is_flag=True, help="Replace the files that are there.")
 @click.option(
     "--forge",

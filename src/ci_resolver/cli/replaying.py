@@ -7,7 +7,7 @@ import click
 from ci_resolver.cli.shared import app, print_json, screen
 
 
-@app.command()
+@app.command(short_help="Show what we would have said of recent failed runs.")
 @click.argument("url", metavar="[URL]", required=False)
 @click.option("--local", is_flag=True, help="Go over the resolutions made here, even where there is a forge.")
 @click.option("--days", type=click.IntRange(1, 365), default=14, metavar="N", help="How far back to go. By default 14.")

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _FILE = click.Path(path_type=Path, allow_dash=True)
 
 
-@app.command()
+@app.command(short_help="Give the verdict on a branch or pull request.")
 @click.argument("url", metavar="[URL]", required=False)
 @base_option
 @click.option("--intent", type=_FILE, metavar="FILE", help="What the Change is meant to do, for agents to judge by.")

@@ -11,7 +11,7 @@ from ci_resolver.domain.errors import InputError
 _FILE = click.Path(path_type=Path, dir_okay=False)
 
 
-@app.command()
+@app.command(short_help="Report the week's flakes, slow steps and coverage gaps.")
 @click.argument("url", metavar="[URL]", required=False)
 @click.option("--local", is_flag=True, help="Read the runs made here, even where the repository has a forge.")
 @click.option(

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from sqlalchemy import Engine
 
 
-@app.group()
+@app.group(no_args_is_help=False)
 def token() -> None:
     """Who may use the dashboard and API of `serve`."""
 

@@ -18,6 +18,7 @@ from ci_resolver.workspace.sandbox import NoSandbox, find_sandbox
 from ci_resolver.workspace.workshop import Workshop, Workspace, WorkspaceError
 
 _HAS_MODULE = "import importlib.util, sys; sys.exit(importlib.util.find_spec(sys.argv[1]) is None)"
+_SHELL_KEYWORDS = ("!", "[[", "case", "for", "if", "until", "while")
 _HOW_TO_GET = {
     **dict.fromkeys(("node", "npm", "npx"), "Install Node.js."),
     **dict.fromkeys(("pnpm", "yarn"), "Run `corepack enable`."),
@@ -73,7 +74,7 @@ def _checks(plan: Plan) -> Iterator[Probe]:
         yield Probe("checks", Health.OK, ", ".join(f"{check.name} ({check.origin})" for check in plan.checks))
     else:
         yield Probe("checks", Health.MISSING, "none found", "Run `ci-resolver init`, and name one in the file.")
-    yield from (Probe(job.name, Health.LIMITED, f"cannot run here: {job.reason}") for job in plan.unchecked)
+    yield from (Probe(job.name, Health.LIMITED, f"cannot run here ({job.origin}): {job.reason}") for job in plan.unchecked)
 
 
 def _tools(workshop: Workshop, head: str, plan: Plan) -> list[Probe]:
@@ -95,7 +96,7 @@ def _start_of(command: str) -> tuple[str, ...]:
     """The program, and the module if it is Python's `-m`."""
     with suppress(ValueError):
         words = [word for word in shlex.split(command, comments=True) if "=" not in word]
-        if words and "$" not in words[0] and words[0][0] not in "({":
+        if words and "$" not in words[0] and words[0][0] not in "({" and words[0] not in _SHELL_KEYWORDS:
             is_module = words[0].startswith("python") and words[1:2] == ["-m"] and len(words) > 2
             return (words[0], words[2].split(".")[0]) if is_module else (words[0],)
     return ()
