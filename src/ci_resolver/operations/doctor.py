@@ -74,7 +74,9 @@ def _checks(plan: Plan) -> Iterator[Probe]:
         yield Probe("checks", Health.OK, ", ".join(f"{check.name} ({check.origin})" for check in plan.checks))
     else:
         yield Probe("checks", Health.MISSING, "none found", "Run `ci-resolver init`, and name one in the file.")
-    yield from (Probe(job.name, Health.LIMITED, f"cannot run here ({job.origin}): {job.reason}") for job in plan.unchecked)
+    yield from (
+        Probe(job.name, Health.LIMITED, f"cannot run here ({job.origin}): {job.reason}") for job in plan.unchecked
+    )
 
 
 def _tools(workshop: Workshop, head: str, plan: Plan) -> list[Probe]:
