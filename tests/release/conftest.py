@@ -44,4 +44,5 @@ def red(repo):
     repo.branch({"ci-resolver.toml": check, "state.txt": "good\n"}, {"state.txt": "bad\n"})
     repo.write({"build.log": "cc -c a.c\na.c:3:1: error: expected ';' before '}' token\nmake: *** [a.o] Error 1\n"})
     repo.hide("ci-resolver")
+    repo.env.pop("PYTHONDONTWRITEBYTECODE", None)
     return repo
