@@ -31,6 +31,9 @@ _PASSING = re.compile(
     r"\s*(?:[✓✔√] |ok\b|PASS\b|--- PASS|=== (?:RUN|PAUSE|CONT)|# Subtest|1\.\.\d|duration_ms|---$|\.\.\.$|Start at )"
     r"|.*(?:\bPASSED\b| \.\.\. ok$|\[ *\d+%\]$)|[.FEsxX]+$|collect(?:ed|ing) |Ran \d+ tests?|running \d+ tests?"
     r"|(?:#|ℹ) (?:tests|suites|pass|duration_ms) |\s*Duration "
+    # What is fetched and compiled depends on a cache.
+    r"|(?:\[INFO\] )?Download(?:ing|ed) from [\w.-]+: |Progress \(\d+\): |go: downloading "
+    r"| +(?:Compiling|Checking|Downloaded) [\w-]+ v\d"
 )
 _PASS_COUNT = re.compile(r"(?:, | \| )?\b\d+ (?:passed|passing|total)\b|(?m:^ *(?:> *)?\d+ ?(?=\|))|={3,}")
 _CONTEXT_LINES = 15

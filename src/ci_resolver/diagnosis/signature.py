@@ -25,7 +25,10 @@ _MASKS = (
     r"(?:\bat |\bpc=|\+)0x[0-9a-fA-F]+|\b0x[0-9a-fA-F]{9,16}\b|\.\.\.[0-9a-fx]{1,14}>|\bid='\d{6,}'",
     r"\b\d{4}[-/]\d\d[-/]\d\d[T _]\d\d[:_]\d\d[:_]\d\d(?:[.,_]\d+)?Z?|\b\d\d:\d\d:\d\d[.,]\d+|\[\d\d:\d\d:\d\d\]",
     r"\bdatetime\(\d{4}(?:, \d{1,2}){5}, \d{1,6}|\b1[6-9]\d{8}(?:\.\d+|\d{3}\b)",
-    rf"\b(?i:in|after|took|elapsed|duration|time)[:=]? {{0,9}}\d+(?:\.\d+)?{_UNIT}",
+    rf"\b(?i:in|after|took|elapsed|duration|time)[:=]? {{0,9}}(?:\d+h )?(?:\d+m(?:in)? ?)?\d+(?:\.\d+)?{_UNIT}",
+    r"\b(?:in|took|time:) {1,9}\d+(?:[.:]\d+)? ?m(?:in)?\b|\[ *\d+[.:]\d+ (?:s|min|h)\]",
+    # Dates as loggers write them, with the time of day.
+    r"(?m:^)\d\d/\d\d/\d{4} \d\d:\d\d:\d\d|\b[A-Z][a-z]{2} \d\d?, \d{4} \d\d?:\d\d:\d\d [AP]M ",
     rf"\(\d+(?:\.\d+)?{_UNIT}\)|\b\d+\.\d{{3,}}{_UNIT}",
     r"(?:\blocalhost|\b127\.0\.0\.1|\b0\.0\.0\.0|\[::1?\]|::1)(?::|', )\d{4,5}\b|\bport(?:=|:? )\d{5}\b",
     r"\b(?i:pid|goroutine)(?:=|:? )\d+|\(node:\d+\)|\bgw\d+\b",

@@ -1,0 +1,35 @@
+"""A failure of the base is the base's only if the rest of the log is the same, apart from the clock and the caches."""
+
+import pytest
+
+from ci_resolver.diagnosis.jobs.ended import failed_job
+from ci_resolver.domain.evidence import CiDetails
+
+
+def read(line):
+    log = f"Starting\n{line}\nerror: the bundle is not signed\n##[error]Process completed with exit code 1.\n"
+    return failed_job(log.encode(), (), CiDetails(), ())[0].digest
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("BUILD FAILED in 8m 4s", "BUILD FAILED in 54s"),
+        ("BUILD FAILED in 1h 2m 4s", "BUILD FAILED in 7m"),
+        ("[INFO] Total time:  02:18 min", "[INFO] Total time:  41.207 s"),
+        ("[INFO] shop ........ SUCCESS [01:26 min]", "[INFO] shop ........ SUCCESS [  9.114 s]"),
+        ("[INFO] Downloaded from central: https://example.com/a.jar (38 kB at 701 kB/s)", ""),
+        ("   Compiling serde v1.0.200", ""),
+        ("May 29, 2022 11:20:38 AM shop.Cart open", "Jun 1, 2022 1:02:03 PM shop.Cart open"),
+    ],
+)
+def test_what_differs_from_run_to_run(one, other):
+    assert read(one) == read(other)
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [("the shop opens at 09:00:00", "the shop opens at 10:00:00"), ("latency 210ms", "latency 900ms")],
+)
+def test_what_may_be_the_failure_itself(one, other):
+    assert read(one) != read(other)
