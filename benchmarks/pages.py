@@ -160,7 +160,7 @@ def paths(client):
     log, oldest = first(f"resolutions/{red}", "evidence"), first("resolutions?change=%2320", "resolutions")
     filters = [busy, f"before={oldest}", "verdict=BLOCKED", "state=running", "change=%2320"]
     filters += [f"{busy}&{each}" for each in ("verdict=CHANGED", "state=superseded", f"before={oldest}")]
-    filters += ["verdict=NO CHANGE NEEDED&state=running", f"{busy}&state=finished"]
+    filters += ["verdict=NO CHANGE NEEDED&state=running", f"{busy}&state=finished", "change=none&state=finished"]
     return [
         *(f"/{name}{query}" for name in ("", "incidents", "flakes") for query in ("", f"?{busy}", "?page=10")),
         *(f"/resolutions?{query}" for query in ("", *filters)),

@@ -36,12 +36,12 @@ resolutions = Table(
     Column("plan", Text, nullable=False),
     Column("fix", Text),
     Column("conclusion", Text),
-    Index("resolutions_by_repository", "repository", "started"),
+    # Whichever index a list takes holds its other filters too, so that no wide row is read in vain.
+    Index("resolutions_by_repository", "repository", "started", "state", "verdict", "change"),
     Index("resolutions_by_change", "change", "repository", "started"),
     Index("resolutions_by_time", "started"),
-    Index("resolutions_by_state", "state", "started"),
-    Index("resolutions_by_verdict", "verdict", "started"),
-    Index("resolutions_by_repository_and_verdict", "repository", "verdict", "started"),
+    Index("resolutions_by_state", "state", "started", "repository", "verdict", "change"),
+    Index("resolutions_by_verdict", "verdict", "started", "repository", "state", "change"),
 )
 
 logs = Table(

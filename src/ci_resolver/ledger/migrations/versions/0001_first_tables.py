@@ -24,12 +24,11 @@ def upgrade() -> None:
         sa.Column("plan", sa.Text, nullable=False),
         sa.Column("fix", sa.Text),
         sa.Column("conclusion", sa.Text),
-        sa.Index("resolutions_by_repository", "repository", "started"),
+        sa.Index("resolutions_by_repository", "repository", "started", "state", "verdict", "change"),
         sa.Index("resolutions_by_change", "change", "repository", "started"),
         sa.Index("resolutions_by_time", "started"),
-        sa.Index("resolutions_by_state", "state", "started"),
-        sa.Index("resolutions_by_verdict", "verdict", "started"),
-        sa.Index("resolutions_by_repository_and_verdict", "repository", "verdict", "started"),
+        sa.Index("resolutions_by_state", "state", "started", "repository", "verdict", "change"),
+        sa.Index("resolutions_by_verdict", "verdict", "started", "repository", "state", "change"),
     )
     op.create_table(
         "logs",
