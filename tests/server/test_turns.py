@@ -1,6 +1,7 @@
 """A worker's turns, taken one step at a time in this process."""
 
 import os
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from unittest import mock
@@ -59,12 +60,13 @@ class Bench:
 
 
 @pytest.fixture
-def here(repo, github):
-    with mock.patch.dict(os.environ, repo.env, clear=True):
+def here(repo, github, request):
+    database = request.getfixturevalue("any_database") if "any_database" in request.fixturenames else {}
+    with mock.patch.dict(os.environ, repo.env | database, clear=True):
         yield github
 
 
-def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sandbox):
+def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sandbox, any_database):
     project = here.project(SMALL, {"format": FORMAT})
     url, broken = pull(project, {"cart.py": CODE.replace("price + 5", "price+5")})
     with here.server.paused():
@@ -72,6 +74,7 @@ def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sa
         assert on_pulls(bench.ledger) == [("#1", State.RUNNING, None)]
         assert [(task.turn, bool(task.due)) for task in bench.left] == [(None, True)]
     project.wait(fixed := project.head("topic"))
+    shutil.rmtree(state_home() / "clones")  # as on another worker
 
     bench.ask(Hint(TaskKind.COMMIT, fixed)).work()
     bench.ask(FIRST, Hint(TaskKind.COMMIT, broken)).work()  # a duplicate, and one that came late

@@ -101,6 +101,10 @@ class Proposal(Entry):
     candidate: Recipe | None = None
 
     @property
+    def commits(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.commit, self.pin, self.bare)))
+
+    @property
     def kind(self) -> AttemptKind:
         return self.attempts[0].kind if self.attempts else AttemptKind.RECIPE
 

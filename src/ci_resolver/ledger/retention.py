@@ -7,7 +7,7 @@ from sqlalchemy import Engine, select, union
 
 from ci_resolver.domain.resolution import State
 from ci_resolver.ledger.database import reading, transaction
-from ci_resolver.ledger.tables import deliveries, entries, evidence, logs, resolutions
+from ci_resolver.ledger.tables import deliveries, entries, evidence, logs, packs, resolutions
 
 _GONE = zlib.compress(b"[ci-resolver deleted this log, which was older than keep_logs_days]\n")
 _AT_A_TIME = 200
@@ -27,6 +27,11 @@ def forget_logs(engine: Engine, before: datetime) -> int:
                 logs.update().where(logs.c.digest.in_(old[start : start + _AT_A_TIME])).values(zlib=_GONE)
             )
     return len(old)
+
+
+def forget_packs(engine: Engine, before: datetime) -> None:
+    with transaction(engine) as connection:
+        connection.execute(packs.delete().where(packs.c.at < before))
 
 
 def forget_deliveries(engine: Engine, before: datetime) -> None:

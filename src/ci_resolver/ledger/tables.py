@@ -226,3 +226,12 @@ spend = Table(
     Column("tokens", BigInteger, nullable=False),
     Column("dollars", Double, nullable=False),
 )
+
+packs = Table(
+    "packs",
+    metadata,
+    Column("repository", String, primary_key=True),
+    Column("commit", String, primary_key=True),
+    Column("at", DateTime(timezone=True), nullable=False),
+    Column("objects", LargeBinary, nullable=False),
+)

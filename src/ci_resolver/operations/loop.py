@@ -104,8 +104,8 @@ class Loop:
         return replace(past, entries=tuple(entries))
 
     def _is_lost(self, entry: Entry) -> bool:
-        commits = (entry.commit, entry.pin, entry.bare) if isinstance(entry, Proposal) and entry.key else ()
-        return any(commit and self.crew and not self.crew.has(commit) for commit in commits)
+        commits = entry.commits if isinstance(entry, Proposal) and entry.key else ()
+        return any(self.crew and not self.crew.has(commit) for commit in commits)
 
     def _attempt(self, work: Work, order: Order) -> None:
         assert self.crew is not None

@@ -8,20 +8,22 @@ from pathlib import Path
 
 from ci_resolver.agents.opinions import opinions_of
 from ci_resolver.domain.errors import InputError, OutsideError, SupersededError
-from ci_resolver.domain.fixes import Proposal
+from ci_resolver.domain.fixes import Entry, Proposal
 from ci_resolver.domain.hosting import Address, PullRequest
 from ci_resolver.domain.resolution import Resolution, State
 from ci_resolver.forges.hosted.opening import Opened, Options, name_of, open_hosted_forge
+from ci_resolver.forges.hosted.shelf import Shelf
 from ci_resolver.hosts.finding import address_of, address_of_remote, connect, has_token
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.operations.courier import Courier
 from ci_resolver.operations.crew import Crew
-from ci_resolver.operations.loop import Loop
+from ci_resolver.operations.loop import Hands, Loop
 from ci_resolver.operations.publishing import Publisher
 from ci_resolver.operations.resolve import lock_on
-from ci_resolver.policy.work import of_kind
+from ci_resolver.policy.attempting import Order
+from ci_resolver.policy.work import Work, of_kind
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Checkout
 
@@ -33,6 +35,21 @@ class Found:
     host: Host
     pull: PullRequest
     nearby: Checkout | None  # a clone of its repository
+
+
+@dataclass(frozen=True)
+class _Shelving:
+    crew: Hands
+    shelf: Shelf
+
+    def carry_out(self, order: Order, work: Work) -> tuple[Entry, str]:
+        entry, transcript = self.crew.carry_out(order, work)
+        for commit in entry.commits if isinstance(entry, Proposal) else ():
+            self.shelf.keep(commit, work.change.head)
+        return entry, transcript
+
+    def has(self, commit: str) -> bool:
+        return self.shelf.has(commit)
 
 
 def at_url(url: str, folder: Path, env: Mapping[str, str] = os.environ) -> Found:
@@ -134,4 +151,5 @@ def open_pull(found: Found, ledger: Ledger, options: Options, *, fresh: bool = F
         git = opened.forge.mirror.git
         crew = Crew(git, opened.workshop, opened.settings, ledger.log) if options.run else Courier(git, options.patch)
         apply, wait = options.apply and options.publish, opened.wait_seconds
-        yield Loop(ledger, opened.forge, crew, apply, options.progress, wait, not fresh, options.patience), opened
+        hands = _Shelving(crew, opened.shelf)
+        yield Loop(ledger, opened.forge, hands, apply, options.progress, wait, not fresh, options.patience), opened

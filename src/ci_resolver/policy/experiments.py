@@ -32,7 +32,8 @@ def required_run(trials: Trials, previous: Evidence | None) -> Run | None:
     if trials.on(Side.HEAD):
         return None
     first = failing_tests_first(trials, previous, Side.HEAD, head) if previous and previous.commit != head else None
-    return first or Run(trials.check.name, Side.HEAD, head, Purpose.REQUIRED, reason="on your Change", reusable=True)
+    where = "on your Change" if head != trials.change.base else f"on {trials.change.base_ref}"
+    return first or Run(trials.check.name, Side.HEAD, head, Purpose.REQUIRED, reason=where, reusable=True)
 
 
 def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: str) -> Run | None:

@@ -79,7 +79,7 @@ def _headline(screen: Screen, resolution: Resolution) -> None:
     colour = _VERDICT_COLOURS.get(end.verdict, "green" if end.gate.satisfied else "yellow") if end else "yellow"
     edits = " with uncommitted edits" if change.uncommitted else ""
     where = f"  {change.name}{edits}, against {change.base_ref} ({change.base[:7]})"
-    if resolution.plan.trunk or change.source:
+    if change.head == change.base:
         where = f"  {change.name} at {change.head[:7]}"
     screen.line((word, f"bold {colour}"), where, (f"  id {resolution.id}", "dim"))
     if end and end.culprit and resolution.plan.trunk:

@@ -52,5 +52,6 @@ def _tidy(engine: Engine, keep_logs_days: int) -> None:
     now = datetime.now(UTC)
     if deleted := retention.forget_logs(engine, now - timedelta(days=keep_logs_days)):
         log.info("Deleted old logs", extra={"fields": {"logs": deleted}})
+    retention.forget_packs(engine, now - timedelta(days=keep_logs_days))
     retention.forget_deliveries(engine, now - _REDELIVERED_WITHIN)
     workflows.forget_ended(now - _HOUR)

@@ -24,6 +24,7 @@ from ci_resolver.forges.hosted.mirror import Mirror, unreachable
 from ci_resolver.forges.hosted.past import Past
 from ci_resolver.forges.hosted.planning import checks_from, missing_check, pipelines_of, volatile_workflows
 from ci_resolver.forges.hosted.pushing import Pusher, is_our_fix, only_our_fixes
+from ci_resolver.forges.hosted.shelf import Shelf
 from ci_resolver.forges.local.bench import Bench
 from ci_resolver.forges.local.describing import agent_edits_in, commit_messages, describe
 from ci_resolver.forges.local.forge import installed_in
@@ -63,6 +64,7 @@ class Options:
 class Opened:
     forge: HostedForge
     settings: Settings
+    shelf: Shelf
     workshop: Callable[[], Workshop]  # made only if something has to run
     wait_seconds: float
     news: Callable[[], str]  # a digest of all on the forge that could alter the gate
@@ -89,7 +91,9 @@ def open_hosted_forge(
         running = ledger.running(repository, name_of(pull))
         return of_kind(Proposal, running.entries) if running else []
 
-    cut_off = ledger.running(repository, name_of(pull))
+    cut_off, shelf = ledger.running(repository, name_of(pull)), Shelf(ledger.engine, repository, git)
+    if cut_off and not all(shelf.has(commit) for each in proposals() for commit in each.commits):
+        ledger.supersede(cut_off.id)
     made = [each.commit for each in proposals() if each.commit]
     # Killed after it pushed a fix, a resolution goes on, though the branch has moved.
     resumed = cut_off if cut_off and made and only_our_fixes(git, cut_off.change.head, pull.head, made) else None
@@ -183,7 +187,7 @@ def open_hosted_forge(
             options.publish,
             options.patience,
         )
-        yield Opened(forge, settings, workshop, minutes * 60, news)
+        yield Opened(forge, settings, shelf, workshop, minutes * 60, news)
 
 
 def _fetch(mirror: Mirror, pull: PullRequest) -> str:

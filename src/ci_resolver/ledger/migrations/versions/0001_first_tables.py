@@ -179,3 +179,10 @@ def upgrade() -> None:
         sa.Column("tokens", sa.BigInteger, nullable=False),
         sa.Column("dollars", sa.Double, nullable=False),
     )
+    op.create_table(
+        "packs",
+        sa.Column("repository", sa.String, primary_key=True),
+        sa.Column("commit", sa.String, primary_key=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("objects", sa.LargeBinary, nullable=False),
+    )
