@@ -16,7 +16,7 @@ import jsonschema
 
 from ci_resolver.cli.boundary import app
 from ci_resolver.operations.resolving import Request, resolve_anything
-from ci_resolver.render.documents import resolution_document
+from ci_resolver.render.resolution_document import resolution_document
 from ci_resolver.render.schemas import json_schema
 from tests.tools import PATH
 

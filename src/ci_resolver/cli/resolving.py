@@ -1,14 +1,11 @@
 """The command `resolve`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ci_resolver.cli.shared import app, base_option, config_option, report
-
-if TYPE_CHECKING:
-    pass
 
 _FILE = click.Path(path_type=Path, allow_dash=True)
 
@@ -34,8 +31,8 @@ def resolve(output: str, **options: Any) -> int:
     Exits with 0 if the gate is satisfied, and 1 if it is blocked.
     """
     from ci_resolver.operations.resolving import Request, resolve_anything
-    from ci_resolver.render.documents import gate_of
     from ci_resolver.render.progress import live_progress
+    from ci_resolver.render.resolution_document import gate_of
 
     with live_progress() as progress:
         resolution = resolve_anything(Path.cwd(), Request(**options), progress)

@@ -32,7 +32,7 @@ def app() -> None:
 
 
 def report(resolution: "Resolution", output: str, *, full: bool) -> None:
-    from ci_resolver.render.documents import resolution_document
+    from ci_resolver.render.resolution_document import resolution_document
     from ci_resolver.render.terminal_resolution import print_resolution
 
     if output == "json":

@@ -19,8 +19,8 @@ from ci_resolver.policy.reach import Reach
 from ci_resolver.policy.scope import scripts_of
 from ci_resolver.policy.work import Work
 from ci_resolver.recipes.applying import propose
-from ci_resolver.render import shapes
 from ci_resolver.render.briefs import brief_for, with_choices
+from ci_resolver.render.shapes.briefs import Brief
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.settings.patterns import matcher
 from ci_resolver.settings.schema import Settings
@@ -103,7 +103,7 @@ class Crew:
 
     def _review(self, order: AskForReview, work: Work) -> tuple[Review, str]:
         agent, reach = self._agent(Role.REVIEWER, order.agent), self._reach(Role.REVIEWER, work)
-        brief: shapes.Brief = {**self._brief(agent, reach, order, work), "edit": order.proposal.diff}
+        brief: Brief = {**self._brief(agent, reach, order, work), "edit": order.proposal.diff}
         reply, _ = self._run(agent, brief, answers.ReviewerAnswer, reach, work)
         answer = reply.answer
         said = clean(answer.reason) if answer else reply.problem or ""
@@ -123,7 +123,7 @@ class Crew:
         return Adjudication(order.proposal.id, choice, attempt), reply.transcript
 
     def _run(
-        self, agent: AgentSettings, brief: shapes.Brief, answer_type: type[AnswerT], reach: Reach, work: Work
+        self, agent: AgentSettings, brief: Brief, answer_type: type[AnswerT], reach: Reach, work: Work
     ) -> tuple[Reply[AnswerT], str]:
         """The reply, and the tree that the agent left. Only a role that edits leaves another than it found."""
         checks, tree = [trials.check for trials in work.checks], work.tip
@@ -161,7 +161,7 @@ class Crew:
 
     def _brief(
         self, agent: AgentSettings, reach: Reach, order: Order, work: Work, *, test_first: bool = False
-    ) -> shapes.Brief:
+    ) -> Brief:
         limits = reach.in_words(test_first=test_first)
         if isinstance(order, Adjudicate):
             limits.append(f"The legal actions are {', '.join(order.legal)}. Any other becomes {order.legal[0]}.")

@@ -10,8 +10,8 @@ from ci_resolver.policy.defects import reproduce
 from ci_resolver.policy.failures import failure_of
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import printable
-from ci_resolver.render import shapes
-from ci_resolver.render.documents import attempt_fields, failure_fields
+from ci_resolver.render.resolution_document import attempt_fields, failure_fields
+from ci_resolver.render.shapes.briefs import Brief
 
 _LOG_LINES = 40
 _LINE_WIDTH = 300
@@ -20,7 +20,7 @@ _ATTEMPT_DIFF = 6000
 _INTENT = 30_000
 
 
-def empty_brief(role: Role, limits: Sequence[str]) -> shapes.Brief:
+def empty_brief(role: Role, limits: Sequence[str]) -> Brief:
     return {
         "schema": 1,
         "role": role,
@@ -35,7 +35,7 @@ def empty_brief(role: Role, limits: Sequence[str]) -> shapes.Brief:
 
 def brief_for(
     role: Role, limits: Sequence[str], cases: Sequence[Case], work: Work, diff: str, log_of: Callable[[str], bytes]
-) -> shapes.Brief:
+) -> Brief:
     by_check = {case.trials.check.name: case for case in reversed(cases)}
     # A reviewer starts fresh: it gets the edit, and none of its author's arguments.
     is_fresh = role is Role.REVIEWER
@@ -65,7 +65,7 @@ def brief_for(
     }
 
 
-def with_choices(brief: shapes.Brief, findings: str, legal: Sequence[Remedy]) -> shapes.Brief:
+def with_choices(brief: Brief, findings: str, legal: Sequence[Remedy]) -> Brief:
     return {**brief, "findings": findings, "legal": list(legal), "default": legal[0]}
 
 

@@ -11,7 +11,7 @@ from ci_resolver.domain.resolution import Asks, Conclusion, Failure, Resolution
 from ci_resolver.policy.approvals import WAIVER_DAYS
 from ci_resolver.policy.issues import issue_key
 from ci_resolver.redaction import fenced, printable, redact, ticks_for
-from ci_resolver.render.documents import failure_fields, spend_of
+from ci_resolver.render.resolution_document import failure_fields, spend_of
 from ci_resolver.render.screen import plural, shortened
 
 LONGEST = 60_000  # GitHub refuses more than 65,536 characters

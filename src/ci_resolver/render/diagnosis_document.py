@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ci_resolver.domain.diagnosis import Explanation, FailureClass, Outcome, Symptom
 
 if TYPE_CHECKING:
-    from ci_resolver.render import shapes
+    from ci_resolver.render.shapes import diagnoses as shapes
 
 
 def explain_document(explanations: Sequence[Explanation]) -> shapes.ExplainDocument:

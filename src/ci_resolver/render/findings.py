@@ -12,7 +12,7 @@ from ci_resolver.redaction import fenced, printable, ticks_for
 from ci_resolver.render.screen import Screen, plural
 
 if TYPE_CHECKING:
-    from ci_resolver.render import shapes
+    from ci_resolver.render.shapes import findings as shapes
 
 
 def finding_fields(finding: Finding) -> shapes.Finding:

@@ -8,8 +8,8 @@ from ci_resolver.domain.fixes import Choice
 from ci_resolver.domain.policy import Policy
 from ci_resolver.domain.recipes import Candidate, Recipe
 from ci_resolver.policy.table import table_in_force
-from ci_resolver.render import shapes
 from ci_resolver.render.screen import Screen
+from ci_resolver.render.shapes import governance as shapes
 
 
 def policy_document(policy: Policy, source: str, opinions: Sequence[Opinion]) -> shapes.PolicyDocument:

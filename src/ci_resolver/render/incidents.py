@@ -10,9 +10,9 @@ from ci_resolver.domain.diagnosis import FlakeHint, Outcome
 from ci_resolver.domain.fixes import Attempt
 from ci_resolver.domain.incidents import FlakeRecord, Incident
 from ci_resolver.policy.flake_rates import Rate
-from ci_resolver.render import shapes
-from ci_resolver.render.documents import attempt_fields
+from ci_resolver.render.resolution_document import attempt_fields
 from ci_resolver.render.screen import Screen
+from ci_resolver.render.shapes import Document, resolution
 from ci_resolver.render.terminal_resolution import MARKS
 
 
@@ -24,16 +24,16 @@ class IncidentShape(TypedDict):
     check: str
     test: str | None
     signature: str | None
-    issue: shapes.Issue
+    issue: resolution.Issue
     resolutions: list[str]
-    attempts: list[shapes.Attempt]
+    attempts: list[resolution.Attempt]
     opened: str
     last_seen: str
     closed_on: str | None
     reopened: int
 
 
-class IncidentsDocument(shapes.Document):
+class IncidentsDocument(Document):
     incidents: list[IncidentShape]
 
 
@@ -52,7 +52,7 @@ class FlakeShape(TypedDict):
     quarantined_until: str | None
 
 
-class FlakesDocument(shapes.Document):
+class FlakesDocument(Document):
     flakes: list[FlakeShape]
 
 

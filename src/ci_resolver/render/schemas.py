@@ -5,33 +5,34 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from ci_resolver.agents import answers
-from ci_resolver.render import incidents, replay, shapes, sweep, tokens
+from ci_resolver.render import incidents, replay, sweep, tokens
+from ci_resolver.render.shapes import ErrorDocument, briefs, diagnoses, findings, governance, plans, records, resolution
 from ci_resolver.settings.schema import Settings
 
 SHAPES: dict[str, type] = {
-    "adjudication": shapes.AdjudicationDocument,
-    "policy": shapes.PolicyDocument,
-    "recipes": shapes.RecipesDocument,
-    "promotion": shapes.PromotionDocument,
-    "brief": shapes.Brief,
+    "adjudication": governance.AdjudicationDocument,
+    "policy": governance.PolicyDocument,
+    "recipes": governance.RecipesDocument,
+    "promotion": governance.PromotionDocument,
+    "brief": briefs.Brief,
     "qa-answer": answers.QaAnswer,
     "builder-answer": answers.BuilderAnswer,
     "reviewer-answer": answers.ReviewerAnswer,
     "adjudicator-answer": answers.AdjudicatorAnswer,
     "resolver-answer": answers.ResolverAnswer,
-    "answer": shapes.AnswerDocument,
-    "guard": shapes.GuardDocument,
-    "attention": shapes.AttentionDocument,
-    "doctor": shapes.DoctorDocument,
-    "error": shapes.ErrorDocument,
-    "explain": shapes.ExplainDocument,
-    "history": shapes.HistoryDocument,
+    "answer": records.AnswerDocument,
+    "guard": findings.GuardDocument,
+    "attention": records.AttentionDocument,
+    "doctor": plans.DoctorDocument,
+    "error": ErrorDocument,
+    "explain": diagnoses.ExplainDocument,
+    "history": records.HistoryDocument,
     "incidents": incidents.IncidentsDocument,
     "flakes": incidents.FlakesDocument,
-    "init": shapes.InitDocument,
-    "log": shapes.LogDocument,
+    "init": plans.InitDocument,
+    "log": records.LogDocument,
     "replay": replay.ReplayDocument,
-    "resolution": shapes.ResolutionDocument,
+    "resolution": resolution.ResolutionDocument,
     "sweep": sweep.SweepDocument,
     "settings": Settings,
     "tokens": tokens.TokensDocument,

@@ -1,16 +1,16 @@
 """A sweep as JSON, as Markdown and in a terminal."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from typing_extensions import TypedDict
 
 from ci_resolver.domain.diagnosis import FlakeHint
 from ci_resolver.domain.sweep import Concern, Sweep, SweepFinding
 from ci_resolver.policy.sweep.ranking import TITLES
-from ci_resolver.render import shapes
 from ci_resolver.render.comment import code, link
+from ci_resolver.render.resolution_document import issue_fields
 from ci_resolver.render.screen import Screen, plural
+from ci_resolver.render.shapes import Document, resolution
 
 UNIT = "Costs are estimates, in minutes lost a week, and serve to rank the findings."
 NOTHING = "Nothing was found in what could be read."
@@ -41,8 +41,7 @@ class RankedFinding(TypedDict):
     issue: Tracker | None
 
 
-class SweepDocument(TypedDict):
-    schema: Literal[1]
+class SweepDocument(Document):
     repository: str
     branch: str
     until: str
@@ -52,7 +51,7 @@ class SweepDocument(TypedDict):
     test_results: int
     findings: list[RankedFinding]
     unread: list[str]
-    issues: list[shapes.Issue]
+    issues: list[resolution.Issue]
     why_no_issue: str | None
 
 
@@ -68,17 +67,7 @@ def sweep_document(sweep: Sweep) -> SweepDocument:
         "test_results": sweep.test_results,
         "findings": [_fields(each) for each in sweep.findings],
         "unread": list(sweep.unread),
-        "issues": [
-            {
-                "id": issue.id,
-                "title": issue.title,
-                "body": issue.body,
-                "labels": list(issue.labels),
-                "created": issue.created,
-                "url": issue.url or None,
-            }
-            for issue in filter(None, [sweep.issue])
-        ],
+        "issues": [issue_fields(sweep.issue)] if sweep.issue else [],
         "why_no_issue": sweep.why_no_issue or None,
     }
 

@@ -9,7 +9,7 @@ from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.health import Health, Probe
 from ci_resolver.domain.resolution import AttentionItem, Resolution, ResolutionSummary
-from ci_resolver.render.documents import gate_of
+from ci_resolver.render.resolution_document import gate_of
 from ci_resolver.render.screen import Screen, plural, shortened
 from ci_resolver.render.terminal_resolution import MARKS, told
 

@@ -9,8 +9,8 @@ from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Resolution, Verdict, Write
-from ci_resolver.render.documents import gate_of, spend_of
 from ci_resolver.render.findings import print_finding
+from ci_resolver.render.resolution_document import gate_of, spend_of
 from ci_resolver.render.screen import Piece, Screen, plural, shortened
 from ci_resolver.render.timeline import timeline
 

@@ -8,8 +8,12 @@ from ci_resolver.ledger.answers import unanswered
 from ci_resolver.ledger.flakes import flakes_of
 from ci_resolver.ledger.incidents import incidents_of
 from ci_resolver.operations.troubles import with_attempts, with_standing
-from ci_resolver.render import documents, shapes
+from ci_resolver.render import documents
 from ci_resolver.render.incidents import FlakeShape, IncidentsDocument, flakes_document, incidents_document
+from ci_resolver.render.resolution_document import resolution_document
+from ci_resolver.render.shapes import Document, ErrorDocument
+from ci_resolver.render.shapes.records import AnswerDocument, HistoryDocument, LogDocument
+from ci_resolver.render.shapes.resolution import AttentionItem, ResolutionDocument
 from ci_resolver.server.web.access import ApiApprover, TheSite
 from ci_resolver.server.web.inbox import Approval, Reply, give_answer
 from ci_resolver.server.web.listing import Paged, Resolutions
@@ -20,17 +24,17 @@ Id = Annotated[str, Path(description="Its start is enough.")]
 
 router = APIRouter(
     prefix="/api/v1",
-    responses={"default": {"model": shapes.ErrorDocument, "description": "An error"}},
+    responses={"default": {"model": ErrorDocument, "description": "An error"}},
     generate_unique_id_function=lambda route: route.name,
 )
 
 
-class PlacedItem(shapes.AttentionItem):
+class PlacedItem(AttentionItem):
     repository: str
     resolution: str
 
 
-class PlacedAttentionDocument(shapes.Document):
+class PlacedAttentionDocument(Document):
     attention: list[PlacedItem]
 
 
@@ -38,7 +42,7 @@ class PlacedFlake(FlakeShape):
     repository: str
 
 
-class PlacedFlakesDocument(shapes.Document):
+class PlacedFlakesDocument(Document):
     flakes: list[PlacedFlake]
 
 
@@ -47,18 +51,18 @@ def openapi(request: Request) -> Response:
     return as_json(request.app.openapi())
 
 
-@router.get("/resolutions", response_model=shapes.HistoryDocument)
+@router.get("/resolutions", response_model=HistoryDocument)
 def list_resolutions(part: Resolutions) -> Response:
     """The newest first. In every list, the header `Link` leads to the next page."""
     return as_json(documents.history_document(part.items), part.following)
 
 
-@router.get("/resolutions/{id}", response_model=shapes.ResolutionDocument)
+@router.get("/resolutions/{id}", response_model=ResolutionDocument)
 def get_resolution(site: TheSite, id: Id) -> Response:
-    return as_json(documents.resolution_document(load(site, id)))
+    return as_json(resolution_document(load(site, id)))
 
 
-@router.get("/logs/{id}", response_model=shapes.LogDocument)
+@router.get("/logs/{id}", response_model=LogDocument)
 def get_log(site: TheSite, id: Id) -> Response:
     """The log of a run, or the transcript of an attempt."""
     return as_json(documents.log_document(log_text(site, id)))
@@ -76,13 +80,13 @@ def list_attention(site: TheSite, paging: Paged) -> Response:
     return as_json({**plain, "attention": placed}, part.following)
 
 
-@router.post("/attention/{id}/approve", response_model=shapes.AnswerDocument)
+@router.post("/attention/{id}/approve", response_model=AnswerDocument)
 def approve(site: TheSite, token: ApiApprover, id: Id, reply: Approval) -> Response:
     """Needs the right to approve. An item that asks for an `action` cannot be approved."""
     return as_json(documents.answer_document(*give_answer(site, token, id, reply, approved=True)))
 
 
-@router.post("/attention/{id}/reject", response_model=shapes.AnswerDocument)
+@router.post("/attention/{id}/reject", response_model=AnswerDocument)
 def reject(site: TheSite, token: ApiApprover, id: Id, reply: Reply) -> Response:
     """Needs the right to approve."""
     return as_json(documents.answer_document(*give_answer(site, token, id, reply, approved=False)))

@@ -13,8 +13,8 @@ from ci_resolver.ledger.answers import unanswered_of
 from ci_resolver.ledger.browsing import repositories_seen
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.redaction import printable
-from ci_resolver.render.documents import gate_of, spend_of
 from ci_resolver.render.log_window import window_at
+from ci_resolver.render.resolution_document import gate_of, spend_of
 from ci_resolver.render.timeline import timeline
 from ci_resolver.server.site import Site
 from ci_resolver.server.web.access import TheSite
