@@ -5,14 +5,13 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 
 from ci_resolver.guard.languages.model import Language
+from ci_resolver.guard.tests.branches import arm_around, branches_of
+from ci_resolver.guard.tests.headers import BODY_BEGINS, FIRST_STRING, HEAD, declared_name, title_and_header
 from ci_resolver.guard.tests.markers import apply_marker, condition_of
 from ci_resolver.guard.tests.model import Assertion, Mark, TestFile, Unit
 from ci_resolver.guard.tests.outline import Node, Outline, outline
+from ci_resolver.guard.tests.swallowing import IGNORES_REJECTION, SUPPRESSED, swallowed_in
 
-_HEAD = 400
-_NAME_BEFORE_PARAMETERS = re.compile(r"\b(?:def|fun|fn|function\*?|class|mod|object) +(?:self\.)?(`[^`]+`|\w+)")
-_FIRST_STRING = re.compile(r"""(["'`])((?:\\.|(?!\1).)+)\1""", re.DOTALL)
-_BODY_BEGINS = re.compile(r"=>|\bfunction\b|\bfunc\(|\bdo\b|\) *\{|\" *\{")
 _CALLEE = re.compile(r"[@\[#]*((?:\w+(?:\.|::))*\w+)")
 _DEFINED = re.compile(
     r"(?:(?:pub|private|const|static|let|mut|val|var)\s+)*(?:self\.|@)?(\w+)[^=\n]*?([*+]?):?= *(.+)", re.DOTALL
@@ -20,20 +19,9 @@ _DEFINED = re.compile(
 _SKIPS_AT_ONCE = re.compile(
     r"[\w.()]*(?:[sS]kip(?:f|Now|Test)?|pending|xfail|Inconclusive|Ignore|Pass)\b(?<!importorskip)"
 )
-_ARM = re.compile(r"case|match_arm|^when|switch_(?:section|rule|block_statement_group|default)")
 _LEAVES = re.compile(r"(?:return(?:@\w+)?|next|continue)(?: None| Ok\(\(\)\)| t\.end\(\)| done\(\))?;?")
-_IGNORES_REJECTION = re.compile(r"\.catch\(\s*(?:\(\w*\)|\w+) *=> *\{\s*\}\s*\)$")
 _OVER_NOTHING = re.compile(r"for [^\n]*\b(?:in|of) (?:\[\]|\(\)|range\(0\))|while \(?(?:False|false|0)\b")
 _ITERATES = re.compile(r"\.(?:forEach|each\w*|for_each|ForEach)\b")
-_PASSES_IT_ON = re.compile(
-    r"\b(?:raise|throw|reject|done\(\w|fail|Fail|flunk|assert|Assert\.(?!Inc|Ign|Pass|Skip)|expect|t\.\w+\()"
-)
-_CATCHES_ASSERTIONS = re.compile(
-    r"^(?:except|rescue|catch) *(?:\(\w*\))? *(?::|\{|$)|Assertion|Throwable|\b(?:Base)?Exception\b|ExpectationNotMet"
-)
-_SUPPRESSED = re.compile(
-    r"(?:contextlib\.)?suppress\(.*(?:AssertionError|\bException)|runCatching\b|(?:std::)?(?:panic::)?catch_unwind"
-)
 
 
 @dataclass(frozen=True)
@@ -67,7 +55,8 @@ class _Reader:
 
     def read(self, node: Node, place: _Place) -> None:
         markers: list[Node] = []
-        swallowed = self._swallowed_in(node, place)
+        swallowed, handlers = swallowed_in(self._tree, node)
+        place.unit.handlers += handlers
         for child in node.children:
             here = replace(place, is_swallowed=True) if any(child.start in extent for extent in swallowed) else place
             if child.role == "markers":
@@ -124,10 +113,7 @@ class _Reader:
 
     def _declaration(self, node: Node, place: _Place, before: list[Node]) -> None:
         language, text = self._language, self._tree.text
-        named = node.syntax.field("name")
-        stated = _NAME_BEFORE_PARAMETERS.search(text(node))
-        name = named.text() if named else stated[1].strip("`") if stated else ""
-        name_at = named.range().start.index if named else node.start + (stated.start() if stated else 0)
+        name, name_at = declared_name(self._tree, node)
         markers = [*before, *(child for child in node.children if child.role == "markers" and child.end <= name_at)]
         is_marked = any(re.search(language.test_marker, text(marker)) for marker in markers)
         is_nested = not place.unit.is_suite
@@ -147,7 +133,7 @@ class _Reader:
             is_test=is_test,
             is_suite=node.role == "suites",
         )
-        header = self._tree.code[node.start : name_at + _HEAD].partition("\n" if node.start + 8 > name_at else "{")[0]
+        header = self._tree.code[node.start : name_at + HEAD].partition("\n" if node.start + 8 > name_at else "{")[0]
         unit.is_undiscovered = is_nested or bool(
             re.search(language.undiscovered_header, header[: max(name_at - node.start, header.find(":") + 1)])
         )
@@ -165,10 +151,10 @@ class _Reader:
 
     def _call(self, node: Node, place: _Place) -> None:
         language, unit = self._language, place.unit
-        head = self._tree.code[node.start : min(node.end, node.start + _HEAD)]
+        head = self._tree.code[node.start : min(node.end, node.start + HEAD)]
         is_test, is_suite = re.match(language.test_call, head), re.match(language.suite_call, head)
         is_skip = re.match(language.skip_call, head)
-        if (is_test or is_suite) and not (is_skip and not _BODY_BEGINS.search(head) and not unit.is_suite):
+        if (is_test or is_suite) and not (is_skip and not BODY_BEGINS.search(head) and not unit.is_suite):
             return self._declaring_call(node, place, is_suite=bool(is_suite))
         condition = " && ".join(condition for condition, _ in place.conditions)
         if is_skip:
@@ -177,7 +163,7 @@ class _Reader:
                 Mark(
                     head,
                     node.line,
-                    " && ".join(filter(None, (place.in_handler, self._arm_around(node), condition, own))) or place.row,
+                    " && ".join(filter(None, (place.in_handler, arm_around(node), condition, own))) or place.row,
                     place.row,
                 )
             )
@@ -199,7 +185,7 @@ class _Reader:
                 unit.has_loop |= bool(_ITERATES.search(self._tree.text(node)[:2000]))
                 if callee[1].endswith(("retries", "retryTimes")):
                     apply_marker(unit, head, node.line, language)
-            self.read(node, replace(place, is_swallowed=True) if _SUPPRESSED.match(head) else place)
+            self.read(node, replace(place, is_swallowed=True) if SUPPRESSED.match(head) else place)
         return None
 
     def _is_fluent(self, node: Node) -> bool:
@@ -217,19 +203,11 @@ class _Reader:
         # In `test.each(table)("name", …)` the name follows the table.
         inner = next((child for child in node.children if child.role == "calls" and child.start == node.start), None)
         offset = inner.end - node.start if inner and ".each" in text[: inner.end - node.start][:40] else 0
-        masked = _FIRST_STRING.sub(
-            lambda string: string[1] + "_" * len(string[2]) + string[1], text[offset : offset + 2 * _HEAD]
-        )
-        body = _BODY_BEGINS.search(masked)
-        header = text[: offset + (body.end() if body else _HEAD)]
-        title = _FIRST_STRING.search(header, offset)
-        name = title[2] if title else " ".join(re.sub(r"^[\w.]+|\bdo$", "", header.partition("\n")[0]).split())
+        name, header = title_and_header(text, offset)
         unit = self._open(
             node, place, name.removeprefix("!").removeprefix("f:"), node.start, is_test=not is_suite, is_suite=is_suite
         )
-        # Words in its title are no markers, apart from Kotest's prefixes.
-        prefix = name[:2] if name.startswith(("!", "f:")) else "…"
-        apply_marker(unit, header.replace(name, prefix, 1) if title else header, node.line, self._language)
+        apply_marker(unit, header, node.line, self._language)
         self.read(replace(node, children=[child for child in node.children if child is not inner]), _Place(unit))
         for table in (found for found in (inner.children if inner else ()) if found.role == "tables"):
             unit.rows += self._rows(table)
@@ -237,29 +215,12 @@ class _Reader:
     def _assert(self, node: Node, place: _Place, fails_if: str | None = None) -> None:
         guards = tuple(condition for condition, _ in place.conditions)
         text = self._tree.text(node)
-        is_swallowed = place.is_swallowed or bool(_IGNORES_REJECTION.search(text))
+        is_swallowed = place.is_swallowed or bool(IGNORES_REJECTION.search(text))
         is_awaited = self._tree.code[max(0, node.start - 12) : node.start].rstrip().endswith(("await", "return", "=>"))
         place.unit.assertions.append(Assertion(text, node.line, fails_if, guards, is_swallowed, is_awaited))
 
     def _conditional(self, node: Node, place: _Place) -> None:
-        stated = node.syntax.field("condition") or next(child for child in node.syntax.children() if child.is_named())
-        extent = stated.range()
-        condition = self._tree.code[extent.start.index : extent.end.index]
-        condition = f"!({condition})" if node.syntax.kind().startswith("unless") else condition
-        otherwise = node.syntax.field("alternative")
-        otherwise_from = otherwise.range().start.index if otherwise else node.end
-        is_modifier = node.syntax.kind().endswith("modifier")
-        for inside, where in (
-            (lambda child: child.start >= extent.start.index if is_modifier else child.end <= extent.end.index, None),
-            (
-                lambda child: (
-                    child.start < extent.start.index if is_modifier else extent.end.index < child.end <= otherwise_from
-                ),
-                condition,
-            ),
-            (lambda child: child.start >= otherwise_from, f"!({condition})"),
-        ):
-            branch = replace(node, children=list(filter(inside, node.children)))
+        for branch, where in branches_of(self._tree, node):
             self.read(branch, replace(place, conditions=(*place.conditions, (where, node))) if where else place)
 
     def _table(self, node: Node, place: _Place) -> None:
@@ -268,7 +229,7 @@ class _Reader:
             place.unit.tables.append(rows)
         starts = [row.range().start.index for row in node.syntax.children() if row.is_named()]
         for child in node.children:
-            literal = _FIRST_STRING.search(self._tree.code, starts[bisect_right(starts, child.start) - 1], child.end)
+            literal = FIRST_STRING.search(self._tree.code, starts[bisect_right(starts, child.start) - 1], child.end)
             self._visit(child, replace(place, in_table=True, row=place.row or (literal[0] if literal else "")), [])
 
     def _rows(self, table: Node) -> list[str]:
@@ -277,7 +238,7 @@ class _Reader:
 
     def _return(self, node: Node, place: _Place) -> None:
         """A test that returns before it asserts has skipped itself."""
-        if self._arm_around(node):
+        if arm_around(node):
             return
         text, assertions = self._tree.text(node), place.unit.assertions
         condition = " && ".join(condition for condition, _ in place.conditions)
@@ -292,35 +253,3 @@ class _Reader:
             and not is_last
         ):
             place.unit.skips.append(Mark(f"if {condition}: {text}" if condition else text, node.line, condition))
-
-    def _arm_around(self, node: Node) -> str:
-        """The first line of the `case` or `match` arm that it is in: a branch that no conditional shows."""
-        arm = next((up for up in node.syntax.ancestors() if _ARM.search(up.kind())), None)
-        return arm.text().partition("\n")[0] if arm else ""
-
-    def _swallowed_in(self, node: Node, place: _Place) -> list[range]:
-        """The stretches among its children whose failed assertions nothing would see."""
-        stretches = []
-        for child in node.children:
-            text = (
-                self._tree.code[child.start : min(child.end, child.start + 2000)]
-                if child.role in ("catches", "calls")
-                else ""
-            )
-            if (
-                child.role == "calls"
-                and _SUPPRESSED.match(text)
-                and (block := next((up for up in child.syntax.ancestors() if up.kind() == "with_statement"), None))
-            ):
-                stretches.append(range(child.end, block.range().end.index))
-            elif child.role == "catches" and not _PASSES_IT_ON.search(re.sub(r"^[^\n{:]*", "", text)):
-                whole = child.syntax.parent()
-                tried = range(whole.range().start.index if whole else child.start, child.start)
-                header = re.match(r"[^\n{:]*", text)
-                caught = header[0].strip() if header else ""
-                place.unit.handlers.append(
-                    Mark(text, child.line, caught, name=self._tree.code[tried.start : tried.stop])
-                )
-                if _CATCHES_ASSERTIONS.search(caught):
-                    stretches.append(tried)
-        return stretches
