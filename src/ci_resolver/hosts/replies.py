@@ -13,6 +13,7 @@ from ci_resolver.domain.errors import OutsideError
 from ci_resolver.redaction import printable, redact
 
 Model = TypeVar("Model", bound=BaseModel)
+NOT_SHOWN = (401, 403, 404)  # a server may deny that there is what a token cannot see
 LEFT_OUT = b"[the middle of this log is left out]\n"
 _UNSTATED_WAIT = 60.0
 _LONGEST_STREAM = 2 << 30

@@ -13,8 +13,8 @@ from ci_resolver.hosts.gitea import attempts
 from ci_resolver.hosts.gitea.api import OWNERS_ONLY, Api
 from ci_resolver.hosts.gitea.models import CommitStatus, Job, Run, Task, Workflows
 from ci_resolver.hosts.http import Http, RefusedError
+from ci_resolver.hosts.replies import NOT_SHOWN
 
-_NOT_SHOWN = (401, 403, 404)
 _TESTING_EVENTS = ("push", "pull_request", "pull_request_sync", "schedule", "workflow_dispatch", "release")
 _TASKS_SEARCHED = 2000
 _ABANDONED_AFTER = timedelta(hours=24)
@@ -116,7 +116,7 @@ class Actions:
             try:
                 yield from self._api.pages(f"{self._path}/runs", Run, "workflow_runs", **wanted)
             except RefusedError as refusal:
-                if refusal.status not in _NOT_SHOWN:
+                if refusal.status not in NOT_SHOWN:
                     raise
                 self._refusal = refusal.status
 
@@ -149,7 +149,7 @@ class Actions:
     @cached_property
     def _workflow_folder(self) -> str:
         """A run names only the file. Gitea reads one folder: its own if there is one, else GitHub's."""
-        listed = self._api.http.find(f"{self._path}/workflows", Workflows, absent=_NOT_SHOWN)
+        listed = self._api.http.find(f"{self._path}/workflows", Workflows, absent=NOT_SHOWN)
         folder = listed.workflows[0].path.rpartition("/")[0] if listed and listed.workflows else ""
         return folder or ".gitea/workflows"
 

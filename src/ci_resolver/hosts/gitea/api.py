@@ -7,7 +7,7 @@ from ci_resolver.domain.errors import OutsideError
 from ci_resolver.domain.hosting import Address
 from ci_resolver.hosts.gitea.models import Counted
 from ci_resolver.hosts.http import Http, Reply
-from ci_resolver.hosts.replies import Model
+from ci_resolver.hosts.replies import NOT_SHOWN, Model
 
 OWNERS_ONLY = "Gitea lists a repository's runs only for its owner: set GITEA_TOKEN to a token of an owner."
 _PAGE = 50
@@ -46,7 +46,7 @@ class Api:
         return f"Set GITEA_TOKEN, and GITEA_SERVER_URL to {self.address.server}."
 
     def _advice(self, reply: Reply) -> str:
-        if reply.status in (401, 403, 404) and self.token is None:
+        if reply.status in NOT_SHOWN and self.token is None:
             return self._how
         if reply.status == 401:
             return "GITEA_TOKEN is wrong or was deleted."

@@ -22,8 +22,8 @@ from ci_resolver.hosts.gitea import globs, models
 from ci_resolver.hosts.gitea.actions import Actions
 from ci_resolver.hosts.gitea.api import Api
 from ci_resolver.hosts.http import RefusedError
+from ci_resolver.hosts.replies import NOT_SHOWN
 
-_NOT_SHOWN = (401, 403, 404)
 _LABEL_COLOUR = "#ededed"
 _DESCRIPTION_LIMIT = 255
 
@@ -48,7 +48,7 @@ class GiteaHost:
         if user.is_bot:
             return False
         path = f"{self._repo}/collaborators/{quote(user.login, safe='')}/permission"
-        answer = self._http.find(path, models.Permission, absent=_NOT_SHOWN)
+        answer = self._http.find(path, models.Permission, absent=NOT_SHOWN)
         return answer is not None and answer.permission in ("write", "admin", "owner")
 
     def default_branch(self) -> str:
@@ -66,7 +66,7 @@ class GiteaHost:
         return pull.value() if pull and pull.merged else None
 
     def required(self, branch: str) -> tuple[str, ...] | None:
-        found = self._http.find(f"{self._repo}/branches/{quote(branch)}", models.Branch, absent=_NOT_SHOWN)
+        found = self._http.find(f"{self._repo}/branches/{quote(branch)}", models.Branch, absent=NOT_SHOWN)
         if found is None:
             return None
         # With checks on and none named, Gitea wants every status to pass.

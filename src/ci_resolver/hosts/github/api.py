@@ -7,7 +7,7 @@ from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import Address
 from ci_resolver.hosts.github.credentials import HEADERS, PUBLIC_API, Credentials
 from ci_resolver.hosts.http import Http, RefusedError, Reply
-from ci_resolver.hosts.replies import Model
+from ci_resolver.hosts.replies import NOT_SHOWN, Model
 from ci_resolver.hosts.servers import GITHUB
 from ci_resolver.redaction import printable
 
@@ -69,7 +69,7 @@ class Api:
         return {"Authorization": f"Bearer {token}"} if token else {}
 
     def _advice(self, reply: Reply) -> str:
-        if reply.status in (401, 403, 404) and not self._credentials.token():
+        if reply.status in NOT_SHOWN and not self._credentials.token():
             return f"It may need a token: set {self._variables}."
         if reply.status == 401:
             return "The token is wrong or has expired."

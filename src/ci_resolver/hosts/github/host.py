@@ -25,6 +25,7 @@ from ci_resolver.hosts.github.credentials import Credentials
 from ci_resolver.hosts.github.output import Outputs
 from ci_resolver.hosts.github.runs import summary_of
 from ci_resolver.hosts.http import RefusedError
+from ci_resolver.hosts.replies import NOT_SHOWN
 
 _ACTIONS = "github-actions[bot]"
 _LONGEST_DESCRIPTION = 140
@@ -54,7 +55,7 @@ class GitHubHost:
 
     def can_write(self, user: User) -> bool:
         path = f"/collaborators/{segment(user.login)}/permission"
-        found = self._api.find(path, models.Permission, absent=(401, 403, 404)) if user.login else None
+        found = self._api.find(path, models.Permission, absent=NOT_SHOWN) if user.login else None
         return found is not None and found.permission in ("admin", "maintain", "write")
 
     def default_branch(self) -> str:

@@ -8,9 +8,8 @@ from ci_resolver.domain.errors import OutsideError
 from ci_resolver.domain.hosting import Address, User
 from ci_resolver.hosts.gitlab.models import Account, MergeRequest, Project
 from ci_resolver.hosts.http import Http, Params, RefusedError, Reply
-from ci_resolver.hosts.replies import Model
+from ci_resolver.hosts.replies import NOT_SHOWN, Model
 
-HIDDEN = (401, 403, 404)
 _BOT = re.compile(r"(?:project|group)_\d+_bot.*|service_account_.*|ghost|(?:alert|support|gitlab-security)-bot", re.I)
 
 
@@ -42,7 +41,7 @@ class Api:
 
     @cached_property
     def us(self) -> Account | None:
-        return self.http.find("/user", Account, absent=HIDDEN) if self.token else None
+        return self.http.find("/user", Account, absent=NOT_SHOWN) if self.token else None
 
     def merge_request(self, number: int) -> MergeRequest:
         return self.http.get(f"{self.home}/merge_requests/{number}", MergeRequest)
@@ -54,7 +53,7 @@ class Api:
         try:
             return self.every(path, model, params)
         except RefusedError as refusal:
-            if refusal.status in HIDDEN:
+            if refusal.status in NOT_SHOWN:
                 return None
             raise
 
@@ -69,7 +68,7 @@ class Api:
         return f"Set GITLAB_TOKEN, and CI_SERVER_URL={self.address.server}."
 
     def _advice(self, reply: Reply) -> str:
-        if reply.status not in HIDDEN:
+        if reply.status not in NOT_SHOWN:
             return ""
         if not self.token:
             return self._how_to_sign_in

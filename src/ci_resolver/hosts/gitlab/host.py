@@ -7,13 +7,14 @@ from itertools import islice, takewhile
 
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import Address, Approval, CiJob, CiRun, JobOutput, PullRequest, Status
-from ci_resolver.hosts.gitlab.api import HIDDEN, Api, project_path, user_of
+from ci_resolver.hosts.gitlab.api import Api, project_path, user_of
 from ci_resolver.hosts.gitlab.jobs import A_PIPELINE, Jobs, Origin, state_of
 from ci_resolver.hosts.gitlab.models import Approvals, Job, MergeRequest, Note, Pipeline, Project, StatusCheck
 from ci_resolver.hosts.gitlab.outputs import Outputs
 from ci_resolver.hosts.gitlab.pipelines import Pipelines, head_at
 from ci_resolver.hosts.gitlab.talk import Talk
 from ci_resolver.hosts.http import RefusedError
+from ci_resolver.hosts.replies import NOT_SHOWN
 
 _LONGEST_FIELD = 255
 _LONG_AGO = datetime.fromtimestamp(0, UTC)
@@ -135,7 +136,7 @@ class GitLabHost(Talk):
 
     def approvals(self, pull: PullRequest) -> list[Approval]:
         path = f"{self._api.home}/merge_requests/{pull.number}"
-        found = self._api.http.find(f"{path}/approvals", Approvals, absent=HIDDEN)
+        found = self._api.http.find(f"{path}/approvals", Approvals, absent=NOT_SHOWN)
         if found is None or not found.approved_by:
             return []
         noted: dict[int, datetime] = {}
@@ -162,7 +163,7 @@ class GitLabHost(Talk):
             return owner is None or _is_under(self.address.project, owner)
         if owner is None or request.source_project_id is None:
             return False
-        fork = self._api.http.find(project_path(request.source_project_id), Project, absent=HIDDEN)
+        fork = self._api.http.find(project_path(request.source_project_id), Project, absent=NOT_SHOWN)
         return fork is not None and _is_under(fork.path_with_namespace, owner)
 
     def _run(self, pipeline: Pipeline) -> CiRun:

@@ -5,11 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 from ci_resolver.domain.hosting import CiJob, JobOutput, JobState
 from ci_resolver.hosts.artifacts import ARTIFACT_LIMIT, Unpacked, unpack
-from ci_resolver.hosts.gitlab.api import HIDDEN, Api, project_path
+from ci_resolver.hosts.gitlab.api import Api, project_path
 from ci_resolver.hosts.gitlab.jobs import Origin
 from ci_resolver.hosts.gitlab.junit import as_junit, suite_of
 from ci_resolver.hosts.gitlab.models import Job, Pipeline, PipelineReport
 from ci_resolver.hosts.http import RefusedError, TooLargeError
+from ci_resolver.hosts.replies import NOT_SHOWN
 
 _CANCELLED = "GitLab ended the job: canceled"
 _CUT = "The runner stopped recording at its size limit, so the end of this log is missing."
@@ -48,7 +49,7 @@ class Outputs:
         if job.state is not JobState.FAILED:
             return ()
         if origin.job is None:
-            found = self._api.http.find(pipeline, Pipeline, absent=HIDDEN)
+            found = self._api.http.find(pipeline, Pipeline, absent=NOT_SHOWN)
             errors = " ".join(((found and found.yaml_errors) or "").split())
             return (f"GitLab could not create the pipeline: {errors}",) if errors else ()
         reason = origin.job.failure_reason
@@ -76,5 +77,5 @@ class Outputs:
         key = tuple(build.id for build in origin.latest if build.finished_at)
         if key not in self._reports:
             with suppress(TooLargeError):
-                self._reports[key] = self._api.http.find(f"{pipeline}/test_report", PipelineReport, absent=HIDDEN)
+                self._reports[key] = self._api.http.find(f"{pipeline}/test_report", PipelineReport, absent=NOT_SHOWN)
         return self._reports.get(key)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from ci_resolver.hosts.gitlab.api import HIDDEN, Api, project_path
+from ci_resolver.hosts.gitlab.api import Api, project_path
 from ci_resolver.hosts.gitlab.models import Commit, MergeRequest, Pipeline, Version
+from ci_resolver.hosts.replies import NOT_SHOWN
 
 _MERGE_REF = re.compile(r"refs/merge-requests/(\d+)/(?:merge|train)")
 
@@ -54,7 +55,7 @@ class Pipelines:
         if pipeline.id not in self._pushed:
             path = f"{project_path(pipeline.project_id)}/repository/commits/{pipeline.sha}"
             # A train's commit may be squashed or rebased; but a push takes the merge request off the train.
-            found = None if pipeline.ref.endswith("/train") else self._api.http.find(path, Commit, absent=HIDDEN)
+            found = None if pipeline.ref.endswith("/train") else self._api.http.find(path, Commit, absent=NOT_SHOWN)
             self._pushed[pipeline.id] = (
                 found.parent_ids[1]
                 if found and len(found.parent_ids) == 2

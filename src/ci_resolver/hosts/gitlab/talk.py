@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from ci_resolver.domain.errors import InputError, OutsideError
 from ci_resolver.domain.hosting import Comment, PullRequest, Ticket, User
-from ci_resolver.hosts.gitlab.api import HIDDEN, Api, user_of
+from ci_resolver.hosts.gitlab.api import Api, user_of
 from ci_resolver.hosts.gitlab.models import Account, Issue, Labelled, Member, Note
+from ci_resolver.hosts.replies import NOT_SHOWN
 
 _DEVELOPER = 30
 
@@ -33,7 +34,7 @@ class Talk:
             number = next((str(each.id) for each in found if each.username.lower() == user.login.lower()), "")
         if not number.isdecimal():
             return False
-        member = self._api.http.find(f"{self._api.home}/members/all/{number}", Member, absent=HIDDEN)
+        member = self._api.http.find(f"{self._api.home}/members/all/{number}", Member, absent=NOT_SHOWN)
         return (
             member is not None
             and member.access_level >= _DEVELOPER
@@ -84,7 +85,7 @@ class Talk:
         if account is None or account.bot is not None or user_of(account).is_bot:
             return user_of(account)
         if account.id not in self._accounts:
-            self._accounts[account.id] = self._api.http.find(f"/users/{account.id}", Account, absent=HIDDEN)
+            self._accounts[account.id] = self._api.http.find(f"/users/{account.id}", Account, absent=NOT_SHOWN)
         whole = self._accounts[account.id]
         return user_of(whole) if whole else replace(user_of(account), is_bot=True)
 
