@@ -18,15 +18,9 @@ from ci_resolver.domain.hosting import CiJob, CiRun, HostKind, JobState
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.replay import Fate, FixedBy, Replay, Replayed, Said, Sequel
 from ci_resolver.domain.resolution import Resolution, State
+from ci_resolver.forges.hosted.archive import MOST_RUNS, Archive, FailedAttempt, failed_attempts, is_same_check
 from ci_resolver.forges.hosted.opening import Options, open_hosted_forge
-from ci_resolver.forges.hosted.replaying import (
-    MOST_RUNS,
-    Archive,
-    FailedAttempt,
-    HostThen,
-    failed_attempts,
-    is_same_check,
-)
+from ci_resolver.forges.hosted.replaying import HostThen
 from ci_resolver.forges.local.inspecting import inspect_commits
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
