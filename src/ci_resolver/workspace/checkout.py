@@ -165,15 +165,12 @@ class Checkout:
                 return copies
         branches = {ref.split("/", 2)[2] for ref in targets if ref.startswith("refs/heads/")}
         branches = {name for name in branches if not name.startswith(FIX_BRANCHES)}
-        if self.branch and branches == {self.branch} and not self._is_shallow():
+        if self.branch and branches == {self.branch} and not self.git.is_shallow():
             return [f"{remotes[0]}/{self.branch}"] if self.branch in announced[:1] else [self.branch]
         return []
 
-    def _is_shallow(self) -> bool:
-        return self.git.text("rev-parse", "--is-shallow-repository") == "true"
-
     def _refuse_if_shallow(self, ref: str) -> None:
-        if self._is_shallow():
+        if self.git.is_shallow():
             raise InputError(
                 "shallow-clone",
                 f"this shallow clone does not reach back to {ref}; fetch it with "

@@ -1,8 +1,10 @@
 """Running git, whatever the user's configuration and environment say."""
 
+import io
 import os
 import subprocess
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -85,6 +87,15 @@ class Git:
     def git_path(self, name: str) -> Path:
         return (self.folder / self.text("rev-parse", "--git-path", name)).resolve()
 
+    def is_shallow(self) -> bool:
+        return self.text("rev-parse", "--is-shallow-repository") == "true"
+
+    def blobs(self, ids: Sequence[str]) -> Iterator[bytes]:
+        """Their contents, in order, from one process. Each has to be there."""
+        stream = io.BytesIO(self.raw("cat-file", "--batch", stdin=line_joined(ids)))
+        for _ in ids:
+            yield stream.read(int(stream.readline().split()[2]) + 1)[:-1]
+
     def changed_paths(self, before: str, after: str) -> list[str]:
         return self.fields("diff-tree", "-r", "-z", "--name-only", before, after)
 
@@ -99,8 +110,20 @@ class Git:
     def scratch_commit(self, tree: str, parent: str | None, message: str) -> str:
         return self.with_env(**_SCRATCH_AUTHOR).commit(tree, parent, message)
 
+    def scratch_edit(self, parent: str, records: list[str], message: str) -> str:
+        """A commit on `parent`, with these records of `update-index --index-info` applied."""
+        with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
+            apart = self.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
+            apart.raw("read-tree", parent)
+            apart.raw("update-index", "--add", "--replace", "-z", "--index-info", stdin=nul_joined(records))
+            return self.scratch_commit(apart.text("write-tree"), parent, message)
+
     def commit(self, tree: str, parent: str | None, message: str) -> str:
         return self.text("commit-tree", "--no-gpg-sign", *(["-p", parent] if parent else []), "-m", message, tree)
+
+
+def line_joined(items: Sequence[str]) -> bytes:
+    return "".join(f"{item}\n" for item in items).encode()
 
 
 def nul_joined(items: list[str]) -> bytes:

@@ -2,15 +2,13 @@
 
 import io
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
-from pathlib import Path
 
 from ci_resolver.domain.change import Hunk
 from ci_resolver.redaction import printable, redact
-from ci_resolver.workspace.git import Git, nul_joined
+from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.tree import Tree
 
 _KEPT_LINES = 400
@@ -119,11 +117,7 @@ def revert(git: Git, base: str, head: str, hunks: Sequence[Hunk]) -> str:
             lines[hunk.start - 1 : hunk.start - 1 + hunk.length] = taken_back
         blob = git.text("hash-object", "-w", "--stdin", stdin=b"".join(lines))
         records.append(f"{after.entries[path].mode} {blob}\t{path}")
-    with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
-        staging = git.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
-        staging.raw("read-tree", head)
-        staging.raw("update-index", "-z", "--index-info", stdin=nul_joined(records))
-        return git.scratch_commit(staging.text("write-tree"), head, "Take back some hunks")
+    return git.scratch_edit(head, records, "Take back some hunks")
 
 
 def _lines(tree: Tree, path: str) -> list[bytes]:

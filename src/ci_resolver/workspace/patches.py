@@ -1,9 +1,7 @@
 """Edits as trees and patches: taking them from a workspace, and knowing them again later."""
 
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from pathlib import Path
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
@@ -48,11 +46,7 @@ def overlay(git: Git, onto: str, source: str, paths: Iterable[str]) -> str:
     """A commit like `onto`, with these paths as `source` has them or lacks them."""
     entries, absent = Tree(git, source).entries, f"0 {'0' * len(onto)}"
     lines = [f"{f'{e.mode} {e.object_id}' if (e := entries.get(path)) else absent}\t{path}" for path in paths]
-    with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
-        apart = git.with_env(GIT_INDEX_FILE=str(Path(scratch, "index")))
-        apart.raw("read-tree", onto)
-        apart.raw("update-index", "--add", "--replace", "-z", "--index-info", stdin=nul_joined(lines))
-        return git.scratch_commit(apart.text("write-tree"), onto, "Part of a proposed fix")
+    return git.scratch_edit(onto, lines, "Part of a proposed fix")
 
 
 def patch_of(git: Git, before: str, after: str, secrets: Sequence[str] = ()) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.tree import Tree
 
-_NEUTRAL = Path("/.ci-resolver/objects")
+GIT_OBJECTS = Path("/.ci-resolver/objects")  # where a sandbox shows the borrowed ones
 _FULL_CHECKOUT = ("core.sparseCheckout=false", "index.sparse=false", "core.untrackedCache=false")
 
 
@@ -39,7 +39,7 @@ def populate(checkout: Checkout, commit: str, folder: Path, *, sandboxed: bool) 
         (own / name).mkdir(parents=True)
     work_tree(checkout, folder, own / "index").raw("read-tree", "--reset", "-u", commit)
     borrowed = [
-        Borrowed(source, _NEUTRAL / digest(str(source)) if sandboxed else source)
+        Borrowed(source, GIT_OBJECTS / digest(str(source)) if sandboxed else source)
         for source in _object_folders(checkout)
     ]
     _describe_repository(checkout, commit, own, borrowed)

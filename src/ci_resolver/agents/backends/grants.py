@@ -5,10 +5,10 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from ci_resolver.agents.backends.hiding import GIT_OBJECTS
 from ci_resolver.agents.backends.record import AgentError
 from ci_resolver.ledger.database import state_home
 from ci_resolver.settings.agents import is_forge_variable
+from ci_resolver.workspace.populate import GIT_OBJECTS
 from ci_resolver.workspace.sandbox import Mount, outermost
 from ci_resolver.workspace.workshop import Workspace
 

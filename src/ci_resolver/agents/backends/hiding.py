@@ -9,10 +9,9 @@ from pathlib import Path
 
 from ci_resolver.agents.backends.permissions import denied_read, limits_reading
 from ci_resolver.settings.agents import AgentSettings
+from ci_resolver.workspace.populate import GIT_OBJECTS
 from ci_resolver.workspace.sandbox import Mount
 from ci_resolver.workspace.workshop import Workspace
-
-GIT_OBJECTS = Path("/.ci-resolver/objects")
 
 
 @contextmanager

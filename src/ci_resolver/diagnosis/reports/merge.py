@@ -18,7 +18,7 @@ def merge(reported: Sequence[Reported], logged: Sequence[Sighting], *, keep_unre
     for index, sighting in enumerate(logged if reported else ()):
         name = sighting.test or sighting.unloaded or _finding_key(sighting)
         for form in {name, _SUBTEST.sub("", name)}:
-            words = _key(form).split()
+            words = words_of(form)
             for start in range(len(words)):
                 by_ending[" ".join(words[start:])].append(index)
 
@@ -39,7 +39,7 @@ def merge(reported: Sequence[Reported], logged: Sequence[Sighting], *, keep_unre
 
 def _take(names: Sequence[str], by_ending: dict[str, deque[int]], matched: dict[int, Sighting]) -> int | None:
     for name in names:
-        candidates = by_ending.get(_key(name))
+        candidates = by_ending.get(" ".join(words_of(name)))
         while candidates:
             if (index := candidates.popleft()) not in matched:
                 return index
@@ -51,5 +51,6 @@ def _finding_key(sighting: Sighting) -> str:
     return f"{where.path} {where.line} {sighting.code}" if where and sighting.code else ""
 
 
-def _key(name: str) -> str:
-    return " ".join(_SEPARATORS.sub(" ", name).split())
+def words_of(name: str) -> tuple[str, ...]:
+    """Of a test's name, whichever way a log or a report joins them."""
+    return tuple(_SEPARATORS.sub(" ", name).split())

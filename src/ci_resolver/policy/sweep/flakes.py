@@ -1,17 +1,16 @@
 """Tests and checks that both failed and passed on equal inputs."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from statistics import mode
 
+from ci_resolver.diagnosis.reports.merge import words_of
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.sweep import CheckRun, Concern, Fault, KnownIssue, Share, SweepFinding
 from ci_resolver.policy.flake_rates import Rate
 from ci_resolver.policy.sweep import costs
 
-_SEPARATORS = re.compile(r"\.py\b|[\s./:>›]+")
 _EXAMPLES = 3
 
 _Seen = tuple[CheckRun, Fault]
@@ -77,18 +76,14 @@ class _Listed:
     def __init__(self, names: frozenset[str]) -> None:
         self._by_last_word: dict[tuple[str, ...], list[tuple[tuple[str, ...], str]]] = defaultdict(list)
         for name in names:
-            words = _words(name)
+            words = words_of(name)
             self._by_last_word[words[-1:]].append((words, name))
 
     def names_of(self, test: str) -> frozenset[str]:
-        wanted = _words(test)
+        wanted = words_of(test)
         near = self._by_last_word.get(wanted[-1:], [])
         exact = frozenset(name for words, name in near if words == wanted)
         return exact or frozenset(name for words, name in near if words[-len(wanted) :] == wanted[-len(words) :])
-
-
-def _words(name: str) -> tuple[str, ...]:
-    return tuple(_SEPARATORS.sub(" ", name).split())
 
 
 def _finding(key: str, subject: str, seen: Sequence[_Seen], passes: int, days: int) -> SweepFinding:

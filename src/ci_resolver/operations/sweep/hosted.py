@@ -14,8 +14,8 @@ from ci_resolver.forges.hosted.mirror import Mirror, unreachable
 from ci_resolver.forges.hosted.planning import definition_of, pipelines_of
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.operations.places import Hosted
-from ci_resolver.operations.sweep_issues import known_issues
-from ci_resolver.operations.sweep_sources import read_sources
+from ci_resolver.operations.sweep.issues import known_issues
+from ci_resolver.operations.sweep.sources import read_sources
 from ci_resolver.policy.sweep.coverage_reports import read_coverage
 from ci_resolver.policy.sweep.results import with_results
 from ci_resolver.policy.sweep.timing import FEWEST_FOR_A_QUESTION

@@ -11,7 +11,7 @@ from ci_resolver.domain.sweep import CheckRun, Gathered, KnownIssue
 from ci_resolver.ledger.incidents import incidents_of
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.ledger.sweeping import resolutions_since
-from ci_resolver.operations.sweep_sources import read_sources
+from ci_resolver.operations.sweep.sources import read_sources
 from ci_resolver.policy.sweep.results import faults_of
 from ci_resolver.workspace.checkout import Base, Checkout
 

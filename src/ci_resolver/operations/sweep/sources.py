@@ -1,12 +1,11 @@
 """The default branch's code and how often each file changed, from git's objects alone."""
 
-import io
 from collections import Counter
 from datetime import datetime, timedelta
 
 from ci_resolver.domain.sweep import Sources
 from ci_resolver.policy.sweep.gaps import HISTORY_DAYS, is_code
-from ci_resolver.workspace.git import Git
+from ci_resolver.workspace.git import Git, line_joined
 
 _MOST_COMMITS = 5000
 _MOST_BYTES = 100 << 20
@@ -17,11 +16,11 @@ def read_sources(git: Git, tip: str, now: datetime) -> tuple[Sources, list[str]]
     unread = []
     since = f"--since={(now - timedelta(days=HISTORY_DAYS)).isoformat(timespec='seconds')}"
     commits = git.text("rev-list", "--no-merges", since, f"-{_MOST_COMMITS}", tip).split()
-    listing = "".join(f"{commit}\n" for commit in commits).encode()
+    listing = line_joined(commits)
     changes = Counter(git.fields("diff-tree", "--stdin", "-r", "-z", "--name-only", "--no-commit-id", stdin=listing))
     if len(commits) == _MOST_COMMITS:
         unread.append(f"Only the newest {_MOST_COMMITS} commits were counted as changes.")
-    if git.text("rev-parse", "--is-shallow-repository") == "true":
+    if git.is_shallow():
         unread.append("This clone is shallow, so files may have changed more often than it shows.")
     records = (record.split("\t", 1) for record in git.fields("ls-tree", "-r", "-l", "-z", "--full-tree", tip))
     entries = {path: about.split() for about, path in records}
@@ -29,9 +28,6 @@ def read_sources(git: Git, tip: str, now: datetime) -> tuple[Sources, list[str]]
     if sum(size for _, size in code.values()) > _MOST_BYTES:
         unread.append(f"There is over {_MOST_BYTES >> 20} MB of code, so files that no test reaches were not sought.")
         return Sources(entries.keys(), changes), unread
-    wanted = "".join(f"{blob}\n" for blob, _ in code.values()).encode()
-    contents, texts = io.BytesIO(git.raw("cat-file", "--batch", stdin=wanted)), {}
-    for path, (_, size) in code.items():
-        contents.readline()
-        texts[path] = contents.read(size + 1).decode(errors="replace")
+    contents = git.blobs([blob for blob, _ in code.values()])
+    texts = {path: data.decode(errors="replace") for path, data in zip(code, contents, strict=True)}
     return Sources(entries.keys(), changes, texts), unread

@@ -14,9 +14,9 @@ from ci_resolver.ledger.store import Ledger
 from ci_resolver.ledger.sweeping import latest_sweeps, save_sweep
 from ci_resolver.operations.places import Hosted, find_place
 from ci_resolver.operations.resolve import lock_on
-from ci_resolver.operations.sweep_hosted import gather_hosted
-from ci_resolver.operations.sweep_issues import occasion_at
-from ci_resolver.operations.sweep_local import gather_local
+from ci_resolver.operations.sweep.hosted import gather_hosted
+from ci_resolver.operations.sweep.issues import occasion_at
+from ci_resolver.operations.sweep.local import gather_local
 from ci_resolver.policy.sweep import assess
 from ci_resolver.policy.sweep.coverage_reports import read_coverage
 from ci_resolver.workspace.checkout import Checkout
