@@ -71,6 +71,16 @@ def test_baseline(repo):
     assert diagnoses(repo, "red.log", "--baseline", "green.log")[0]["first_error"]["text"] == "b is out of date"
 
 
+def test_a_baseline_cannot_be_a_url(repo):
+    done = repo.cli("explain", "red.log", "--baseline", "http://127.0.0.1:1/green.log")
+    assert done.returncode == 2 and "--baseline takes no URL" in done.stderr
+
+
+def test_an_error_shows_no_secret_that_a_control_code_splits(repo):
+    done = repo.cli("explain", "ghp_a1B2\x1b[0m" + "a1B2" * 8)
+    assert "cannot read [REDACTED]" in done.stderr
+
+
 def test_a_repositorys_own_rule_comes_first(repo):
     repo.write({"ci-resolver.toml": RULE, "job.log": as_bytes(github(["seat 12 is taken", ERROR]))})
     (found,) = diagnoses(repo, "job.log")

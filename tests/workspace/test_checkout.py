@@ -63,3 +63,14 @@ def test_taking_back_hunks_in_any_order_gives_the_base(repo):
     for taken in itertools.combinations(hunks, 1):
         partly = revert(git, base, head, taken)
         assert len(read_hunks(git, base, partly, file_edits(git, base, partly))) == 6
+
+
+@pytest.mark.parametrize("written", ["{}\u200e{}", "key\x1b[1m{}{}"], ids=["split-by-a-code", "set-off-by-a-code"])
+def test_a_control_code_brings_no_secret_into_a_hunk(repo, written):
+    start, end = "ghp_a1B2", "a1B2" * 8
+    line = written.format(start, end)
+    base, head = repo.commit({"a": f"{line}\n 1\n"}), repo.commit({"a": f"{line}\n {line}\n"})
+    git = Checkout(repo.root).git
+    (hunk,) = read_hunks(git, base, head, file_edits(git, base, head))
+    assert "[REDACTED]" in hunk.heading and "[REDACTED]" in hunk.added[0]
+    assert end not in repr(hunk)

@@ -14,7 +14,7 @@ import click
 from ci_resolver.cli import commands, governance, mcp, replaying, resolving, serving, sweeping, tokens, trunk  # noqa: F401 (they add commands)
 from ci_resolver.cli.shared import app
 from ci_resolver.domain.errors import InputError, OutsideError, ResolverError
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import redact, sanitised
 
 _BUG = 3
 _INTERRUPTED = 130
@@ -67,7 +67,7 @@ def _interrupt(_number: int, _frame: object) -> None:
 
 
 def _fail(status: int, code: str, message: str) -> NoReturn:
-    line = " ".join(printable(redact(message)).split())
+    line = " ".join(sanitised(message).split())
     if "--format=json" in sys.argv or ("--format", "json") in pairwise(sys.argv):
         from ci_resolver.render.documents import error_document
 

@@ -48,7 +48,7 @@ def read_source(name: str) -> Iterator[Source]:
             raise InputError("bad-source", "- reads a log from standard input, and nothing is piped in")
         return _from_stream("-", sys.stdin.buffer)
     if re.match(r"https?://", name):
-        raise InputError("bad-source", "URLs are not read; download the log, or pipe `gh run view --log` in")
+        raise InputError("bad-source", "--baseline takes no URL; download the log, or pipe `gh run view --log` in")
     return _from_folder(Path(name)) if Path(name).is_dir() else _from_file(name)
 
 

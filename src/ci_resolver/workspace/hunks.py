@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from ci_resolver.domain.change import Hunk
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.tree import Tree
 
@@ -87,7 +87,7 @@ def _hunks_of(edit: FileEdit, section: str) -> Iterator[Hunk]:
             base_length=base_length,
             added=_kept(body, "+"),
             removed=_kept(body, "-"),
-            heading=printable(redact(header[5])),
+            heading=sanitised(header[5]),
             whole_file=not edit.in_place,
         )
 
@@ -96,7 +96,7 @@ def _kept(body: list[str], sign: str) -> tuple[str, ...]:
     lines = [line[1:].rstrip("\r") for line in body if line.startswith(sign)][:_KEPT_LINES]
     if not lines:
         return ()
-    return tuple(line[:_KEPT_WIDTH] for line in printable(redact("\n".join(lines))).split("\n"))
+    return tuple(line[:_KEPT_WIDTH] for line in sanitised("\n".join(lines)).split("\n"))
 
 
 def revert(git: Git, base: str, head: str, hunks: Sequence[Hunk]) -> str:
