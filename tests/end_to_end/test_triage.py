@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from ci_resolver.domain.errors import InputError
 from tests.agents.shop import agent
 from tests.end_to_end.test_evidence import DNS, check, flaky, switch  # noqa: F401 (a fixture)
-from tests.hosts.shop import CODE, DEFECT, FILES, PYTEST, SKIP, TESTS
+from tests.hosts.shop import CODE, DEFECT, FILES, PYTEST, SKIP, SMALL, TESTS, UNITTEST
 from tests.repos import attempts, owners, place, reasons, triggers
 
 TODO = "ci-resolver:todo-agent"
@@ -118,7 +119,7 @@ def test_an_outside_system_opens_an_incident_that_goes_to_the_resolver(repo, san
     repo.write(
         {
             "bad.log": "Rolling out\nError: the cart service answered 500\n",
-            "good.log": "===== 3 passed in 0.10s =====\n",
+            "good.log": 'deployment "web" rolled out\n',
         }
     )
     result, _ = repo.json("incident", "open", "bad.log", "--source", "rollout", schema="resolution")
@@ -129,8 +130,10 @@ def test_an_outside_system_opens_an_incident_that_goes_to_the_resolver(repo, san
     )
     (opened,) = incidents(repo)
     assert (opened["source"], len(opened["attempts"]), repo.read("cart.py")) == ("rollout", 1, CODE)
-    assert repo.cli("incident", "close", opened["id"], "bad.log").returncode == 2
-    closed, _ = repo.json("incident", "close", opened["id"], "good.log", schema="incidents")
+    for refused in (["bad.log", "--exit-code=0"], ["good.log"], ["good.log", "--exit-code=1"]):
+        with pytest.raises(InputError, match="log does not"):
+            repo.cli_here("incident", "close", opened["id"], *refused)
+    closed, _ = repo.json("incident", "close", opened["id"], "good.log", "--exit-code=0", schema="incidents")
     assert (
         closed["incidents"][0]["state"],
         json.loads(repo.cli("attention", "list", "--format=json").stdout)["attention"],
@@ -154,3 +157,15 @@ def test_a_quarantine_excuses_one_signature_and_one_pass_closes_no_flake(repo, s
         }
     )
     assert reasons(repo.resolve_here()) == ["check-failed"]
+
+
+def test_only_a_later_run_of_its_test_closes_an_incident(repo):
+    old = repo.commit(SMALL | {"ci-resolver.toml": check("tests", UNITTEST)})
+    repo.git("branch", "old", old)
+    repo.commit(DEFECT)
+    triage(repo)
+    assert triage(repo, "--branch", "old")["closed"] == []
+    repo.commit({"ci-resolver.toml": check("tests", "true")})
+    assert triage(repo)["closed"] == []
+    repo.commit({"ci-resolver.toml": check("renamed", "python -m unittest -v"), "cart.py": CODE})
+    assert len(triage(repo)["closed"]) == 1

@@ -2,7 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ci_resolver.domain.checks import Plan
+from ci_resolver.domain.checks import Check, Plan
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence, Run, Side
 from ci_resolver.domain.incidents import Trouble
@@ -11,7 +11,7 @@ from ci_resolver.policy.closing import why_over
 from tests.policy.test_decisions import NEAR
 
 PASS = Evidence("1", Run("tests", Side.HEAD, "head"), "head", Outcome.PASSED)
-GREEN = Resolution("id", State.RUNNING, datetime.now(UTC), NEAR, Plan(), (PASS,))
+GREEN = Resolution("id", State.RUNNING, datetime.now(UTC), NEAR, Plan((Check("tests", (), "here"),)), (PASS,))
 
 
 @pytest.mark.parametrize(("failed", "runs", "needed"), [(6, 12, 11), (2, 12, 63), (1, 12, 201)])

@@ -6,64 +6,19 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from unittest import mock
 
-import pytest
 from sqlalchemy import update
 
 from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.domain.tasks import Hint, TaskKind
-from ci_resolver.hosts.finding import address_of
 from ci_resolver.ledger import retention, tables, tasks
-from ci_resolver.ledger.database import open_database, state_home, transaction
-from ci_resolver.ledger.store import Ledger
+from ci_resolver.ledger.database import state_home, transaction
 from ci_resolver.ledger.sweeping import latest_sweeps
 from ci_resolver.operations.answering import Who, answer
-from ci_resolver.operations.turns import Mandate
-from ci_resolver.server.worker import Worker
-from ci_resolver.settings.parsing import parse_settings
 from tests.hosts.gitlab.world import GitLabWorld
 from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
 from tests.hosts.stand_in import Reply
+from tests.server.bench import FIRST, Bench
 from tests.server.service import on_pulls
-
-FIRST = Hint(TaskKind.PULL, "1")
-
-
-class Bench:
-    def __init__(self, project, settings=""):
-        self.project, self.ledger = project, Ledger(open_database(state_home()))
-        mandate = Mandate(parse_settings(settings, "operator"), (address_of(project.url, os.environ),), True, True)
-        self.worker = Worker("here", self.ledger.engine, mandate)
-
-    def ask(self, *hints):
-        tasks.ask(self.ledger.engine, self.project.url, hints)
-        return self
-
-    def begin(self):
-        due = tasks.in_hand_or_due(self.ledger.engine)
-        return tasks.claim(self.ledger.engine, due[0], "here") if due else None
-
-    def finish(self, turn):
-        while self.worker.step(turn):
-            pass
-        self.worker.close(turn)
-
-    def work(self):
-        for _ in range(20):
-            if (turn := self.begin()) is None:
-                return self
-            self.finish(turn)
-        pytest.fail("it never comes to rest")
-
-    @property
-    def left(self):
-        return tasks.unsettled(self.ledger.engine)
-
-
-@pytest.fixture
-def here(repo, github, request):
-    database = request.getfixturevalue("any_database") if "any_database" in request.fixturenames else {}
-    with mock.patch.dict(os.environ, repo.env | database, clear=True):
-        yield github
 
 
 def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sandbox, any_database):

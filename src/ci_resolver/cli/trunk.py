@@ -88,13 +88,14 @@ def incident_open(log: Path, source: str, config: Path | None, publish: bool, ou
 @incident.command("close")
 @click.argument("name", metavar="ID")
 @click.argument("log", type=_LOG)
+@click.option("--exit-code", type=int, metavar="N", help="The run's, for a log that does not say how it ended.")
 @publish_option
 @format_option
-def incident_close(name: str, log: Path, publish: bool, output: str) -> None:
+def incident_close(name: str, log: Path, exit_code: int | None, publish: bool, output: str) -> None:
     """Close an outside system's incident with the LOG of a run that passed."""
     from ci_resolver.operations.incidents import close_on_log
 
-    _print_incidents(close_on_log(name, log, publish=publish).id, output)
+    _print_incidents(close_on_log(name, log, exit_code=exit_code, publish=publish).id, output)
 
 
 def _print_incidents(name: str | None, output: str) -> None:

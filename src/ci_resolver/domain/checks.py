@@ -59,6 +59,7 @@ class Check:
     refusal: str | None = None  # why it must not run on this Change
     feeds_deployment: bool = False  # it deploys, applies or destroys, or a job that does waits for it
     ci_attempts: int | None = None  # how many a forge's CI has made at the head; None: it runs here
+    workflow: str = ""  # tells CI's jobs of one name apart: their file, and whether a schedule started them
     runs_here_too: bool = False  # a CI job on which local experiments are allowed
 
     @property

@@ -21,6 +21,7 @@ class Trouble:
     failed: int = 0  # of `runs` on equal inputs
     runs: int = 0
     source: str = ""  # the outside system that reported it
+    workflow: str = ""  # its check's
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,7 @@ class Failure:
     recovered: bool = False  # the environment's, and gone when the check ran again
     seen_in: str = ""  # for a flake: the resolution in which it failed
     tally: tuple[int, int] = (0, 0)  # how often it failed, in how many runs on equal inputs
+    workflow: str = ""  # its check's
 
 
 @dataclass(frozen=True)

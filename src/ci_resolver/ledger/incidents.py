@@ -27,7 +27,7 @@ def record_incidents(engine: Engine, resolution: Resolution, issues: Sequence[Is
 def _record(connection: Connection, resolution: Resolution, issue: Issue) -> Issue:
     repository, now = column(resolution.change.repository), datetime.now(UTC)
     troubles = issue.troubles or (Trouble(issue.key, "", resolution.change.head),)
-    named = {digest(repository, each.key, each.check, length=8): each for each in troubles}
+    named = {digest(repository, each.key, each.check, each.workflow, length=8): each for each in troubles}
     same = (incidents.c.repository == repository) & incidents.c.key.in_([each.key for each in troubles])
     siblings = _read(connection, same)
     known = {each.id: each for each in siblings}
@@ -54,6 +54,13 @@ def close_incident(engine: Engine, incident: Incident, why: str) -> Incident:
         if incident.trouble.source:
             connection.execute(attention.delete().where(attention.c.resolution.in_(incident.resolutions)))
     return closed
+
+
+def last_sightings(connection: Connection, repository: str) -> set[str]:
+    """The resolutions that last met each open incident."""
+    return {
+        each.resolutions[-1] for each in _read(connection, (incidents.c.repository == repository) & incidents.c.is_open)
+    }
 
 
 def incidents_of(engine: Engine, repositories: Sequence[str] | None, window: Window = WHOLE) -> list[Incident]:

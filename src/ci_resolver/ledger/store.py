@@ -29,7 +29,7 @@ from ci_resolver.ledger.candidates import add_candidate
 from ci_resolver.ledger.codec import column, decode, decode_entry, encode, encode_redacted, utc
 from ci_resolver.ledger.database import exclusively, insert_if_new, reading, transaction
 from ci_resolver.ledger.flakes import record_flake
-from ci_resolver.ledger.incidents import record_incidents
+from ci_resolver.ledger.incidents import last_sightings, record_incidents
 from ci_resolver.ledger.narrowing import id_starts_with
 from ci_resolver.ledger.spend import record_spend
 from ci_resolver.ledger.tables import answers, attention, entries, evidence, logs, resolutions
@@ -132,6 +132,8 @@ class Ledger:
             # After an answer, what was answered stays there to be answered otherwise.
             answered = attention.c.id.in_(select(answers.c.item)) if again else false()
             kept = answered | (attention.c.trigger == Trigger.CANDIDATE)  # a candidate outlives its Change
+            if resolution.plan.trunk:  # this triage may not have run the check that an open incident is about
+                kept |= attention.c.resolution.in_(last_sightings(connection, place["repository"]) - {resolution.id})
             connection.execute(attention.delete().filter_by(**place).where(~kept))
             for item in conclusion.attention:
                 row = {

@@ -79,14 +79,22 @@ def open_incident(
         return Loop(ledger, TrunkForge(subject, checkout.git, ledger, observe, tracker), crew, progress=progress).run()
 
 
-def close_on_log(name: str, log: Path, *, publish: bool) -> Incident:
+def close_on_log(name: str, log: Path, *, exit_code: int | None, publish: bool) -> Incident:
     """No word closes an incident: the system that reported it has to show a run that passed."""
     engine = open_database(state_home())
     incident, data = find_incident(engine, name), read_bytes(log, MOST_LOG_BYTES)
     if not incident.trouble.source:
         raise InputError("no-evidence", "this incident closes when `ci-resolver triage` sees its check pass")
-    if diagnose_job(pieces_of([data])).outcome is not Outcome.PASSED:
+    outcome = diagnose_job(pieces_of([data])).outcome
+    if (
+        exit_code
+        or outcome is Outcome.FAILED
+        or not data.strip()
+        or incident.trouble.error in data.decode(errors="replace")
+    ):
         raise InputError("no-evidence", f"{log} does not show a run that passed, so the incident stays open")
+    if outcome is not Outcome.PASSED and exit_code is None:
+        raise InputError("no-evidence", f"{log} does not say how its run ended; give that with --exit-code")
     if incident.url and not publish:
         raise InputError("usage", f"its issue is {incident.url}; pass --publish to close both")
     why = f"{incident.trouble.source} reported a log that passed ({digest(data)})"

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.hosting import PullRequest, Status
 from ci_resolver.domain.resolution import Conclusion, Resolution
+from ci_resolver.forges.hosted.opening import name_of
 from ci_resolver.forges.hosted.writing import Writer
 from ci_resolver.hosts.protocol import Host
+from ci_resolver.ledger.browsing import summaries
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.render.comment import as_comment, has_defects
 from ci_resolver.render.screen import plural
@@ -40,7 +42,19 @@ class Publisher:
             )
         if self.settings.label and has_defects(end):
             writer.label(self.pull, self.settings.label)
-        status = Status.SUCCESS if end.gate.satisfied else Status.FAILURE
-        state = "satisfied" if end.gate.satisfied else f"blocked for {plural(len(end.gate.reasons), 'reason')}"
-        writer.status(commit, self.settings.status, status, f"{end.verdict}; the gate is {state}", url)
+        reasons = end.gate.reasons
+        state = f"blocked for {plural(len(reasons), 'reason')}" if reasons else "satisfied"
+        twin = None if reasons or not self.for_real else self._blocked_twin(commit)
+        words = f"This commit is also the head of #{twin.number}, whose gate is not satisfied" if twin else ""
+        status = Status.FAILURE if reasons or twin else Status.SUCCESS
+        writer.status(commit, self.settings.status, status, words or f"{end.verdict}; the gate is {state}", url)
         return replace(end, writes=tuple(writer.writes))
+
+    def _blocked_twin(self, commit: str) -> PullRequest | None:
+        """A status belongs to a commit. Against another base, the same commit can look harmless."""
+        for other in self.host.open_pull_requests():
+            if other.head == commit and other.base_branch != self.pull.base_branch:
+                last = summaries(self.ledger.engine, 1, repository=self.host.address.repository, change=name_of(other))
+                if not any(each.satisfied and each.head == commit for each in last):
+                    return other
+        return None

@@ -54,9 +54,9 @@ class Tracker:
             passes = max(
                 passes_since(self.ledger.engine, repository, trouble.check, since), self.streak(trouble, since)
             )
-            return why_over(trouble, triage, (), passes) and why_over(
-                trouble, triage, weakened_since(trouble.commit), passes
-            )
+            if why_over(trouble, triage, (), passes) and self._comes_after(trouble.commit, triage.change.head):
+                return why_over(trouble, triage, weakened_since(trouble.commit), passes)
+            return None
 
         known = [each for each in incidents_of(self.ledger.engine, [repository]) if each.closed is None]
         ended = {each.id: why for each in known if (why := over(each.trouble, each.last_seen))}
@@ -66,6 +66,13 @@ class Tracker:
             if incident.id in ended:
                 close_incident(self.ledger.engine, incident, ended[incident.id])
                 yield f"{incident.title}: {ended[incident.id]}"
+
+    def _comes_after(self, commit: str, head: str) -> bool:
+        """A pass on an older commit, or on another branch, shows nothing. A commit that is gone was rewritten."""
+        return (
+            self.git.commit_id(commit) is None
+            or self.git.maybe("merge-base", "--is-ancestor", commit, head) is not None
+        )
 
     def _close_issues(
         self,

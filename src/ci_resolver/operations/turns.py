@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError, ResolverError
@@ -13,7 +14,7 @@ from ci_resolver.domain.tasks import Hint, Notes, Task, TaskKind
 from ci_resolver.forges.hosted.opening import Options, name_of
 from ci_resolver.forges.hosted.trunk import TrunkCi
 from ci_resolver.forges.hosted.writing import Writer
-from ci_resolver.forges.patience import Patience
+from ci_resolver.forges.patience import NotYetError, Patience
 from ci_resolver.hosts.finding import connect
 from ci_resolver.hosts.http import RefusedError
 from ci_resolver.hosts.protocol import Host
@@ -26,6 +27,7 @@ from ci_resolver.operations.pull_requests import Found, open_pull, uncovered_mor
 from ci_resolver.operations.resolve import lock_on
 from ci_resolver.operations.sweep import sweep_hosted
 from ci_resolver.operations.triage import Triage, open_triage
+from ci_resolver.policy.turns import still_stands
 from ci_resolver.recipes.catalogue import RECIPES
 from ci_resolver.redaction import printable, redact
 from ci_resolver.settings.narrowing import Ceiling
@@ -76,10 +78,13 @@ class Turn:
         with lock_on(state_home(), self.task.repository, name, self._progress):
             pull = _pull_request(host, int(self.task.name))
             if pull is None or not pull.is_open:
-                self._leave_alone(name)
+                self._leave_alone(host, pull, name)
                 return
             try:
                 yield from self._resolve(Found(host, pull, None))
+            except NotYetError:
+                self._show_pending(host, pull)
+                raise
             except InputError as error:
                 self._show_on_the_gate(host, pull, error)
                 raise
@@ -97,7 +102,7 @@ class Turn:
         )
         with open_pull(found, ledger, options) as (loop, opened):
             news = opened.news()
-            if news in before.seen and ledger.load(before.resolution).state is State.FINISHED:
+            if news in before.seen and still_stands(ledger.load(before.resolution), datetime.now(UTC)):
                 return
             name = loop.begin()
             # A resolution keeps the evidence that it has, so news that came while it was under way needs another.
@@ -110,18 +115,31 @@ class Turn:
         if is_behind or result.state is State.SUPERSEDED or uncovered_more(result):
             self._ask(replace(_hint(found.pull), afresh=True))
 
-    def _leave_alone(self, name: str) -> None:
+    def _leave_alone(self, host: Host, pull: PullRequest | None, name: str) -> None:
+        if pull and self.notes.resolution:  # it may have held up another with the same head
+            self._ask(
+                *(replace(_hint(each), afresh=True) for each in host.open_pull_requests() if each.head == pull.head)
+            )
         if running := self._ledger.running(self.task.repository, name):
             self._ledger.supersede(running.id)
         self._ledger.forget_attention_on(self.task.repository, name)
         self.notes = Notes()
 
+    def _show_pending(self, host: Host, pull: PullRequest) -> None:
+        """Or a success for another base, or from before a rerun, would stand while we wait."""
+        last = self._ledger.load(self.notes.resolution).summary if self.notes.resolution else None
+        if not self.task.notes.waits and (last is None or last.satisfied or last.state is State.SUPERSEDED):
+            self._note(seen=())
+            self._set_status(host, pull, Status.PENDING, "Waiting for CI")
+
+    def _set_status(self, host: Host, pull: PullRequest, status: Status, words: str) -> None:
+        Writer(host, self._mandate.publish).status(pull.head, self._mandate.settings.forge.status, status, words, "")
+
     def _show_on_the_gate(self, host: Host, pull: PullRequest, error: ResolverError) -> None:
         """Nobody watches a server's output, and an earlier success must not stand."""
         if self.notes.seen != (said := (digest(pull.head, error.message),)):
-            why, name = redact(printable(error.message)), self._mandate.settings.forge.status
             with suppress(InputError):
-                Writer(host, self._mandate.publish).status(pull.head, name, Status.FAILURE, why, "")
+                self._set_status(host, pull, Status.FAILURE, redact(printable(error.message)))
             self._note(seen=said)
 
     def _triage(self, host: Host) -> Iterator[None]:

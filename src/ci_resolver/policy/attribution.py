@@ -32,8 +32,9 @@ def attribute(case: Case) -> Attribution:
         reason = "It has no result of its own, so nothing is known about what it checks."
         return Attribution(Owner.ENVIRONMENT, FailureClass.STALE, reason, "Have it run again.")
     if source := case.trials.change.source:
-        kind, advice = case.symptom.failure_class, case.symptom.advice or "Find its cause from the first error."
+        kind = case.symptom.failure_class
         owner = Owner.ENVIRONMENT if kind in ENVIRONMENT_CLASSES else Owner.UNKNOWN
+        advice = (kind is not FailureClass.TEST and case.symptom.advice) or "Find its cause from the first error."
         return Attribution(owner, kind, f"It was reported by {source}, and its log is all that is known.", advice)
     if case.symptom.failure_class in ENVIRONMENT_CLASSES:
         return _from_outside(case)
@@ -43,7 +44,9 @@ def attribute(case: Case) -> Attribution:
         return _on_both_sides(case)
     if case.at_base.otherwise:
         return _in_a_new_way(case)
-    if len(case.elsewhere) >= UNRELATED_CHANGES and not case.in_changed_file:
+    # Where the base passes, several Changes to what a test reaches may each have broken it.
+    is_within_reach = case.near_the_diff and case.paths if case.at_base.passed else case.in_changed_file
+    if len(case.elsewhere) >= UNRELATED_CHANGES and not is_within_reach:
         return _on_other_changes(case)
     if case.at_base.passed:
         return _only_at_head(case)

@@ -89,6 +89,7 @@ class Search:
         stands_out = len(scored) > 1 and scored[0][0] > scored[1][0]
         culprit = scored[0][2] if good >= 0 and (len(scored) == 1 or stands_out) else None
         is_proven = len(between) == 1 and at.is_sure and at.good >= 0
+        culprit = culprit if is_proven or not self._only_prose(between) else None
         return Trail(self.commits[good] if good >= 0 else None, tuple(it[2] for it in scored), culprit, is_proven, runs)
 
     def attribution(self) -> Attribution:
@@ -116,6 +117,9 @@ class Search:
             return Attribution(
                 Owner.ENVIRONMENT, kind, reason, "Look for a new dependency, tool or service, or for the date."
             )
+        if trail.culprit is None and trail.good and self._only_prose(trail.suspects):
+            reason = f"Only prose has changed since it passed at {trail.good.commit[:7]}."
+            return Attribution(Owner.UNKNOWN, kind, reason, "Rerun it, and look for a flake or a change outside.")
         if trail.culprit is None:
             since = (
                 f"somewhere in the {len(trail.suspects)} commits after {trail.good.commit[:7]}" if trail.good else ""
@@ -128,6 +132,11 @@ class Search:
                 "" if since else "Run the check by hand, and mend what it shows.",
             )
         return Attribution(_owner(kind, trail.culprit), kind, _since(trail, trail.culprit))
+
+    def _only_prose(self, suspects: Sequence[Landed]) -> bool:
+        """Which a linter or a build of the docs can fail on, and a test hardly."""
+        may_read_prose = self.case.symptom.failure_class in (FailureClass.LINT, FailureClass.BUILD)
+        return not may_read_prose and not any(map(self._closeness, suspects))
 
     def _is_explained(self) -> bool:
         symptom = self.case.symptom
@@ -161,7 +170,7 @@ class Search:
             if path in trace:
                 return 4 if is_test_or_fixture(path) else 5
             if is_prose(path):
-                return 0
+                return 3 * (path in said)
             if is_lock_file(path) or is_build_file(path) or is_ci_file(path):
                 return 3 if symptom.failure_class in (*_ASKED_FOR, FailureClass.BUILD) else 1.5
             return 3 if set(re.findall(r"[a-z0-9]+", module_name(path).lower()) or ["\0"]) <= words else 1

@@ -49,6 +49,7 @@ def failure_of(case: Case, work: Work, *, ruled: bool = True) -> Failure:
         excusable_as=excusable_as(case, attribution.owner),
         halted=not fixed and (Remedy.HALT in work.row(case).actions or work.repeated(case) is not None),
         tally=(case.at_head.runs - case.at_head.passed, case.at_head.runs),
+        workflow=check.workflow,
         seen_in=min(failing, key=lambda run: run.reused).made_in,
     )
     failure = replace(failure, waiver=excuse_for(case, failure, work.history, work.resolution.started))

@@ -25,7 +25,9 @@ def issues_for(change: Change, failures: Sequence[Failure]) -> tuple[Issue, ...]
 def issue_key(failure: Failure) -> str:
     """The same whether a Change or a triage meets it. A flaky test is one trouble, whichever way it fails."""
     symptom, is_flake = failure.symptom, failure.owner is Owner.FLAKE
-    identity = symptom.test if is_flake and symptom.test else (symptom.test, symptom.signature or failure.check)
+    identity = (
+        (symptom.test or (None, failure.check)) if is_flake else (symptom.test, symptom.signature or failure.check)
+    )
     return digest("flake" if is_flake else "base", identity, length=32)
 
 
@@ -42,6 +44,7 @@ def trouble_of(change: Change, failure: Failure) -> Trouble:
         symptom.flake_hint,
         *failure.tally,
         change.source,
+        failure.workflow,
     )
 
 

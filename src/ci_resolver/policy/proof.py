@@ -111,7 +111,9 @@ def lost_tests(before: Evidence, after: Evidence, change: Change) -> str | None:
 
 def leaf_of(test: str) -> str:
     """The name of the function or the title, which is all that a diff and a run have in common."""
-    return _GENERATED_PART.sub("", re.split(r"::| > ", re.sub(r"\[.*\]$| #\d+$| \(\w+=.*\)$", "", test))[-1])
+    plain = re.sub(r"\[.*\]$| #\d+$| \(\w+=.*\)$", "", test)
+    is_dotted = all(map(str.isidentifier, plain.split(".")))  # as unittest and JUnit write it
+    return _GENERATED_PART.sub("", re.split(r"\." if is_dotted else r"::| > ", plain)[-1])
 
 
 def _runs_tests(trials: Trials) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from packaging.version import InvalidVersion, Version
 
@@ -31,48 +31,45 @@ _RELEASE_TAG = re.compile(r"(|.*?[-_/@])v?(\d+(?:\.\d+){1,3})")
 _PRE_RELEASE = re.compile(r"\d\.\d.*[-_]$")  # "v2.0.0-" in "v2.0.0-1.1"
 _ABOUT_VERSIONS = re.compile(r"(?i)version|release|(?<![a-z])tags?(?![a-z])")
 _VENDORED = re.compile(r"(^|/)(node_modules|vendor|third_party|examples?)/")
+_KEYS = {"Chart.yaml": ("version", "appVersion")}
 _MOST_FILES = 200
+
+_Release = tuple[Version, str, str]  # with its tag, and its number as the tag writes it
 
 
 def lags_in(files: Files, tags: Collection[str]) -> list[Lag]:
-    releases: dict[str, list[tuple[Version, str, str]]] = {}
+    releases: dict[str, list[_Release]] = {}
     for tag in tags:
         if (match := _RELEASE_TAG.fullmatch(tag)) and not _PRE_RELEASE.search(match[1]):
             prefix = re.sub(r"^releases?$", "", match[1][:-1])
             releases.setdefault(prefix, []).append((Version(match[2]), tag, match[2]))
-    lags = []
-    for path, pattern in list(_version_files(files))[:_MOST_FILES] if releases else ():
-        text = files.read(path) or ""
-        found, name = (re.search(pattern.format(key=key), text) for key in ("version", "name"))
-        folder = posixpath.dirname(path)
-        prefixes = (name and name[1], folder, posixpath.basename(folder), "")
-        newest = next((max(releases[each]) for each in prefixes if each in releases), None)
-        if found and newest and _is_behind(found[1], newest[0]):
-            line = text.count("\n", 0, found.start(1)) + 1
-            whole, lock = (
-                text.split("\n")[line - 1].rstrip("\r"),
-                posixpath.join(folder, _LOCKS.get(posixpath.basename(path), "\0")),
-            )
-            changelog = _changelog_without(newest[2], folder, files)
-            lags.append(
-                Lag(
-                    path,
-                    line,
-                    whole,
-                    found[1].removeprefix("v"),
-                    *newest[1:],
-                    changelog,
-                    lock if lock in files.paths else None,
-                )
-            )
-    return lags
+    places = list(_version_files(files))[:_MOST_FILES] if releases else []
+    wanted = [
+        (path, pattern, key) for path, pattern in places for key in _KEYS.get(posixpath.basename(path), ("version",))
+    ]
+    return list(filter(None, (_lag(*each, files, releases) for each in wanted)))
+
+
+def _lag(path: str, pattern: str, key: str, files: Files, releases: Mapping[str, Sequence[_Release]]) -> Lag | None:
+    text, (folder, file) = files.read(path) or "", posixpath.split(path)
+    found, name = (re.search(pattern.format(key=each), text) for each in (key, "name"))
+    prefixes = (name and name[1], folder, posixpath.basename(folder), "") if key == "version" else ("",)
+    newest = next((max(releases[each]) for each in prefixes if each is not None and each in releases), None)
+    if not (found and newest and _is_behind(found[1], newest[0])):
+        return None
+    (_, tag, released), line = newest, text.count("\n", 0, found.start(1)) + 1
+    whole, changelog = text.split("\n")[line - 1].rstrip("\r"), _changelog_without(released, folder, files)
+    lock = posixpath.join(folder, _LOCKS[file]) if file in _LOCKS else None
+    return Lag(
+        path, line, whole, found[1].removeprefix("v"), tag, released, changelog, lock if lock in files.paths else None
+    )
 
 
 def lags_behind(symptom: Symptom, check: Check, lags: Sequence[Lag]) -> list[Lag]:
     """Those that this failure is about. Many projects leave a version file behind on purpose."""
     said = "\n".join(line.text for line in (symptom.error, *symptom.excerpt))
     subject = symptom.test or " ".join([check.name, *(step.run for step in check.steps)])
-    quoted = [lag for lag in lags if _names(said, lag.version) or _names(said, lag.released)]
+    quoted = [lag for lag in lags if _is_quoted(lag, symptom.error.text, said)]
     is_about_versions = _ABOUT_VERSIONS.search(subject) or _ABOUT_VERSIONS.search(symptom.error.text)
     is_unexplained = (
         symptom.failure_class is FailureClass.UNKNOWN and not symptom.tool and not re.search(r"\d\.\d", said)
@@ -85,6 +82,13 @@ def lags_behind(symptom: Symptom, check: Check, lags: Sequence[Lag]) -> list[Lag
             lag for lag in lags if "/" not in lag.path
         ]
     return []
+
+
+def _is_quoted(lag: Lag, error: str, said: str) -> bool:
+    """The tag alone will do, unless the error sets it against a version that is not this file's."""
+    others = set(re.findall(r"(?<![\d.])\d+\.\d+(?:\.\d+)+", error)) - {lag.released}
+    is_the_obvious_file = lag.path in said or "/" not in lag.path
+    return _names(said, lag.version) or (_names(said, lag.released) and is_the_obvious_file and not others)
 
 
 def fix_for(lags: Sequence[Lag]) -> str:

@@ -1,8 +1,10 @@
-"""Which of the service's tasks goes next, and when one that failed is tried again."""
+"""Which of the service's tasks goes next, and when one needs another turn."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 
+from ci_resolver.domain.resolution import Resolution
 from ci_resolver.domain.tasks import Task
 
 _LONGEST_BACKOFF = 900.0
@@ -18,6 +20,13 @@ def next_task(tasks: Sequence[Task], slots: int, worker: str, served: Mapping[st
     free = slots - here.total()
     waiting = [task for task in tasks if not task.turn and free > bool(here[task.repository])]
     return min(waiting, key=lambda task: (in_hand[task.repository], served.get(task.repository, 0)), default=None)
+
+
+def still_stands(resolution: Resolution, now: datetime) -> bool:
+    """With no news from the forge, only the end of a waiver or a quarantine can alter a gate."""
+    end = resolution.conclusion
+    expiries = (each.waiver.expires for each in end.failures if each.waiver) if end else ()
+    return end is not None and all(moment > now for moment in expiries if moment)
 
 
 def backoff(failures: int) -> float:

@@ -70,6 +70,7 @@ def checks_from(board: Board, local: Plan, base: Files, head: Files, *, experime
             # Where a job cannot be found in any file, nothing shows that no deployment waits for it.
             feeds_deployment=written is None or on_base in deploying or at_head in deploying,
             ci_attempts=len(attempts),
+            workflow=job.workflow + " (schedule)" * (job.event == "schedule"),
             runs_here_too=experiments and twin is not None and not twin.refusal,
         )
     for name in board.absent:
