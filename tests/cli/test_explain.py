@@ -132,3 +132,8 @@ def test_a_bad_rule_is_named(repo, old, new, message):
     repo.write({"ci-resolver.toml": RULE.replace(old, new), "job.log": "x\n"})
     done = repo.cli("explain", "job.log")
     assert (done.returncode, "licence-server" in done.stderr, message in done.stderr) == (2, True, True)
+
+
+def test_a_secret_that_only_a_colour_sets_off_is_masked(repo):
+    repo.write({"build.log": f"error: bad key\x1b[1mghp_{'a1' * 18}\x1b[0m\n"})
+    assert "a1a1" not in repo.cli("explain", "build.log").stdout

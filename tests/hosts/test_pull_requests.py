@@ -5,6 +5,7 @@ import re
 import pytest
 
 from ci_resolver.domain.errors import InputError
+from ci_resolver.forges.patience import Patience
 from ci_resolver.ledger.store import Ledger
 from tests.agents.shop import agent
 from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, TESTS, flaky_while, pull
@@ -252,9 +253,7 @@ def test_a_push_while_we_wait_is_followed_and_a_merged_change_is_left_alone(gith
     project = github.project(FILES, {"tests": "true"})
     url, _ = pull(project, {"README.md": "Hello"})
     project.repo.add_job(latest_run(project), "slow", "in_progress")
-    monkeypatch.setattr(
-        "ci_resolver.forges.hosted.opening.poll_after", lambda _: project.wait(project.push("topic", SKIP)) or 0
-    )
+    monkeypatch.setattr(Patience, "pause", lambda *_: project.wait(project.push("topic", SKIP)))
     assert repo.resolve_here(url=url)["change"]["head"] == project.head("topic")
     project.merge(url)
     with pytest.raises(InputError, match="merged"):

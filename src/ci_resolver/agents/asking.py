@@ -11,7 +11,7 @@ from ci_resolver.agents.task import AnswerT, Reply, Task
 from ci_resolver.domain.fixes import Choice
 from ci_resolver.domain.policy import Remedy
 from ci_resolver.policy.adjudication import by_default, choose
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.settings.policy import OpinionSettings
 from ci_resolver.workspace.workshop import Workspace
@@ -43,4 +43,4 @@ def choice_from(reply: Reply[AdjudicatorAnswer], legal: Sequence[Remedy]) -> Cho
 
 def clean(said: str) -> str:
     """An agent's words, fit to store and show."""
-    return redact(printable(said)).strip()[:_LONGEST_TEXT]
+    return sanitised(said).strip()[:_LONGEST_TEXT]

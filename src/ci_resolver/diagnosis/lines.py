@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ci_resolver.diagnosis.signature import fingerprint, normalise
 from ci_resolver.domain.diagnosis import LogLine
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 
 Lines = Sequence[LogLine]
 
@@ -22,8 +22,8 @@ def clean_lines(text: str, root: str | None, first_line: int = 1) -> list[LogLin
 
 
 def clean(text: str, root: str | None) -> str:
-    # Control codes go first, since a colour can split a secret or a path.
-    return redact(_relative(printable(text), root))
+    # Control codes go first, since a colour can split a path.
+    return _relative(sanitised(text), root)
 
 
 def _relative(text: str, root: str | None) -> str:

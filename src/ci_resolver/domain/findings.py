@@ -53,6 +53,15 @@ class FindingKind(StrEnum):
 _FOR_REVIEW = frozenset(list(FindingKind)[list(FindingKind).index(FindingKind.EXPECTATION_CHANGED) :])
 
 
+# Edits to tests that may be right or wrong.
+ONLY_INTENT_CAN_TELL = (
+    FindingKind.EXPECTATION_CHANGED,
+    FindingKind.SNAPSHOT_CHANGED,
+    FindingKind.TEST_REMOVED_WITH_FEATURE,
+    FindingKind.UNPARSED,
+)
+
+
 @dataclass(frozen=True)
 class Finding:
     kind: FindingKind

@@ -60,6 +60,10 @@ class JobState(StrEnum):
     CANCELLED = "cancelled"
     SKIPPED = "skipped"
 
+    @property
+    def is_a_result(self) -> bool:
+        return self in (JobState.PASSED, JobState.FAILED)
+
 
 @dataclass(frozen=True)
 class StepTime:

@@ -12,7 +12,7 @@ from ci_resolver.domain.trunk import Landed
 from ci_resolver.forges.local.forge import with_local_answers
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.patches import patch_of
 
@@ -80,5 +80,5 @@ def landed_on(git: Git, tip: str) -> tuple[Landed, ...]:
     for heading, *paths in (record.split("\0") for record in reversed(records)):
         commit, _, subject = heading.partition(" ")
         files = [path.removeprefix("\n") for path in paths if path.strip()]
-        steps.append(Landed(commit, redact(printable(subject))[:200], tuple(files[:_MOST_PATHS])))
+        steps.append(Landed(commit, sanitised(subject)[:200], tuple(files[:_MOST_PATHS])))
     return tuple(steps)

@@ -13,7 +13,7 @@ from ci_resolver.guard.product import product_findings
 from ci_resolver.guard.tests.comparing import compare_tests
 from ci_resolver.guard.tests.context import Search, holds_tests, lines_only_in
 from ci_resolver.guard.tests.running import snippet
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings import FILE_NAME
 
 _SNAPSHOT = re.compile(
@@ -48,7 +48,7 @@ def inspect(
     ]
     for edit in edits:
         findings += [*_by_path(edit), *product_findings(edit, head, search)]
-    distinct = {finding.id: finding.cleaned(lambda text: redact(printable(text))) for finding in findings}
+    distinct = {finding.id: finding.cleaned(lambda text: sanitised(text)) for finding in findings}
     ordered = sorted(distinct.values(), key=lambda finding: (finding.level is Level.REVIEW, finding.path, finding.line))
     return Inspection(tuple(ordered), tuple(tests.accounted_for), tuple(tests.successors), tuple(tests.new_tests))
 

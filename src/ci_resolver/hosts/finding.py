@@ -9,7 +9,7 @@ from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import Address, HostKind
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.hosts.servers import TOKEN_VARIABLES, configured, may_get_token, normalised
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 
 _WELL_KNOWN = {
     "github.com": HostKind.GITHUB,
@@ -31,7 +31,7 @@ def address_of(url: str, env: Mapping[str, str]) -> Address:
     """Of a repository, pull request, run or job, as a browser shows it."""
     address = _web_address(url.strip(), env)
     if address is None:
-        shown = redact(printable(re.sub(r"//[^/]*@", "//", url).partition("?")[0]))[:200]
+        shown = sanitised(re.sub(r"//[^/]*@", "//", url).partition("?")[0])[:200]
         raise InputError("bad-url", f"{shown} is not the URL of a repository, pull request, run or job. {_HINT}")
     return address
 

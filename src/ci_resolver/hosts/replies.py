@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from ci_resolver.domain.errors import OutsideError
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import printable, sanitised
 
 Model = TypeVar("Model", bound=BaseModel)
 NOT_SHOWN = (401, 403, 404)  # a server may deny that there is what a token cannot see
@@ -74,7 +74,7 @@ class Reply:
         parts = [document.get(key) for key in ("message", "error", "error_description")]
         if isinstance(details := document.get("errors"), list):
             parts += [item.get("message") or item.get("code") if isinstance(item, dict) else item for item in details]
-        return " ".join(redact(printable("; ".join(str(part) for part in parts if part))).split())[:300].rstrip(".")
+        return " ".join(sanitised("; ".join(str(part) for part in parts if part)).split())[:300].rstrip(".")
 
     def rate_limit_wait(self, now: float) -> float | None:
         """In seconds. None where this is no rate limit."""

@@ -21,7 +21,7 @@ from ci_resolver.ledger.tasks import ask
 from ci_resolver.policy.approvals import WAIVER_DAYS
 from ci_resolver.policy.next_action import conclusion_of
 from ci_resolver.policy.work import Work
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import printable, sanitised
 from ci_resolver.workspace.git import Git
 
 
@@ -58,7 +58,7 @@ def record(
         raise InputError("not-local", f"a local answer never counts on a forge; comment there: {command}")
     home, now = state_home(), datetime.now(UTC)
     expires = now + timedelta(days) if days else None
-    given = Answer(item, approved, redact(printable(reason)), printable(who.name), now, expires, who.signed_in)
+    given = Answer(item, approved, sanitised(reason), printable(who.name), now, expires, who.signed_in)
     with FileLock(home / "locks" / "answers.lock"):
         ledger = Ledger(open_database(home))
         record_answer(ledger.engine, repository, given)

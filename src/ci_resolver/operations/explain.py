@@ -10,7 +10,7 @@ from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.diagnosis import Explanation
 from ci_resolver.domain.errors import InputError
 from ci_resolver.operations.sources import JobLog, read_source
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings import FILE_NAME
 
 
@@ -41,7 +41,7 @@ def explain(names: Sequence[str], *, baseline: str | None, config: Path | None) 
 
 
 def _safe(name: str) -> str:
-    return redact(printable(name))
+    return sanitised(name)
 
 
 def _nearest_settings(folder: Path) -> Path | None:

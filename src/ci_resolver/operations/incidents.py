@@ -36,7 +36,7 @@ from ci_resolver.operations.places import Hosted, find_place, repositories_at
 from ci_resolver.operations.resolve import lock_on
 from ci_resolver.operations.tracking import Tracker
 from ci_resolver.operations.troubles import with_attempts, with_standing
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.texts import read_bytes
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.tree import Tree
@@ -49,7 +49,7 @@ def open_incident(
     folder: Path, log: Path, source: str, *, config: Path | None, publish: bool, progress: Callable[[str], None]
 ) -> Resolution:
     """The log stands for a failed job on the default branch, and takes the same way through the loop."""
-    data, source = read_bytes(log, MOST_LOG_BYTES), " ".join(redact(printable(source)).split())[:200]
+    data, source = read_bytes(log, MOST_LOG_BYTES), " ".join(sanitised(source).split())[:200]
     if not source or not data.strip():
         raise InputError("usage", f"{log} is empty" if source else "--source must name the system that failed")
     checkout, rules, home = Checkout.containing(folder), governing(folder, config), state_home()

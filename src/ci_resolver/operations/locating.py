@@ -13,6 +13,10 @@ from ci_resolver.domain.diagnosis import Frame, Symptom
 
 _CD = re.compile(r"""(?:\bcd|\bpushd|--prefix|--dir|make -C) +["']?([\w./@-]+)""")
 _ENTERS = re.compile(r"(?:.*Entering directory ['`]| *RUN +v\S+ +|rootdir: |> \S+@\S+ \S+ )([\w./@-]+)")
+_NOT_THE_PROJECTS = re.compile(
+    r"(?i)/(?:(?:site|dist)-packages|node_modules|hostedtoolcache|lib/python[\d.]+|pkg/mod|\.cargo|gems|rustc)/"
+    r"|^/usr/(?:include|lib|share|local/(?:go|include|lib))/"
+)
 _LEFT = re.compile(r"npm (?:error|ERR!) path ([\w./@-]+)")
 
 
@@ -51,8 +55,17 @@ class Locator:
     def _candidates(self, printed: str) -> list[str]:
         if printed not in self._endings:
             ending = f"/{posixpath.normpath(printed)}"
-            self._endings[printed] = [path for path in self._files if f"/{path}".endswith(ending)]
+            found = [path for path in self._files if f"/{path}".endswith(ending)]
+            self._endings[printed] = found or self._under_an_unknown_root(printed)
         return self._endings[printed]
+
+    def _under_an_unknown_root(self, printed: str) -> list[str]:
+        """CI does not say where it checked the commit out."""
+        path = printed.replace("\\", "/")
+        if self._root is not None or not re.match("/|[A-Za-z]:/", path) or _NOT_THE_PROJECTS.search(path):
+            return []
+        parts = path.split("/")
+        return [tail for n in range(1, len(parts)) if (tail := "/".join(parts[n:])) in self._files][:1]
 
     def _folders_at(self, line: int) -> list[str]:
         """Where the tool that printed this line may have run, the likeliest first."""

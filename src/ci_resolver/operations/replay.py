@@ -35,7 +35,6 @@ from ci_resolver.workspace.patches import patch_of
 
 _COMMITS_READ_PER_RUN = 5
 _MOST_LATER_COMMITS = 10
-_RESULTS = (JobState.PASSED, JobState.FAILED)
 
 Span = tuple[str, str]  # a Change at one time: where it left its base, and its head
 
@@ -121,7 +120,7 @@ def _sequel_on_forge(archive: Archive, run: CiRun, failed: CiJob, moment: dateti
     jobs, sequel, last_red = archive.jobs(run.commit), Sequel(Fate.UNKNOWN), run.commit
     later = ((each, archive.jobs(each.commit)) for each in islice(archive.later_runs(run), _MOST_LATER_COMMITS))
     for then, results in chain([(run, jobs[jobs.index(failed) + 1 :])], later):
-        for job in (each for each in results if is_same_check(each, failed) and each.state in _RESULTS):
+        for job in (each for each in results if is_same_check(each, failed) and each.state.is_a_result):
             if job.state is JobState.FAILED:
                 sequel, last_red = Sequel(Fate.STILL_FAILING, job.commit, job.url), then.commit
             elif job.run == failed.run or (then is run and not job.tests_merge):
@@ -155,7 +154,7 @@ def _fix_on_a_branch(archive: Archive, runs: Sequence[CiRun], times: Sequence[da
 
     def on(base: str) -> JobState | None:
         alike = (job for job in archive.jobs(base) if (job.name, job.workflow) == (failed.name, failed.workflow))
-        return next((job.state for job in alike if job.state in _RESULTS), None)
+        return next((job.state for job in alike if job.state.is_a_result), None)
 
     # A base that was green already, or is red still, has not mended anything.
     may_explain = old != new and on(old) is not JobState.PASSED and on(new) is not JobState.FAILED

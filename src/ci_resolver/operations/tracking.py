@@ -69,10 +69,7 @@ class Tracker:
 
     def _comes_after(self, commit: str, head: str) -> bool:
         """A pass on an older commit, or on another branch, shows nothing. A commit that is gone was rewritten."""
-        return (
-            self.git.commit_id(commit) is None
-            or self.git.maybe("merge-base", "--is-ancestor", commit, head) is not None
-        )
+        return self.git.commit_id(commit) is None or self.git.is_ancestor(commit, head)
 
     def _close_issues(
         self,

@@ -29,7 +29,7 @@ from ci_resolver.operations.sweep import sweep_hosted
 from ci_resolver.operations.triage import Triage, open_triage
 from ci_resolver.policy.turns import still_stands
 from ci_resolver.recipes.catalogue import RECIPES
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.schema import Settings
 
@@ -139,7 +139,7 @@ class Turn:
         """Nobody watches a server's output, and an earlier success must not stand."""
         if self.notes.seen != (said := (digest(pull.head, error.message),)):
             with suppress(InputError):
-                self._set_status(host, pull, Status.FAILURE, redact(printable(error.message)))
+                self._set_status(host, pull, Status.FAILURE, sanitised(error.message))
             self._note(seen=said)
 
     def _triage(self, host: Host) -> Iterator[None]:

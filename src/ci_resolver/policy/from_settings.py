@@ -3,18 +3,11 @@
 from collections.abc import Sequence
 
 from ci_resolver.domain.errors import InputError
-from ci_resolver.domain.findings import FindingKind
+from ci_resolver.domain.findings import ONLY_INTENT_CAN_TELL, FindingKind
 from ci_resolver.domain.policy import Narrowing, Policy, RerunPolicy, Trigger
 from ci_resolver.domain.recipes import Recipe
 from ci_resolver.policy.table import widenings
 from ci_resolver.settings.schema import Settings
-
-_TESTS_MODIFIED = (
-    FindingKind.EXPECTATION_CHANGED,
-    FindingKind.SNAPSHOT_CHANGED,
-    FindingKind.TEST_REMOVED_WITH_FEATURE,
-    FindingKind.UNPARSED,
-)
 
 
 def policy_of(settings: Settings, origin: str, shipped: Sequence[Recipe] = ()) -> Policy:
@@ -56,5 +49,5 @@ def kinds_needing_approval(settings: Settings) -> tuple[FindingKind, ...]:
         *settings.guard.needs_approval,
         FindingKind.ARCHITECTURE_CHANGED,
         *[FindingKind.PRIVILEGE_ADDED] * attention.privilege,
-        *_TESTS_MODIFIED * attention.tests_modified,
+        *ONLY_INTENT_CAN_TELL * attention.tests_modified,
     )

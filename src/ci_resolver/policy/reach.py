@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.change import Change
-from ci_resolver.domain.findings import Finding, FindingKind
+from ci_resolver.domain.findings import ONLY_INTENT_CAN_TELL, Finding
 from ci_resolver.domain.fixes import Ruling
 from ci_resolver.domain.paths import is_build_file, is_ci_file, is_lock_file, is_test_or_fixture
 from ci_resolver.domain.policy import Owner
@@ -18,12 +18,6 @@ _NEVER = re.compile(
     rf"(^|/)({re.escape(FILE_NAME)}|CODEOWNERS|\.git(attributes|modules|ignore)|\.pre-commit-config\.yaml)$"
     r"|^\.(husky|githooks|claude|codex|cursor|gemini)/",
     re.IGNORECASE,
-)
-_ONLY_INTENT_CAN_TELL = (
-    FindingKind.EXPECTATION_CHANGED,
-    FindingKind.SNAPSHOT_CHANGED,
-    FindingKind.TEST_REMOVED_WITH_FEATURE,
-    FindingKind.UNPARSED,
 )
 
 
@@ -85,7 +79,7 @@ class Reach:
         if self.role is Role.RESOLVER and may_edit_tests and not all(map(is_test_or_fixture, paths)):
             return "it edited both the tests and the code that they check"
         for finding in findings:
-            if not (may_edit_tests and finding.kind in _ONLY_INTENT_CAN_TELL):
+            if not (may_edit_tests and finding.kind in ONLY_INTENT_CAN_TELL):
                 return flagged(finding)
         return None
 

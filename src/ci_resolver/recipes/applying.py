@@ -10,7 +10,7 @@ from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder
 from ci_resolver.recipes import locks
 from ci_resolver.recipes.refusals import faked, refused_hooks
 from ci_resolver.recipes.scripts import Invocation, invocations
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.patterns import matcher
 from ci_resolver.workspace.git import nul_joined
 from ci_resolver.workspace.populate import work_tree
@@ -44,7 +44,7 @@ def propose(workshop: Workshop, head: str, orders: Sequence[RecipeOrder], recipe
             commit = git.scratch_commit(result.tree, head, "A proposed fix")
         only_tidied_up = any(attempt.name in (recipe.id, *recipe.follows) for attempt in attempts)
         if result.detail != _NOTHING or not only_tidied_up:
-            attempts.append(Attempt(AttemptKind.RECIPE, recipe.id, result.outcome, redact(printable(result.detail))))
+            attempts.append(Attempt(AttemptKind.RECIPE, recipe.id, result.outcome, sanitised(result.detail)))
     paths = tuple(git.changed_paths(head, commit))
     return Proposal(tuple(orders), tuple(dict.fromkeys(attempts)), commit if paths else None, paths)
 
@@ -176,5 +176,5 @@ class _Job:
 def _last_words(done: Finished, limit: float) -> str:
     if done.exit_code is None:
         return f"it did not end within {limit:g} s"
-    lines = redact(printable(done.output.decode(errors="replace"))).strip().split("\n")
+    lines = sanitised(done.output.decode(errors="replace")).strip().split("\n")
     return lines[-1][:200] or f"it exited with {done.exit_code}"

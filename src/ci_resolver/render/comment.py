@@ -10,7 +10,7 @@ from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Asks, Conclusion, Failure, Resolution
 from ci_resolver.policy.approvals import WAIVER_DAYS
 from ci_resolver.policy.issues import issue_key
-from ci_resolver.redaction import fenced, printable, redact, ticks_for
+from ci_resolver.redaction import fenced, printable, redact, sanitised, ticks_for
 from ci_resolver.render.resolution_document import failure_fields, spend_of
 from ci_resolver.render.screen import plural, shortened
 
@@ -30,7 +30,7 @@ def as_comment(resolution: Resolution, end: Conclusion, mention: str | None = No
 
 def code(text: str, width: int = 300) -> str:
     """On one line, and safe in a table."""
-    plain = shortened(" ".join(redact(printable(text)).split()), width).replace("|", "¦") or " "
+    plain = shortened(" ".join(sanitised(text).split()), width).replace("|", "¦") or " "
     return f"{ticks_for(plain)} {plain} {ticks_for(plain)}" if "`" in plain else f"`{plain}`"
 
 

@@ -9,7 +9,7 @@ from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.replay import Fate, FixedBy, Replay, Replayed, Standing
 from ci_resolver.domain.resolution import Verdict
 from ci_resolver.policy.hindsight import standing_of
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.render.comment import code, link
 from ci_resolver.render.screen import Screen, plural, shortened
 from ci_resolver.render.shapes import Document, MaybeClassified
@@ -196,4 +196,4 @@ def _weakening(found: Weakening) -> str:
 
 
 def _clean(text: str) -> str:
-    return redact(printable(text))
+    return sanitised(text)

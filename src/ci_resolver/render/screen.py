@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING, TextIO
 
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -34,7 +34,7 @@ class Screen:
 
     def _print(self, margin: str, pieces: tuple[Piece, ...], wrap: bool = True) -> None:
         pairs = ((piece, "") if isinstance(piece, str) else piece for piece in pieces)
-        styled = [(redact(printable(text)), style) for text, style in pairs]
+        styled = [(sanitised(text), style) for text, style in pairs]
         if self._console is None:  # a pipe gets whole lines, so that grep finds them
             whole = "".join(text for text, _ in styled).replace("\n", "\n" + " " * len(margin))
             print((margin + whole).rstrip(), file=self._stream)

@@ -17,7 +17,7 @@ from ci_resolver.ledger import tasks
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.operations.turns import Mandate, Turn
 from ci_resolver.policy.turns import backoff, next_task
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.server import workflows
 
 _REST_SECONDS = 5.0  # for a task that had no news and was asked for again meanwhile: deliveries can come in floods
@@ -72,7 +72,7 @@ class Worker:
     def fail(self, task: Task, error: Exception) -> None:
         """Bad input stays bad until something changes. Anything else is tried again, later each time."""
         is_known = isinstance(error, ResolverError)
-        problem = redact(printable(str(error))) if is_known else f"a bug in ci-resolver ({type(error).__name__})"
+        problem = sanitised(str(error)) if is_known else f"a bug in ci-resolver ({type(error).__name__})"
         log.error(problem, exc_info=None if is_known else error, extra=_about(task))
         notes = replace(task.notes, failures=task.notes.failures + 1, problem=problem)
         self._end(task.turn or "", notes, None if isinstance(error, InputError) else backoff(notes.failures))

@@ -81,6 +81,10 @@ class Git:
     def commit_id(self, ref: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        """A commit is its own."""
+        return self.maybe("merge-base", "--is-ancestor", commit, of) is not None
+
     def tree_id(self, commit: str) -> str:
         return self.text("rev-parse", f"{commit}^{{tree}}")
 

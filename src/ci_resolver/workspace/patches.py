@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.fixes import Trace
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.workspace.git import Git, nul_joined
 from ci_resolver.workspace.populate import work_tree
 from ci_resolver.workspace.tree import Tree
@@ -52,7 +52,7 @@ def overlay(git: Git, onto: str, source: str, paths: Iterable[str]) -> str:
 def patch_of(git: Git, before: str, after: str, secrets: Sequence[str] = ()) -> tuple[str, str]:
     """A digest that is the same wherever in its files the edit falls, and the diff as it may be shown."""
     bare = git.raw("diff-tree", "-r", "-p", "-U0", "--binary", before, after)
-    shown = redact(printable(git.raw("diff-tree", "-r", "-p", before, after).decode(errors="replace")))
+    shown = sanitised(git.raw("diff-tree", "-r", "-p", before, after).decode(errors="replace"))
     for secret in secrets:
         shown = shown.replace(secret, "***")
     cut = shown if len(shown) <= _SHOWN_CHARACTERS else f"{shown[:_SHOWN_CHARACTERS]}\n[the rest is left out]\n"

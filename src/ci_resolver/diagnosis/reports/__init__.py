@@ -5,7 +5,7 @@ from importlib import import_module
 from ci_resolver.diagnosis.reports.formats import decoded, format_of
 from ci_resolver.diagnosis.reports.model import Report, Unreadable
 from ci_resolver.domain.errors import InputError
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 
 __all__ = ["Report", "is_report", "read_report"]
 
@@ -22,7 +22,7 @@ def read_report(data: bytes, name: str) -> Report:
     try:
         return _read(decoded(data))
     except Unreadable as cause:
-        raise InputError("unreadable-report", redact(printable(f"Cannot read the report {name}: {cause}."))) from None
+        raise InputError("unreadable-report", sanitised(f"Cannot read the report {name}: {cause}.")) from None
 
 
 def _read(text: str) -> Report:

@@ -9,7 +9,7 @@ from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.hosting import Comment, PullRequest, User
 from ci_resolver.forges.hosted.mirror import Mirror
 from ci_resolver.hosts.protocol import Host
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.forge import ForgeSettings
 from ci_resolver.workspace.patches import patch_of
 
@@ -31,7 +31,7 @@ class Answers:
                 if why := self._objection(comment, reason, approves=verb == "approve"):
                     self.ignored.append(f"The answer to {item} by {who} does not count: {why}.")
                 else:
-                    why = redact(printable(reason))[:500]
+                    why = sanitised(reason)[:500]
                     answers[item] = Answer(item, verb == "approve", why, who, comment.created, authenticated=True)
         return answers
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -14,13 +14,14 @@ from ci_resolver.domain.hosting import (
     JobState,
     PullRequest,
 )
+from ci_resolver.forges.hosted.evidence import NEARBY
 from ci_resolver.forges.hosted.mirror import Mirror
 from ci_resolver.hosts.protocol import Host
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.git import GitError
 
 MOST_RUNS = 1000
-NEARBY = timedelta(days=2)  # how far before a failure the loop looks for the same one
+
 _MOST_PULLS = 100
 _MOST_ANCESTORS = 200
 
@@ -54,7 +55,7 @@ class Archive:
         return run.branch == self.default_branch and not run.for_change
 
     def contains(self, commit: str, ancestor: str) -> bool:
-        return self.git.maybe("merge-base", "--is-ancestor", ancestor, commit) is not None
+        return self.git.is_ancestor(ancestor, commit)
 
     def base_branch(self, run: CiRun) -> str:
         pull = self.pull_of(run)

@@ -14,22 +14,21 @@ from ci_resolver.domain.evidence import CiDetails, Inputs, Observation, StepOutp
 from ci_resolver.domain.hosting import CiJob, JobOutput, JobState
 from ci_resolver.forges.hosted.mirror import Mirror
 from ci_resolver.hosts.protocol import Host
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.workspace.tree import Tree
 
-_RESULTS = (JobState.PASSED, JobState.FAILED)
 _ANCESTORS = 30
 _MOST_COMMITS_READ = 4
 _MOST_CANCELLED_READ = 3
 _MOST_NOTES = 20
-_RECENT = timedelta(days=2)
+NEARBY = timedelta(days=2)  # how far back to look for the same failure on other Changes
 
 
 def observation_of(
     job: CiJob, output: JobOutput, command: str = "", *, where: str = "", has_more: bool = False
 ) -> Observation:
     def clean(notes: Sequence[str]) -> tuple[str, ...]:
-        return tuple(redact(printable(note)) for note in notes[:_MOST_NOTES])
+        return tuple(sanitised(note) for note in notes[:_MOST_NOTES])
 
     cut_off = {JobState.CANCELLED: "The job was cancelled", JobState.SKIPPED: "Skipped, as a job that it needs failed"}
     ci = CiDetails(
@@ -83,7 +82,7 @@ class CiReader:
     def on_base(self, job: CiJob) -> tuple[str, list[CiJob]]:
         """Where the same job ran without the Change, and its attempts there."""
         for where, commit in islice(self._stand_ins_for_the_base(job), _MOST_COMMITS_READ):
-            alike = [each for each in self._jobs(commit) if _is_same(each, job) and each.state in _RESULTS]
+            alike = [each for each in self._jobs(commit) if _is_same(each, job) and each.state.is_a_result]
             if alike:
                 return where, [each for each in alike if each.run == alike[-1].run]
         return "", []
@@ -101,13 +100,13 @@ class CiReader:
         if job.tests_merge:  # with the base as it was then, not where the Change left it
             until = [f"--until={job.started.isoformat()}"] if job.started else []
             then = git.text("rev-list", "-1", "--first-parent", *until, self._base_tip)
-            start = then if then and git.maybe("merge-base", "--is-ancestor", start, then) is not None else start
+            start = then if then and git.is_ancestor(start, then) else start
         yield f"{branch} ({start[:7]})", start
         if merged := self._host.merged_by(start):
             yield f"#{merged.number}, which made the base", merged.head
         ancestors = git.text("rev-list", "--first-parent", f"-{_ANCESTORS}", start).split()
         oldest = self._mirror.committed(ancestors[-1])
-        ran = {run.commit for run in self._host.runs(branch, oldest - _RECENT) if run.state in _RESULTS}
+        ran = {run.commit for run in self._host.runs(branch, oldest - NEARBY) if run.state.is_a_result}
         for commit in [each for each in ancestors[1:] if each in ran][:1]:
             yield f"{branch} ({commit[:7]}), the nearest ancestor that ran it", commit
         for commit in ancestors[1:4]:
@@ -116,7 +115,7 @@ class CiReader:
 
     @cached_property
     def _unrelated(self) -> list[tuple[str, str]]:
-        runs = self._host.runs(None, datetime.now(UTC) - _RECENT, only_failed=True, limit=30)
+        runs = self._host.runs(None, datetime.now(UTC) - NEARBY, only_failed=True, limit=30)
         own = set(self._git.text("rev-list", f"{self._change.base}..{self._change.head}").split())
         red = {run.commit for run in runs} - own
         pulls = [each for each in self._host.open_pull_requests() if each.head in red] if len(red) > 1 else []

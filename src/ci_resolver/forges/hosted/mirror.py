@@ -22,7 +22,7 @@ class Mirror:
     @classmethod
     def of(cls, host: Host, home: Path, nearby: Checkout | None) -> "Mirror":
         """The user's own clone saves the download, and has the project's tools installed."""
-        if nearby and nearby.git.text("rev-parse", "--is-shallow-repository") == "false":
+        if nearby and not nearby.git.is_shallow():
             return cls(nearby, host, True)
         folder = home / "clones" / digest(host.address.repository) / "repository"
         folder.mkdir(parents=True, exist_ok=True)

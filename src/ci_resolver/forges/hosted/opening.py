@@ -35,7 +35,7 @@ from ci_resolver.hosts.protocol import Host
 from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.policy.work import of_kind
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace.checkout import Base, Checkout
@@ -210,7 +210,7 @@ def _describe(
     return replace(
         change,
         url=pull.url,
-        intent=redact(printable(intent)),
+        intent=sanitised(intent),
         agent_edits=agent_edits_in(checkout, change, ledger),
         ends_in_our_fix=head != base.commit and is_our_fix(mirror.git, head),
     )

@@ -18,7 +18,7 @@ def is_our_fix(git: Git, commit: str) -> bool:
 
 def only_our_fixes(git: Git, since: str, until: str, proposed: Sequence[str]) -> bool:
     """Anyone can copy our trailer, so each commit must also have the tree of something that we proposed."""
-    if git.commit_id(since) is None or git.maybe("merge-base", "--is-ancestor", since, until) is None:
+    if not git.is_ancestor(since, until):
         return False
     trees = {git.tree_id(commit) for commit in proposed if git.commit_id(commit)}
     commits = git.text("rev-list", f"{since}..{until}").split()

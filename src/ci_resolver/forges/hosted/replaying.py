@@ -19,7 +19,8 @@ from ci_resolver.domain.hosting import (
     Ticket,
     User,
 )
-from ci_resolver.forges.hosted.archive import NEARBY, Archive, FailedAttempt, is_same_check
+from ci_resolver.forges.hosted.archive import Archive, FailedAttempt, is_same_check
+from ci_resolver.forges.hosted.evidence import NEARBY
 from ci_resolver.workspace.git import Git
 
 _MOST_NEIGHBOURS = 12

@@ -14,7 +14,6 @@ from ci_resolver.forges.patience import Patience
 from ci_resolver.hosts.protocol import Host
 
 _LOOKS_BACK = timedelta(days=90)
-_TELLING = (JobState.PASSED, JobState.FAILED)
 _MOST_RUNS = 300
 _MOST_COMMITS_READ = 15
 
@@ -62,7 +61,7 @@ class TrunkCi:
         """Of each workflow, the newest that passed or failed. The newest first."""
         last: dict[tuple[str, bool], CiRun] = {}
         for run in self.runs:
-            if run.state in _TELLING and not is_our_workflow(run.workflow):
+            if run.state.is_a_result and not is_our_workflow(run.workflow):
                 last.setdefault((run.workflow, run.scheduled), run)
         return list(last.values())
 
@@ -105,7 +104,7 @@ class TrunkCi:
 
     def clean_streak(self, workflow: str, since: datetime, wanted: int) -> int:
         """Runs of a workflow that passed at the first attempt, counted back from the newest."""
-        ended = (run for run in self.runs if run.workflow in ("", workflow) and run.state in _TELLING)
+        ended = (run for run in self.runs if run.workflow in ("", workflow) and run.state.is_a_result)
         clean = list(
             takewhile(lambda run: run.state is JobState.PASSED and run.attempts == 1 and run.created > since, ended)
         )

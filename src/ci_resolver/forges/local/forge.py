@@ -23,7 +23,7 @@ from ci_resolver.forges.local.planning import Installed, governing_plan
 from ci_resolver.forges.protocol import Subject
 from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import sanitised
 from ci_resolver.settings.schema import Settings
 from ci_resolver.workspace import delivery
 from ci_resolver.workspace.checkout import Base, Checkout
@@ -101,7 +101,7 @@ def open_local_forge(
     change = replace(
         change,
         uncommitted=head != checkout.tip,
-        intent=redact(printable(commit_messages(checkout, change) if intent is None else intent)),
+        intent=sanitised(commit_messages(checkout, change) if intent is None else intent),
         agent_edits=agent_edits_in(checkout, change, ledger),
     )
     caches = home / "caches" / digest(change.repository)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from ci_resolver.domain.errors import OutsideError
+from ci_resolver.domain.errors import InputError, OutsideError
 from ci_resolver.domain.hosting import Address
 from ci_resolver.hosts.gitea.models import Counted
 from ci_resolver.hosts.http import Http, Reply
@@ -38,7 +38,7 @@ class Api:
 
     def write(self, method: str, path: str, body: object = None) -> Reply:
         if self.token is None:
-            raise OutsideError("forge-no-token", f"Writing to {self.address.repository} needs a token. {self._how}")
+            raise InputError("no-token", f"Writing to {self.address.repository} needs a token. {self._how}")
         return self.http.write(method, self.repo + path, body)
 
     @property

@@ -74,7 +74,7 @@ def told_apart(listed: Sequence[Job]) -> list[Job]:
 def jobs_of(run: Run, listed: Sequence[Job], app: int | None, *, superseded: bool = False) -> list[CiJob]:
     ran = really_run(run, listed)
     if superseded:
-        return [_job(run, job) for job in ran if job.steps or state_of(job) in (JobState.PASSED, JobState.FAILED)]
+        return [_job(run, job) for job in ran if job.steps or state_of(job).is_a_result]
     state = state_of(run)
     standing = {job.name: state_of(job) for job in ran if job.run_attempt <= run.run_attempt}
     shown_as = {job.id: job.name for job in listed}

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from urllib.parse import quote
 
-from ci_resolver.domain.errors import OutsideError
+from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import Address, User
 from ci_resolver.hosts.gitlab.models import Account, MergeRequest, Project
 from ci_resolver.hosts.http import Http, Params, RefusedError, Reply
@@ -60,7 +60,7 @@ class Api:
     def write(self, method: str, path: str, body: object = None, project: int | None = None) -> Reply:
         """By the project's number, since a path that has moved takes no writes."""
         if not self.token:
-            raise OutsideError("forge-permission", f"Cannot write to {self.address.repository}. {self._how_to_sign_in}")
+            raise InputError("no-token", f"Cannot write to {self.address.repository}. {self._how_to_sign_in}")
         return self.http.write(method, project_path(project or self.project.id) + path, body)
 
     @property

@@ -71,7 +71,7 @@ class _Reader:
         jobs = [(job, at) for job, at in timed if at >= since and not _FOR_A_CHANGE.search(job.event)]
         if cancelled := sum(job.state is JobState.CANCELLED for job, _ in jobs):
             self.unread.append(f"Cancelled jobs have no result, and were left out: {cancelled}.")
-        return [(job, at) for job, at in jobs if job.state in (JobState.PASSED, JobState.FAILED)]
+        return [(job, at) for job, at in jobs if job.state.is_a_result]
 
     def failed_on_changes(self, since: datetime) -> list[CiJob]:
         runs = self._host.runs(None, since, only_failed=True, limit=_MOST_RUNS)

@@ -13,7 +13,7 @@ from ci_resolver.policy.issues import names_trouble
 from ci_resolver.policy.sweep.flakes import flakes, flakes_in_issues
 from ci_resolver.policy.sweep.gaps import low_coverage, measured_files, untested
 from ci_resolver.policy.sweep.timing import FEWEST_FOR_A_QUESTION, FEWEST_FOR_A_TREND, near_limit, never_fails, slowing
-from ci_resolver.redaction import fenced, printable, redact
+from ci_resolver.redaction import fenced, sanitised
 
 _MOST_OF_A_KIND = 20
 _QUIET = timedelta(days=6)  # under a week, since a weekly schedule drifts
@@ -75,7 +75,7 @@ def _for_showing(finding: SweepFinding, issues: Sequence[KnownIssue]) -> SweepFi
 
 
 def _clean(text: str) -> str:
-    return " ".join(redact(printable(text.encode(errors="replace").decode())).split())[:1000]
+    return " ".join(sanitised(text.encode(errors="replace").decode()).split())[:1000]
 
 
 def _blind_spots(seen: Gathered, by_check: dict[str, list[CheckRun]], has_coverage: bool) -> Iterator[str]:

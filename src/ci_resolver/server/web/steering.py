@@ -12,7 +12,7 @@ from ci_resolver.ledger.browsing import repositories_seen, summaries
 from ci_resolver.ledger.opinions import forget_opinion, store_opinion, stored_opinions
 from ci_resolver.policy.from_settings import policy_of
 from ci_resolver.recipes.catalogue import RECIPES
-from ci_resolver.redaction import printable, redact
+from ci_resolver.redaction import printable, sanitised
 from ci_resolver.render.governance import policy_document
 from ci_resolver.server.site import Site
 from ci_resolver.server.web.access import FormApprover, TheSite
@@ -65,7 +65,7 @@ def save_opinion(
     enabled: Annotated[bool, Form()] = False,
     new: Annotated[bool, Form()] = False,
 ) -> Response:
-    name, text = " ".join(printable(name).split()), redact(printable(text)).strip()
+    name, text = " ".join(printable(name).split()), sanitised(text).strip()
     if not name or not 0 < len(text) <= _LONGEST_TEXT:
         raise InputError("usage", f"an opinion needs a name, and a text of at most {_LONGEST_TEXT:,} characters")
     if new and name in {each.name for each in _in_force(site, stored_opinions(site.engine))}:
