@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import ExitStack, contextmanager, suppress
+from multiprocessing import get_context
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -57,7 +58,8 @@ def deliveries(database="sqlite", rate=200, seconds=30):
         payloads = [run_ended(project.url, head, url) | padding for url, head in pulls]
         sent = [signed("workflow_run", payloads[n % len(payloads)]) for n in range(rate * seconds)]
         with Service(env, "--repository", project.url, "--publish") as service:
-            results = asyncio.run(_send_at(rate, urlsplit(service.url).port, sent))
+            with get_context("spawn").Pool(1) as sender:  # or it would wait for the stand-in's threads
+                results = sender.apply(_send_all, (rate, urlsplit(service.url).port, sent))
             service.kill()  # what was acknowledged has to be there
         with reading(ledger.engine) as connection:
             stored = connection.scalar(select(func.count()).select_from(tables.deliveries))
@@ -68,6 +70,10 @@ def deliveries(database="sqlite", rate=200, seconds=30):
         f"median {times[len(times) // 2]:.0f} ms, 99% {times[len(times) * 99 // 100]:.0f} ms, most {times[-1]:.0f} ms"
     )
     print(f"meanwhile, {commented} of {len(pulls)} pull requests got their comment")
+
+
+def _send_all(*arguments):
+    return asyncio.run(_send_at(*arguments))
 
 
 async def _send_at(rate, port, sent):

@@ -167,8 +167,9 @@ def test_what_is_refused_or_ignored_asks_nothing(tmp_path):
     assert post(client, *signed("workflow_run", payload), "jenkins") == (404, "not-found")
     assert post(client, *sign(urlencode({"payload": json.dumps(payload)}).encode())) == (202, "ignored")
     assert post(client, *sign(b"[" * 100_000)) == post(client, *sign(b"\xff")) == (400, "bad-payload")
-    assert post(client, *sign(b" " * (25 * 2**20 + 1))) == (413, "too-large")
-    assert post(client, (b" " * 2**20 for _ in range(26)), {}) == (413, "too-large")
+    for too_large in (b" " * (25 * 2**20 + 1), (b" " * 2**20 for _ in range(26))):
+        assert client.post("/webhooks/github", content=too_large).status_code == 413
+    assert client.post("/login", content=b" " * (25 * 2**20 + 1)).status_code == 413
     assert tasks.in_hand_or_due(engine) == []
 
 

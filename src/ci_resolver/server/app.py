@@ -3,21 +3,20 @@
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
-from ci_resolver import __version__
 from ci_resolver.domain.errors import OutsideError, ResolverError
 from ci_resolver.domain.hosting import HostKind
 from ci_resolver.ledger.workers import beats
 from ci_resolver.render.documents import error_document
-from ci_resolver.server.body_limit import BodyLimit
 from ci_resolver.server.site import Site
 from ci_resolver.server.web import add_web
 from ci_resolver.server.webhooks.intake import Intake
 
+_MOST_BYTES = 25 * 1024 * 1024
 _STATUSES = {"bad-signature": 401, "bad-payload": 400}
 
 
 def make_app(site: Site, intake: Intake) -> FastAPI:
-    app = FastAPI(title="ci-resolver", version=__version__, docs_url=None, redoc_url=None, openapi_url=None)
+    app = FastAPI(openapi_url=None, max_body_size=_MOST_BYTES)
 
     @app.get("/healthz", include_in_schema=False)
     def health() -> JSONResponse:
@@ -38,7 +37,6 @@ def make_app(site: Site, intake: Intake) -> FastAPI:
         return JSONResponse({"schema": 1, "delivery": outcome}, 202)
 
     add_web(app, site)
-    app.add_middleware(BodyLimit)
     return app
 
 

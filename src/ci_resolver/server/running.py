@@ -1,5 +1,6 @@
 """Starting and stopping the service."""
 
+import gc
 import logging
 import os
 import secrets
@@ -75,7 +76,7 @@ def serve(host: str, port: int, mandate: Mandate) -> NoReturn:
     site = Site(engine, mandate.settings, repositories, mandate.publish, worker.woken.set)
     app = make_app(site, Intake(engine, mandate, secret, worker.woken.set))
     log_as_json()
-    sys.setswitchinterval(0.001)  # or each busy turn holds up every read and write of a delivery for 5 ms
+    _keep_pauses_short()
     with sign_of_life(home, worker.name):
         _start(worker, home)
         _announce(listener, site, has_secret=bool(secret))
@@ -86,6 +87,13 @@ def serve(host: str, port: int, mandate: Mandate) -> NoReturn:
         _stop(worker)
         # A step can take an hour, and a thread cannot be interrupted. Another worker takes that step again.
         os._exit(0)
+
+
+def _keep_pauses_short() -> None:
+    """Deliveries and turns share one interpreter."""
+    sys.setswitchinterval(0.001)
+    gc.freeze()
+    gc.set_threshold(3000)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -111,7 +119,7 @@ def _start(worker: Worker, home: Path) -> None:
     _keep(lambda: workers.beat(engine, worker.name), BEAT_SECONDS)
     workflows.launch(worker, engine, home)
     calendar.ask_everywhere(engine, mandate, TaskKind.RECONCILE)
-    _keep(dispatch, 0.01)
+    _keep(dispatch, 0.05)
     _keep(lambda: calendar.do_what_is_due(engine, mandate, datetime.now(UTC)), _CALENDAR_SECONDS)
 
 

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections import Counter, deque
 from collections.abc import Generator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -20,7 +21,8 @@ from ci_resolver.policy.turns import backoff, next_task
 from ci_resolver.redaction import sanitised
 from ci_resolver.server import workflows
 
-_REST_SECONDS = 5.0  # for a task that had no news and was asked for again meanwhile: deliveries can come in floods
+_REST_SECONDS = 15.0
+_LOOKS_IN_VAIN = 3  # with so many in that time, a task has to rest: deliveries can come in floods
 
 log = logging.getLogger(__name__)
 
@@ -30,16 +32,16 @@ class Worker:
         self.name, self.engine, self.mandate = name, engine, mandate
         self.woken, self.stopping = threading.Event(), threading.Event()
         self.open_turns: dict[str, tuple[Turn, Generator[None]]] = {}
-        self._resting: dict[str, float] = {}
+        self._in_vain: deque[tuple[float, str]] = deque(maxlen=1000)  # when a task's turn found no news
         self._served: dict[str, int] = {}
         self._clock = count(1)
 
     def take_what_is_due(self) -> None:
-        now, slots = time.monotonic(), self.mandate.settings.server.concurrency
-        known = [each for each in tasks.in_hand_or_due(self.engine) if each.turn or self._resting.get(each.id, 0) < now]
+        lately, slots = time.monotonic() - _REST_SECONDS, self.mandate.settings.server.concurrency
+        in_vain = Counter(task for at, task in self._in_vain.copy() if at > lately)
+        known = [each for each in tasks.in_hand_or_due(self.engine) if each.turn or in_vain[each.id] < _LOOKS_IN_VAIN]
         while not self.stopping.is_set() and (task := next_task(known, slots, self.name, self._served)):
             known.remove(task)
-            self._resting.pop(task.id, None)
             if turn := tasks.claim(self.engine, task, self.name):
                 known.append(replace(task, turn=turn, worker=self.name))
                 self._served[task.repository] = next(self._clock)
@@ -57,8 +59,8 @@ class Worker:
             next(steps)
             return True
         except StopIteration:
-            if turn.notes == turn.task.notes and (now := tasks.task_in(self.engine, name)) and now.due:
-                self._resting[task.id] = time.monotonic() + _REST_SECONDS
+            if turn.notes == turn.task.notes:
+                self._in_vain.append((time.monotonic(), task.id))
             self._end(name, Notes(turn.notes.resolution, turn.notes.seen), None)
         except NotYetError as wait:
             self._end(name, Notes(turn.notes.resolution, turn.notes.seen, turn.patience.since), wait.seconds)

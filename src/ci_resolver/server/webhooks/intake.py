@@ -5,6 +5,7 @@ import hashlib
 import json
 import logging
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,6 +23,7 @@ from ci_resolver.server.webhooks.events import hints_in, project_of
 from ci_resolver.server.webhooks.signatures import is_genuine
 
 _ID_HEADERS = ("x-gitea-delivery", "x-github-delivery", "idempotency-key", "webhook-id", "x-gitlab-event-uuid")
+_GATHER_SECONDS = 0.015
 _READ_AT_ONCE = 1 << 20
 
 log = logging.getLogger(__name__)
@@ -45,17 +47,20 @@ class Intake:
             return delivery
         self._unstored.append(delivery)
         self._storing = self._storing or asyncio.create_task(self._store())
-        if delivery.id not in await asyncio.shield(self._storing):
-            return "duplicate"
-        log.info("Delivery stored", extra={"fields": {"repository": delivery.repository, "event": delivery.event}})
-        return "stored"
+        return "stored" if delivery.id in await asyncio.shield(self._storing) else "duplicate"
 
     async def _store(self) -> set[str]:
-        """All that arrive during one commit share the next."""
+        """All that arrive at about the same time share one commit."""
         async with self._one_at_a_time:
+            await asyncio.sleep(_GATHER_SECONDS)
             batch, self._unstored, self._storing = self._unstored, [], None
-            new = await asyncio.to_thread(receive, self.engine, batch)
+            return await asyncio.to_thread(self._commit, batch)
+
+    def _commit(self, batch: list[Delivery]) -> set[str]:
+        new = receive(self.engine, batch)
         self.wake()
+        for (repository, event), count in Counter((each.repository, each.event) for each in batch).items():
+            log.info("Deliveries stored", extra={"fields": {"repository": repository, "event": event, "count": count}})
         return new
 
     def _read(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> Delivery | str:
