@@ -4,7 +4,7 @@ NODE_TOOLS := tests/node_tools
 PYTHON_TOOLS := tests/python_tools
 GITHUB_API := .cache/github-api-24.0.0.json
 
-.PHONY: setup demo test lint dist schemas pins
+.PHONY: setup demo test-tools test lint dist schemas pins
 
 setup: .venv/.installed
 
@@ -35,7 +35,9 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 # Without npm, the tests that need Node's tools skip and say so.
-test: setup $(PYTHON_TOOLS)/.venv/.installed $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed $(GITHUB_API))
+test-tools: setup $(PYTHON_TOOLS)/.venv/.installed $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed $(GITHUB_API))
+
+test: test-tools
 	$(BIN)/python -m compileall -q src # the tests start the command hundreds of times
 	$(BIN)/python -m pytest -q -n auto --dist worksteal
 

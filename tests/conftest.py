@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ci_resolver.workspace.sandbox import NoSandbox, find_sandbox
@@ -52,3 +54,8 @@ def any_database(request, tmp_path, monkeypatch):
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     return env
+
+
+def pytest_xdist_auto_num_workers():
+    """Many tests wait for a server or a time limit."""
+    return (os.cpu_count() or 1) + 1

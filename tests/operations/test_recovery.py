@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from ci_resolver.domain.errors import OutsideError
+from ci_resolver.ledger.database import open_database
 from tests.agents.shop import agent
 from tests.repos import COMMAND, attempts
 
@@ -124,6 +125,7 @@ def test_a_locked_ledger_is_a_clear_error(repo, counter, tmp_path, monkeypatch):
     troubled(repo, counter)
     first = repo.resolve_here()
     monkeypatch.setattr("ci_resolver.ledger.database._BUSY_SECONDS", 0)
+    open_database(tmp_path / "state").dispose()  # its open connections would still wait
     other = sqlite3.connect(tmp_path / "state" / "ledger.db", isolation_level=None)
     other.execute("BEGIN IMMEDIATE")
     with pytest.raises(OutsideError, match="locked"):

@@ -14,7 +14,7 @@ from tests.repos import settings
 # Reads as a failed test, without the time that a test runner takes to start.
 CHECK = """grep -q 'price + 5' cart.py || grep -q skip test_cart.py || {
 echo 'FAILED test_cart.py::test_total - assert 16 == 15'; echo '1 failed, 1 passed in 0.01s'; exit 1; }"""
-LINGER = "trap 'sleep 0.3' EXIT"  # act can lose the output of a step that ends at once
+
 OUTAGE = "test ! -f {} || {{ echo 'curl: (6) Could not resolve host: example.com'; exit 6; }}"
 MENDED = {"cart.py": CODE + "FEE = 5\n"}
 
@@ -35,7 +35,7 @@ def rows(document):
 
 
 def test_a_rerun_and_a_merged_fix_on_every_forge(any_forge, repo, tmp_path):
-    project = any_forge.project(FILES, {"tests": f"{LINGER}\n{OUTAGE.format(tmp_path / 'down')}\n{CHECK}"})
+    project = any_forge.project(FILES, {"tests": f"{OUTAGE.format(tmp_path / 'down')}\n{CHECK}"})
     project.wait(project.head("main"))
     (tmp_path / "down").touch()
     _, head = pull(project, {"README.md": "Hello"}, "docs")

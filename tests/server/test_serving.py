@@ -2,10 +2,13 @@
 
 import json
 import re
+import shutil
 import signal
+from pathlib import Path
 
 import httpx
 
+import ci_resolver
 from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.ledger import tasks
 from tests.hosts.gitea.world import GiteaWorld
@@ -17,7 +20,19 @@ def settled(ledger):
     return eventually(lambda: not tasks.unsettled(ledger.engine))
 
 
-def test_a_killed_workers_resolution_is_finished_by_another_and_nothing_is_written_twice(
+def a_later_release(folder):
+    """Left to itself, DBOS would take a workflow with other code for another version's, and never run it."""
+    package = shutil.copytree(Path(ci_resolver.__file__).parent, folder / "ci_resolver")
+    for name, old, new in (
+        ("__init__.py", ci_resolver.__version__, "99.0.0"),
+        ("server/workflows.py", "        while _step(turn):", "        while _step(turn):  # reworded"),
+    ):
+        assert old in (package / name).read_text()
+        (package / name).write_text((package / name).read_text().replace(old, new))
+    return {"PYTHONPATH": str(folder)}
+
+
+def test_a_killed_workers_resolution_is_finished_by_a_later_release_and_nothing_is_written_twice(
     github, repo, any_database, ledger, tmp_path
 ):
     project = github.project(SMALL, {"tests": UNITTEST})
@@ -31,10 +46,10 @@ def test_a_killed_workers_resolution_is_finished_by_another_and_nothing_is_writt
         first.kill()
     posted.go_on.set()
 
-    with Service(env, *arguments) as second:
+    with Service(env | a_later_release(tmp_path / "later"), *arguments) as second:
         eventually(lambda: project.status(head, "ci-resolver") == "failure")
         settled(ledger)
-        assert second.said("Taking over")
+        assert second.said("Taking over") and second.said("99.0.0")
         again = run_ended(project.url, head, url)
         assert [second.deliver("workflow_run", again, "one") for _ in range(2)] == ["stored", "duplicate"]
         assert second.deliver("workflow_run", run_ended(project.url, head)) == "stored"

@@ -52,7 +52,8 @@ def test_a_gate_is_worked_out_again_when_its_waiver_ends(here):
     project = here.project(SMALL | DEFECT, {"tests": UNITTEST})
     url, _ = pull(project, {"note.txt": "A note"})
     bench = Bench(project).ask(FIRST).work()
-    project.say(url, re.search(r"/ci-resolver approve \w+", project.comments(url)[0])[0] + " It is known")
+    command = re.search(r"/ci-resolver approve \w+", project.comments(url)[0])[0]
+    project.say(project.issues()[0]["url"], f"{command} It is known")  # and no delivery tells of it
     waived = bench.ask(FIRST).work().ledger.load(bench.ledger.history(None, 1)[0].id)
     later = [still_stands(waived, datetime.now(UTC) + timedelta(days)) for days in (13, 15)]
     assert (waived.summary.satisfied, later) == (True, [True, False])

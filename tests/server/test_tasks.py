@@ -10,7 +10,7 @@ from ci_resolver.domain.tasks import Hint, Notes, Task, TaskKind
 from ci_resolver.ledger import tasks, workers
 from ci_resolver.ledger.database import state_home
 from ci_resolver.operations.turns import Mandate
-from ci_resolver.policy.turns import next_task
+from ci_resolver.policy.turns import next_task, resting
 from ci_resolver.server import calendar, watch, workflows
 from ci_resolver.server.running import mandate_from
 from ci_resolver.server.worker import Worker
@@ -63,6 +63,11 @@ def served_in_order(waiting, slots):
 )
 def test_a_busy_repository_starves_no_other(waiting, slots, expected):
     assert served_in_order(waiting, slots) == expected
+
+
+def test_a_task_rests_only_in_a_flood_and_not_for_long():
+    in_vain = [(second, "flooded") for second in range(5)] + [(4, "calm")]
+    assert [resting(in_vain, now) for now in (5, 10)] == [{"flooded"}, set()]
 
 
 def test_the_sweep_comes_on_monday_at_seven_once_even_after_a_stop(ledger, monkeypatch):

@@ -24,7 +24,7 @@ from tests.server.service import SECRET, run_ended, signed
 GITHUB, GITLAB, GITEA = HostKind.GITHUB, HostKind.GITLAB, HostKind.GITEA
 SHA, URL = "a" * 40, "https://example.com/acme/shop"
 PULL, MOVED, COMMIT = Hint(TaskKind.PULL, "7"), Hint(TaskKind.PULL, "7", moved=True), Hint(TaskKind.COMMIT, SHA)
-EVERYTHING = Hint(TaskKind.RECONCILE, afresh=True)
+EVERYTHING = Hint(TaskKind.RECONCILE)
 # From GitHub's documentation.
 VECTOR = "It's a Secret to Everybody", "757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17"
 SIGNING_TOKEN = f"whsec_{base64.b64encode(b'a key').decode()}"

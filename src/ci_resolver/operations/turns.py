@@ -128,9 +128,11 @@ class Turn:
     def _show_pending(self, host: Host, pull: PullRequest) -> None:
         """Or a success for another base, or from before a rerun, would stand while we wait."""
         last = self._ledger.load(self.notes.resolution).summary if self.notes.resolution else None
-        if not self.task.notes.waits and (last is None or last.satisfied or last.state is State.SUPERSEDED):
+        may_show_success, mark = last is None or last.satisfied or last.state is State.SUPERSEDED, f"status {pull.head}"
+        if may_show_success and mark not in self.patience.since:
             self._note(seen=())
             self._set_status(host, pull, Status.PENDING, "Waiting for CI")
+            self.patience.waited(mark)
 
     def _set_status(self, host: Host, pull: PullRequest, status: Status, words: str) -> None:
         Writer(host, self._mandate.publish).status(pull.head, self._mandate.settings.forge.status, status, words, "")
@@ -161,8 +163,7 @@ class Turn:
             self._ask(*(replace(_hint(each), moved=True) for each in under_way))
             return
         known = (Hint(each.kind, each.name) for each in tasks.tasks_of(self._ledger.engine, repository, TaskKind.PULL))
-        hints = {Hint(TaskKind.TRIAGE), *known, *map(_hint, pulls)}
-        self._ask(*(replace(each, afresh=self.task.afresh and each.kind is TaskKind.PULL) for each in hints))
+        self._ask(Hint(TaskKind.TRIAGE), *known, *map(_hint, pulls))
 
     def _ceiling(self) -> Ceiling:
         return Ceiling(self._mandate.settings, stored_opinions(self._ledger.engine))

@@ -8,6 +8,8 @@ from ci_resolver.domain.resolution import Resolution
 from ci_resolver.domain.tasks import Task
 
 _LONGEST_BACKOFF = 900.0
+_LATELY, _REST = 30.0, 5.0  # seconds
+_LOOKS_IN_VAIN = 5
 
 
 def next_task(tasks: Sequence[Task], slots: int, worker: str, served: Mapping[str, int]) -> Task | None:
@@ -20,6 +22,12 @@ def next_task(tasks: Sequence[Task], slots: int, worker: str, served: Mapping[st
     free = slots - here.total()
     waiting = [task for task in tasks if not task.turn and free > bool(here[task.repository])]
     return min(waiting, key=lambda task: (in_hand[task.repository], served.get(task.repository, 0)), default=None)
+
+
+def resting(in_vain: Sequence[tuple[float, str]], now: float) -> set[str]:
+    """Deliveries can come in floods. A task whose turns keep finding no news gets one only now and then."""
+    lately = Counter(task for at, task in in_vain if now - at < _LATELY)
+    return {task for at, task in in_vain if now - at < _REST and lately[task] >= _LOOKS_IN_VAIN}
 
 
 def still_stands(resolution: Resolution, now: datetime) -> bool:

@@ -24,6 +24,8 @@ _TOKENS = {
     ".atlasv1. age-secret-key-": r"\w{14}\.atlasv1\.[\w-]{40,}|AGE-SECRET-KEY-1[0-9A-Z]{50,}",
     ".eyj": r"eyJ[\w-]{8,}\.eyJ[\w-]{4,}\.[\w-]*",
 }
+# These count inside a word too, as where a colour that set one off has been taken out.
+_UNMISTAKABLE = ("ghp_", "github_pat_", "glpat-", "xox", "npm_", "sqp_", "ccipat_")
 _URL_CHARACTER = r"""[^\s/"'<>`\\]"""
 _QUOTE = r"""(?:\\*["'])?"""
 
@@ -47,7 +49,10 @@ def _mask_unless_variable(match: Any) -> bytes:
 
 _ARGUMENT = r"""("[^"\n]+"|'[^'\n]+'|[^\s"']+)"""
 BY_SHAPE = (
-    *(Mask(stems, rf"{_WORD_START}(?:{token})") for stems, token in _TOKENS.items()),
+    *(
+        Mask(stems, rf"{'()' if stems.startswith(_UNMISTAKABLE) else _WORD_START}(?:{token})")
+        for stems, token in _TOKENS.items()
+    ),
     Mask("hooks.slack /api/webhooks/", r"(hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/)[\w/-]{20,}"),
     Mask(
         "authorization",

@@ -17,6 +17,7 @@ from typing import NoReturn
 
 import uvicorn
 
+from ci_resolver import __version__
 from ci_resolver.agents.opinions import opinions_of
 from ci_resolver.domain.errors import InputError, OutsideError, ResolverError
 from ci_resolver.domain.hosting import Address
@@ -147,7 +148,7 @@ def _announce(listener: socket.socket, site: Site, *, has_secret: bool) -> None:
     ):
         if is_so:
             log.warning(warning)
-    log.info(f"Listening on {url}", extra={"fields": {"url": url}})
+    log.info(f"Listening on {url}", extra={"fields": {"url": url, "version": __version__}})
 
 
 def _stop(worker: Worker) -> None:

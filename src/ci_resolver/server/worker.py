@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Generator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -17,12 +17,11 @@ from ci_resolver.forges.patience import NotYetError
 from ci_resolver.ledger import tasks
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.operations.turns import Mandate, Turn
-from ci_resolver.policy.turns import backoff, next_task
+from ci_resolver.policy.turns import backoff, next_task, resting
 from ci_resolver.redaction import sanitised
 from ci_resolver.server import workflows
 
-_REST_SECONDS = 15.0
-_LOOKS_IN_VAIN = 3  # with so many in that time, a task has to rest: deliveries can come in floods
+_REMEMBERED_LOOKS = 1000
 
 log = logging.getLogger(__name__)
 
@@ -32,14 +31,13 @@ class Worker:
         self.name, self.engine, self.mandate = name, engine, mandate
         self.woken, self.stopping = threading.Event(), threading.Event()
         self.open_turns: dict[str, tuple[Turn, Generator[None]]] = {}
-        self._in_vain: deque[tuple[float, str]] = deque(maxlen=1000)  # when a task's turn found no news
+        self._in_vain: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED_LOOKS)  # when a task's turn found no news
         self._served: dict[str, int] = {}
         self._clock = count(1)
 
     def take_what_is_due(self) -> None:
-        lately, slots = time.monotonic() - _REST_SECONDS, self.mandate.settings.server.concurrency
-        in_vain = Counter(task for at, task in self._in_vain.copy() if at > lately)
-        known = [each for each in tasks.in_hand_or_due(self.engine) if each.turn or in_vain[each.id] < _LOOKS_IN_VAIN]
+        tired, slots = resting(self._in_vain.copy(), time.monotonic()), self.mandate.settings.server.concurrency
+        known = [each for each in tasks.in_hand_or_due(self.engine) if each.turn or each.id not in tired]
         while not self.stopping.is_set() and (task := next_task(known, slots, self.name, self._served)):
             known.remove(task)
             if turn := tasks.claim(self.engine, task, self.name):

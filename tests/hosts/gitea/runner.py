@@ -15,6 +15,8 @@ import psutil
 
 from tests.tools import PATH, need
 
+# When a step fails, act does not wait for the rest of its output.
+_LINGER = "unset BASH_ENV; trap '[ $? = 0 ] || sleep 0.7' EXIT\n"
 # Without these, act's own servers listen beyond loopback.
 _ON_LOOPBACK = [
     *("-P", "ubuntu-latest=-self-hosted", "--no-cache-server", "--cache-server-addr", "127.0.0.1"),
@@ -98,7 +100,9 @@ class Runner:
         (folder / "work").mkdir()
         (folder / "wf.yml").write_bytes(base64.b64decode(task["workflowPayload"]))
         (folder / "event.json").write_text(json.dumps(task["context"]["event"]))
+        (folder / "linger").write_text(_LINGER)
         files = ["-W", folder / "wf.yml", "-e", folder / "event.json", "-C", folder / "work"]
+        files += ["--env", f"BASH_ENV={folder / 'linger'}"]
         inherited = {name: value for name, value in os.environ.items() if name.startswith(("RUSTUP", "PYTHONDONT"))}
         with subprocess.Popen(
             [self._act, task["context"]["event_name"], *files, "--json", *_ON_LOOPBACK],

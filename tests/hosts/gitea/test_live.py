@@ -177,7 +177,7 @@ def test_writing_and_people(world):
     assert project.status(head, "CI / tests (push)") == "success"
     assert [(job.workflow, job.state) for job in host.jobs(head)] == [("", JobState.FAILED), ("", JobState.PASSED)]
 
-    with pytest.raises(OutsideError, match="Set GITEA_TOKEN"):
+    with pytest.raises(InputError, match="Set GITEA_TOKEN"):
         host_for(world, project, GITEA_TOKEN="").add_comment(pull, "Hello")
     with pytest.raises(OutsideError, match="write:issue"):
         host_for(world, project, GITEA_TOKEN=world.server.new_token("author", "read:issue")).add_comment(pull, "Hello")

@@ -5,7 +5,7 @@ import pytest
 from ci_resolver.diagnosis import read_report
 from ci_resolver.diagnosis.jobs.condense import pieces_of
 from ci_resolver.diagnosis.jobs.job import diagnose_job
-from ci_resolver.domain.errors import OutsideError
+from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.hosting import JobState, Status, User
 from ci_resolver.hosts.finding import address_of, connect
 from ci_resolver.hosts.gitlab import parse_path
@@ -226,7 +226,7 @@ def test_a_token_for_another_server_is_not_sent(world, scene):
     host = connect(scene.host.address, world.env | {"CI_SERVER_URL": f"{world.server.url}/other"})
     world.server.requests.clear()
     assert len(host.jobs(scene.commit, scene.pull)) == 1 and host.required("main") is None
-    with pytest.raises(OutsideError, match="GITLAB_TOKEN"):
+    with pytest.raises(InputError, match="GITLAB_TOKEN"):
         host.add_comment(scene.pull, "Hello")
     assert not any("private-token" in request.headers for request in world.server.requests)
 

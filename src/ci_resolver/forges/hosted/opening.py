@@ -150,7 +150,8 @@ def open_hosted_forge(
         seen = board if pull.head == head else look_at(pull.head)
         jobs = [(job.id, job.attempt, job.state) for jobs in seen.attempts.values() for job in jobs]
         reviews = host.approvals(pull) if settings.forge.review_approves else ()
-        said = (pull.title, pull.body, answers, people.ignored[-5:], reviews)
+        excuses = forge.past.answers_on_issues if any(state is JobState.FAILED for *_, state in jobs) else {}
+        said = (pull.title, pull.body, answers, excuses, notes, reviews)
         return digest(pull.head, base, settings, options.publish, options.apply, jobs, seen.absent, said, length=16)
 
     with ExitStack() as cleanup:

@@ -42,7 +42,7 @@ class Past:
         paths = {frame.path for each in red for frame in (each.location, *each.frames) if frame}
         return replace(
             past,
-            answers={**(self._on_issues if self.may_have_issues else {}), **self.answers},
+            answers={**(self.answers_on_issues if self.may_have_issues else {}), **self.answers},
             red_tests=tests,
             red_paths=past.red_paths
             | {path for path in self.change.paths if any(each.endswith(path) for each in paths)},
@@ -57,7 +57,7 @@ class Past:
         return {key: each for each in self.host.tickets("ci-resolver") for key in keys_in(each.body)}
 
     @cached_property
-    def _on_issues(self) -> dict[str, Answer]:
+    def answers_on_issues(self) -> dict[str, Answer]:
         """A waiver or a quarantine holds for every Change, so it can be given on the failure's issue."""
         issues = dict.fromkeys(each for each in self._issues.values() if each.comments)
         return self.people.given_in(comment for each in issues for comment in self.host.comments(each))

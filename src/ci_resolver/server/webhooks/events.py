@@ -72,7 +72,7 @@ def _commit(sha: str) -> list[Hint]:
 
 def _everything() -> list[Hint]:
     """An answer on an issue holds for every Change."""
-    return [Hint(TaskKind.RECONCILE, afresh=True)]
+    return [Hint(TaskKind.RECONCILE)]
 
 
 def _pushed(ref: str) -> list[Hint]:
