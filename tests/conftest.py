@@ -59,3 +59,8 @@ def any_database(request, tmp_path, monkeypatch):
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a server or a time limit."""
     return (os.cpu_count() or 1) + 1
+
+
+def pytest_collection_modifyitems(items):
+    """Idle workers take tests from the end, and each would build the browser's site again."""
+    items.sort(key=lambda item: item.path.name != "test_browser.py")
