@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from unittest import mock
@@ -14,16 +15,19 @@ from ci_resolver.ledger import retention, tables, tasks
 from ci_resolver.ledger.database import state_home, transaction
 from ci_resolver.ledger.sweeping import latest_sweeps
 from ci_resolver.operations.answering import Who, answer
+from ci_resolver.operations.loop import Loop
 from tests.hosts.gitlab.world import GitLabWorld
 from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
 from tests.hosts.stand_in import Reply
 from tests.server.bench import FIRST, Bench
 from tests.server.service import on_pulls
 
+UNTIDY = {"cart.py": CODE.replace("price + 5", "price+5")}
+
 
 def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sandbox, any_database):
     project = here.project(SMALL, {"format": FORMAT})
-    url, broken = pull(project, {"cart.py": CODE.replace("price + 5", "price+5")})
+    url, broken = pull(project, UNTIDY)
     with here.server.paused():
         bench = Bench(project).ask(FIRST).work()
         assert on_pulls(bench.ledger) == [("#1", State.RUNNING, None)]
@@ -36,6 +40,56 @@ def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sa
 
     assert on_pulls(bench.ledger) == [("#1", State.FINISHED, Verdict.CHANGED)]
     assert (project.status(fixed, "ci-resolver"), len(project.comments(url)), bench.left) == ("success", 1, [])
+
+
+def test_a_fix_is_not_news_though_its_ci_ends_before_we_first_look(here, sandbox):
+    project = here.project(SMALL, {"format": FORMAT})
+    pull(project, UNTIDY)
+    with mock.patch.object(here.server, "in_background", lambda work, *arguments: work(*arguments)):
+        bench = Bench(project).ask(FIRST).work()
+
+    bench.ask(FIRST).work()
+
+    assert on_pulls(bench.ledger) == [("#1", State.FINISHED, Verdict.CHANGED)]
+
+
+def test_a_fix_is_not_news_though_its_ci_ends_during_a_turn(here, sandbox):
+    project = here.project(SMALL, {"format": FORMAT})
+    pull(project, UNTIDY)
+    begin = Loop.begin
+
+    def once_ci_has_ended(loop):
+        pause.close()
+        project.wait(project.head("topic"))
+        return begin(loop)
+
+    with ExitStack() as pause:
+        pause.enter_context(here.server.paused())
+        bench = Bench(project).ask(FIRST).work()
+        with mock.patch.object(Loop, "begin", once_ci_has_ended):
+            bench.ask(FIRST).work()
+
+    bench.ask(FIRST).work()
+
+    assert on_pulls(bench.ledger) == [("#1", State.FINISHED, Verdict.CHANGED)]
+
+
+def test_a_rerun_that_fails_on_our_fix_is_seen_though_we_had_read_its_pass(here, sandbox, tmp_path):
+    project = here.project(SMALL, {"format": f"test ! -e {tmp_path}/broken && {FORMAT}"})
+    pull(project, UNTIDY)
+    with here.server.paused():
+        bench = Bench(project).ask(FIRST).work()
+    project.wait(fixed := project.head("topic"))
+    turn = bench.ask(FIRST).begin()
+    assert bench.worker.step(turn)  # it has read the pass
+    bench.worker.close(turn)  # and dies
+    (tmp_path / "broken").touch()
+    project.rerun(fixed, "format")
+
+    bench.finish(turn)
+
+    bench.work()
+    assert project.status(fixed, "ci-resolver") == "failure"
 
 
 def test_someone_elses_push_supersedes_it_before_its_ci_has_ended(here):

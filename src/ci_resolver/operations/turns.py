@@ -106,8 +106,8 @@ class Turn:
                 return
             name = loop.begin()
             # A resolution keeps the evidence that it has, so news that came while it was under way needs another.
-            is_behind = name == before.resolution and news not in before.seen
-            is_behind &= found.pull.head == opened.forge.about.change.head
+            came_meanwhile = name == before.resolution and news not in before.seen
+            is_behind = came_meanwhile and not opened.forge.awaits_ci_on_fix(ledger.load(name))
             self._note(resolution=name, seen=() if is_behind else (news,))
             yield from loop.steps(name)
         result = ledger.load(name)

@@ -106,6 +106,12 @@ class HostedForge:
     def publish(self, resolution: Resolution, conclusion: Conclusion) -> Conclusion:
         return self.publisher(resolution, conclusion, self.pusher.current_head() if self.may_write else self.pull.head)
 
+    def awaits_ci_on_fix(self, resolution: Resolution) -> bool:
+        """The branch ends in a fix of ours, of whose CI nothing has been read yet."""
+        tree_of, tip = self.mirror.git.tree_id, self.pull.head
+        read = {item.run.commit for item in resolution.evidence if item.ci and item.run.side is Side.FIX}
+        return tip != self.about.change.head and tree_of(tip) not in map(tree_of, read)
+
     def _at_head(self, run: Run) -> Observation | Pending | Unavailable:
         jobs = self.board.attempts[run.check]
         if run.retry and (run.number > len(jobs) or jobs[run.number - 1].state is JobState.PENDING):
@@ -147,6 +153,8 @@ class HostedForge:
             pushed = self.pusher.push(run.commit)
             if isinstance(pushed, Unavailable):
                 return pushed
+            if self.patience.leaves and pushed != self.pull.head:  # this turn's news is from before the push
+                return Pending(self.patience.next_look(run.commit))
             board, waited = self.look_at(pushed), self.patience.waited(run.commit)
             is_starting = not set(self.board.attempts) & set(board.attempts) or set(board.absent) - set(
                 self.board.absent

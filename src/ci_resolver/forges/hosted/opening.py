@@ -111,9 +111,15 @@ def open_hosted_forge(
     change = _describe(mirror, pull, base, head, settings, ledger, options)
     required, volatile = host.required(pull.base_branch), volatile_workflows(pipelines_of(before))
 
-    def look_at(commit: str) -> Board:
+    def read_board(commit: str) -> Board:
         jobs = host.jobs(commit, replace(pull, head=commit))
         return board_of(jobs, required or (), settings.forge.status, mirror.committed(base_tip), volatile)
+
+    read_once = cache(read_board)
+
+    def look_at(commit: str) -> Board:
+        """In a turn of the service, the news and the evidence on our fix have to come from the same look."""
+        return read_once(commit) if options.patience.leaves and commit != head else read_board(commit)
 
     minutes = settings.forge.wait_minutes if options.wait_minutes is None else options.wait_minutes
     has_ci = bool(pipelines_of(before) or pipelines_of(after))
