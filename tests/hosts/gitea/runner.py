@@ -36,6 +36,7 @@ class Runner:
         self._threads = []
         self._errors = []
         self._running = set()
+        self.open_worlds = 0
 
     def start(self):
         token = self._server.api("POST", "/admin/actions/runners/registration-token")["token"]
@@ -74,17 +75,10 @@ class Runner:
         return self._client.post(f"/{method}", json=message).raise_for_status().json()
 
     def _poll(self):
-        version, idle = 0, 0
-        while not self._stopping.is_set():
-            reply = self._call("FetchTask", tasksVersion=version)
-            if "task" in reply:
-                self._in_background(self._run, reply["task"])
-                version = 0
-                continue
-            # With the current version the server does not look for tasks, which is cheap but can miss one.
-            idle += 1
-            version = reply.get("tasksVersion", 0) if idle % 10 else 0
-            self._stopping.wait(0.1)
+        """Each call costs Gitea about 20 ms of CPU, so none is made while no test can be waiting for a job."""
+        while not self._stopping.wait(0.3):
+            while self.open_worlds and (task := self._call("FetchTask", tasksVersion=0).get("task")):
+                self._in_background(self._run, task)
 
     def _run(self, task):
         started = _now()

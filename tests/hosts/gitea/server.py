@@ -75,7 +75,7 @@ def until(probe, what, patience=90):
     deadline = time.monotonic() + patience
     while not (answer := probe()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(0.2)
     return answer
 
 

@@ -73,9 +73,11 @@ class GiteaWorld(World):
         self.server, self.runner, token = _services()
         self.env = {"GITEA_SERVER_URL": self.server.url, "GITEA_TOKEN": token}
         self._folder = Path(tempfile.mkdtemp(prefix="gitea-clones-"))
+        self.runner.open_worlds += 1
         return self
 
     def __exit__(self, *_):
+        self.runner.open_worlds -= 1
         shutil.rmtree(self._folder)
         self.runner.check()
 
