@@ -56,6 +56,11 @@ def any_database(request, tmp_path, monkeypatch):
     return env
 
 
+def pytest_configure():
+    """Node reads these certificates at every start, which can triple it. The tests' servers speak plain HTTP."""
+    os.environ.pop("NODE_EXTRA_CA_CERTS", None)
+
+
 def pytest_xdist_auto_num_workers():
     """Many tests wait for a server or a time limit."""
     return (os.cpu_count() or 1) + 1
