@@ -44,7 +44,7 @@ def not_erased_by(evidence: Evidence, earlier: Sequence[Evidence]) -> list[Evide
 def why_again(previous: Evidence | None, inputs: Inputs, base: str, changes: Sequence[str]) -> str:
     """`changes` say which of the check's files differ from those of its previous run."""
     if previous is None or previous.outcome is Outcome.UNKNOWN:
-        return "it is required, and has no result yet"
+        return "it is required, and had no earlier result"
     if previous.outcome is Outcome.FAILED:
         return "it failed last time" if _outlives_a_pass(previous) else "the environment failed it last time"
     if previous.base != base:
