@@ -9,6 +9,7 @@ import re
 import subprocess
 import tempfile
 import threading
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -67,12 +68,13 @@ def route(method, template):
 class Repository:
     """A bare one."""
 
-    def __init__(self, path, name):
-        self.path, self.name = path, name
+    def __init__(self, path, name, date=None):
+        self.path, self.name, self.date = path, name, date
 
     def git(self, *arguments, stdin=None, by="author", env=None, check=True):
         who = {f"GIT_{role}_NAME": by for role in ("AUTHOR", "COMMITTER")}
         who |= {f"GIT_{role}_EMAIL": f"{by}@example.com" for role in ("AUTHOR", "COMMITTER")}
+        who |= {f"GIT_{role}_DATE": self.date for role in ("AUTHOR", "COMMITTER") if self.date}
         command = ["git", "--git-dir", self.path, *arguments]
         done = subprocess.run(command, input=stdin, capture_output=True, env=GIT_ENV | who | (env or {}))
         assert not (check and done.returncode), done.stderr
@@ -99,11 +101,12 @@ class Repository:
             content = content.encode() if isinstance(content, str) else content
             return b"data %d\n%s\n" % (len(content), content)
 
-        stream = f"commit refs/heads/{branch}\ncommitter {by} <{by}@example.com> now\n".encode() + data(message)
+        committer = f"{by} <{by}@example.com> {self.date or f'{int(time.time())} +0000'}"
+        stream = f"commit refs/heads/{branch}\ncommitter {committer}\n".encode() + data(message)
         stream += f"from {parent}\n".encode() if parent else b""
         for path, content in files.items():
             stream += f"D {path}\n".encode() if content is None else f"M 644 inline {path}\n".encode() + data(content)
-        self.git("fast-import", "--quiet", "--date-format=now", stdin=stream)
+        self.git("fast-import", "--quiet", stdin=stream)
         return self.head(branch)
 
     def fetch(self, other, source, ref):
@@ -121,7 +124,7 @@ class Repository:
     def run(self, commit, script, env=None):
         """Runs a job's script in a checkout. Returns its exit code and its output."""
         with tempfile.TemporaryDirectory(prefix="job-") as home:
-            checkout = Path(home, "work")
+            checkout = Path(home, "checkout")
             subprocess.run(["git", "clone", "-qsn", self.path, checkout], env=GIT_ENV, check=True, capture_output=True)
             subprocess.run(["git", "checkout", "-q", "--detach", commit], cwd=checkout, env=GIT_ENV, check=True)
             done = subprocess.run(
@@ -139,7 +142,9 @@ class Repository:
 class StandIn:
     """A context manager. Subclasses add handlers with @route, which run under `lock`, and override the hooks."""
 
-    def __init__(self):
+    def __init__(self, port=0, commit_date=None):
+        """With a port and a date, the same steps give the same addresses and commits every time."""
+        self._port, self._commit_date = port, commit_date
         self.requests = []  # all but git's
         self.repositories = {}
         self.problems = []  # the stand-in's own faults and broken contracts, raised on leaving
@@ -157,7 +162,7 @@ class StandIn:
         self._folder = tempfile.TemporaryDirectory(prefix="forge-")
         self.root = Path(self._folder.name)
         self._jobs = ThreadPoolExecutor(1)
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", self._port), _Handler)
         self._server.stand_in = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=(0.005,), daemon=True).start()
@@ -186,7 +191,7 @@ class StandIn:
         return Reply({"message": "Not Found"}, 404)
 
     def new_repository(self, name, fork_of=None):
-        repository = self.repositories[name] = Repository(self.root / f"{name}.git", name)
+        repository = self.repositories[name] = Repository(self.root / f"{name}.git", name, self._commit_date)
         repository.path.mkdir(parents=True)
         repository.git("init", "--quiet", "--bare", "--template=", "--initial-branch=main")
         if fork_of:

@@ -46,11 +46,11 @@ def about(repository_url, **payload):
 
 
 class Service:
-    def __init__(self, env, *arguments, port=0):
+    def __init__(self, env, *arguments, port=0, command=None):
         self.lines, self.url = [], None
         self._client = httpx.Client(trust_env=False, timeout=30)
         self.process = subprocess.Popen(
-            [need("ci-resolver"), "serve", "--port", str(port), *map(str, arguments)],
+            [command or need("ci-resolver"), "serve", "--port", str(port), *map(str, arguments)],
             env={"CI_RESOLVER_WEBHOOK_SECRET": SECRET} | env,
             stderr=subprocess.PIPE,
             text=True,

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ci_resolver.domain.stored import stored_as
 
+
+@stored_as("Role")
 class Role(StrEnum):
     QA = "qa"
     BUILDER = "builder"

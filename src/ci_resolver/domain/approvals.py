@@ -6,8 +6,10 @@ from datetime import datetime
 
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.fixes import Entry
+from ci_resolver.domain.stored import stored_as
 
 
+@stored_as("Answer")
 @dataclass(frozen=True)
 class Answer:
     item: str  # an attention item's id, which is made from what it asks about

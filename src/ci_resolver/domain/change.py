@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ci_resolver.domain.diagnosis import Frame
 from ci_resolver.domain.findings import Finding
 from ci_resolver.domain.fixes import AgentEdit, Entry
+from ci_resolver.domain.stored import stored_as
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Hunk:
         )
 
 
+@stored_as("Suspect")
 @dataclass(frozen=True)
 class Suspect(Entry):
     """What a commit of the default branch changed, and the pull request that brought it."""

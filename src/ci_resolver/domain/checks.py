@@ -6,11 +6,13 @@ from enum import StrEnum
 
 from ci_resolver.domain.findings import FindingKind
 from ci_resolver.domain.policy import Policy
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.domain.trunk import Trunk
 
 DEFAULT_TIMEOUT = 600.0
 
 
+@stored_as("StepKind")
 class StepKind(StrEnum):
     TEST = "test"
     LINT = "lint"
@@ -24,6 +26,7 @@ class StepKind(StrEnum):
         return self in (StepKind.BUILD, StepKind.PREPARE)
 
 
+@stored_as("Step")
 @dataclass(frozen=True)
 class Step:
     run: str
@@ -39,6 +42,7 @@ class Step:
     loops: bool = False  # it runs its commands over several packages, and may stop at the first that fails
 
 
+@stored_as("Check")
 @dataclass(frozen=True)
 class Check:
     """One CI job, or one local command. Its steps share a workspace."""
@@ -71,6 +75,7 @@ class Check:
         return (Step(self.setup, StepKind.PREPARE), *self.steps) if self.setup else self.steps
 
 
+@stored_as("UncheckedJob")
 @dataclass(frozen=True)
 class UncheckedJob:
     """A job that checks something, and cannot run here."""
@@ -80,6 +85,7 @@ class UncheckedJob:
     reason: str
 
 
+@stored_as("Plan")
 @dataclass(frozen=True)
 class Plan:
     checks: tuple[Check, ...] = ()

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ci_resolver.domain.stored import stored_as
+
 NO_LOG = "no-log"  # the rule of a failure of which nothing can be read
 
 
+@stored_as("FailureClass")
 class FailureClass(StrEnum):
     TEST = "test"
     BUILD = "build"

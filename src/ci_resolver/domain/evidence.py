@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from ci_resolver.domain.diagnosis import Diagnosis, Outcome
+from ci_resolver.domain.stored import stored_as
 
 
 class Side(StrEnum):
@@ -28,6 +29,7 @@ class Retry(StrEnum):
     NEWEST = "newest"  # in place of a stale run
 
 
+@stored_as("Selection")
 @dataclass(frozen=True)
 class Selection:
     """Some tests of one step."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from ci_resolver.domain.digests import digest
+from ci_resolver.domain.stored import stored_as
 
 
 class Level(StrEnum):
@@ -12,6 +13,7 @@ class Level(StrEnum):
     REVIEW = "review"  # only the intent can tell
 
 
+@stored_as("FindingKind")
 class FindingKind(StrEnum):
     TEST_DELETED = "test-deleted"
     TEST_SKIPPED = "test-skipped"

@@ -7,6 +7,7 @@ from enum import StrEnum
 from ci_resolver.domain.agents import Spend
 from ci_resolver.domain.policy import Owner, Remedy
 from ci_resolver.domain.recipes import Recipe, RecipeOrder
+from ci_resolver.domain.stored import stored_as
 
 
 class AttemptKind(StrEnum):
@@ -73,6 +74,7 @@ class Entry:
     reused: bool = False
 
 
+@stored_as("Proposal")
 @dataclass(frozen=True)
 class Proposal(Entry):
     """What some recipes, or one agent, made of a commit."""
@@ -118,6 +120,7 @@ class Proposal(Entry):
         return self.kind is not AttemptKind.RECIPE
 
 
+@stored_as("Verification")
 @dataclass(frozen=True)
 class Verification(Entry):
     proposal: str
@@ -126,6 +129,7 @@ class Verification(Entry):
     waits_for: str | None = None  # nothing speaks against it, but only CI can verify it, and this is why CI has not
 
 
+@stored_as("Review")
 @dataclass(frozen=True)
 class Review(Entry):
     proposal: str
@@ -143,6 +147,7 @@ class Choice:
     override: bool = False
 
 
+@stored_as("Adjudication")
 @dataclass(frozen=True)
 class Adjudication(Entry):
     proposal: str
@@ -150,6 +155,7 @@ class Adjudication(Entry):
     attempt: Attempt | None = None  # None: no adjudicator was asked
 
 
+@stored_as("Reevaluation")
 @dataclass(frozen=True)
 class Reevaluation(Entry):
     """The gate, worked out again after a person's answer."""

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
+from ci_resolver.domain.stored import stored_as
+
 
 class HostKind(StrEnum):
     GITHUB = "github"
@@ -28,6 +30,7 @@ class Address:
         return f"{self.server}/{self.project}"
 
 
+@stored_as("User")
 @dataclass(frozen=True)
 class User:
     login: str
@@ -52,6 +55,7 @@ class PullRequest:
     has_conflicts: bool | None = None  # None: not worked out yet
 
 
+@stored_as("JobState")
 class JobState(StrEnum):
     PENDING = "pending"
     HELD = "held"  # waits for a person to approve or start it
@@ -130,6 +134,7 @@ class Comment:
     url: str = ""
 
 
+@stored_as("Approval")
 @dataclass(frozen=True)
 class Approval:
     """An approving review that has not been dismissed or taken back."""

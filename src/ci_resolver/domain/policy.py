@@ -7,8 +7,10 @@ from enum import StrEnum
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.recipes import Recipe
+from ci_resolver.domain.stored import stored_as
 
 
+@stored_as("Owner")
 class Owner(StrEnum):
     CODE = "code"
     TEST = "test"
@@ -19,6 +21,7 @@ class Owner(StrEnum):
     UNKNOWN = "unknown"
 
 
+@stored_as("Remedy")
 class Remedy(StrEnum):
     RECIPE = "recipe"
     QA = "qa"
@@ -31,6 +34,7 @@ class Remedy(StrEnum):
     HALT = "halt"
 
 
+@stored_as("Trigger")
 class Trigger(StrEnum):
     """Why a person is asked."""
 
@@ -52,6 +56,7 @@ class Trigger(StrEnum):
     SETUP = "setup"
 
 
+@stored_as("Narrowing")
 @dataclass(frozen=True)
 class Narrowing:
     """A repository's cut in the rows of the table that it matches. None matches any."""
@@ -62,6 +67,7 @@ class Narrowing:
     budget: int | None = None
 
 
+@stored_as("RerunPolicy")
 @dataclass(frozen=True)
 class RerunPolicy:
     enabled: bool = False
@@ -71,6 +77,7 @@ class RerunPolicy:
     never: tuple[str, ...] = ()
 
 
+@stored_as("Policy")
 @dataclass(frozen=True)
 class Policy:
     fix_attempts: int = 3

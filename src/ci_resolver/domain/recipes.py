@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ci_resolver.domain.digests import digest
+from ci_resolver.domain.stored import stored_as
 
 BUILT_IN = "built in"
 RECIPE_TIMEOUT = 120.0
@@ -32,6 +33,7 @@ def fakes_green(command: str) -> str | None:
     return next((deed for deed, pattern in _FAKES_GREEN.items() if pattern.search(joined)), None)
 
 
+@stored_as("Reach")
 class Reach(StrEnum):
     """Which files a recipe may change."""
 
@@ -41,6 +43,7 @@ class Reach(StrEnum):
     LISTED = "listed"  # whatever its `paths` match
 
 
+@stored_as("Tool")
 @dataclass(frozen=True)
 class Tool:
     """How to turn a check's call of a program into the call that fixes."""
@@ -57,6 +60,7 @@ class Tool:
     graph: str = ""  # arguments that print who requires what, where the lock file does not say
 
 
+@stored_as("Recipe")
 @dataclass(frozen=True)
 class Recipe:
     id: str
@@ -110,6 +114,7 @@ class Recipe:
         return f"the failed check passes and nothing is worse{further}"
 
 
+@stored_as("Surroundings")
 @dataclass(frozen=True)
 class Surroundings:
     """How the failed step was run."""
@@ -125,6 +130,7 @@ class Surroundings:
         return {name: value for name, _, value in (variable.partition("=") for variable in self.variables)}
 
 
+@stored_as("RecipeOrder")
 @dataclass(frozen=True)
 class RecipeOrder:
     recipe: str

@@ -5,8 +5,10 @@ from datetime import datetime
 from enum import StrEnum
 
 from ci_resolver.domain.digests import digest
+from ci_resolver.domain.stored import stored_as
 
 
+@stored_as("TaskKind")
 class TaskKind(StrEnum):
     PULL = "pull"  # named by its number
     TRIAGE = "triage"

@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from ci_resolver.domain.stored import stored_as
 
+
+@stored_as("Landed")
 @dataclass(frozen=True)
 class Landed:
     """One step of the branch's own history: a merged Change, or a commit that was pushed."""
@@ -13,6 +16,7 @@ class Landed:
     paths: tuple[str, ...]
 
 
+@stored_as("Lag")
 @dataclass(frozen=True)
 class Lag:
     """A version file that is behind a release that has been cut."""
@@ -27,6 +31,7 @@ class Lag:
     lock: str | None = None  # a lock file that holds the version too
 
 
+@stored_as("Trunk")
 @dataclass(frozen=True)
 class Trunk:
     commits: tuple[Landed, ...]  # the oldest first; the last is under triage

@@ -11,10 +11,11 @@ from pydantic import TypeAdapter
 
 from ci_resolver.domain.change import Suspect
 from ci_resolver.domain.fixes import Adjudication, Entry, Proposal, Reevaluation, Review, Verification
+from ci_resolver.domain.stored import tag_of
 from ci_resolver.redaction import redact
 
 T = TypeVar("T")
-_ENTRIES = {kind.__name__: kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation, Suspect)}
+_ENTRIES = {tag_of(kind): kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation, Suspect)}
 _NOT_STORABLE = re.compile("[\0\ud800-\udfff]")
 
 

@@ -23,6 +23,7 @@ from ci_resolver.domain.resolution import (
     ResolutionSummary,
     State,
 )
+from ci_resolver.domain.stored import tag_of
 from ci_resolver.ledger.answers import unanswered
 from ci_resolver.ledger.browsing import summaries
 from ci_resolver.ledger.candidates import add_candidate
@@ -249,7 +250,7 @@ def _append_entry(connection: Connection, resolution: str, entry: Entry, log: by
         entries,
         resolution,
         id=entry.id,
-        kind=type(entry).__name__,
+        kind=tag_of(type(entry)),
         by_agent=isinstance(entry, Proposal) and bool(entry.traces),
         log=_log_of(connection, entries, entry.id) if entry.reused else _store_log(connection, log),
         body=encode(entry),

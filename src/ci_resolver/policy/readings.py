@@ -8,11 +8,13 @@ from enum import Enum, auto
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.diagnosis import Frame, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence, Side, StepResult
+from ci_resolver.domain.stored import stored_as
 
 # Runners that go on to other files when one does not load, and whose test ids start with the file.
 _BY_FILE = ("jest", "vitest", "node:test")
 
 
+@stored_as("Key")
 @dataclass(frozen=True)
 class Key:
     """Names a failure across runs: a test by its id, anything else by its file and signature."""
@@ -22,7 +24,7 @@ class Key:
     tool: str | None
     is_test: bool
     occurrence: int = 0  # a file can hold the same finding twice
-    command: str = field(default="", compare=False, repr=False)
+    command: str = field(default="", compare=False)
 
 
 class Seen(Enum):

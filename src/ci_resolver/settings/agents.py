@@ -7,6 +7,7 @@ import re2
 from pydantic import AfterValidator, Field, model_validator
 
 from ci_resolver.domain.agents import Role
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.settings.fields import Table, Text, Variables
 
 _FORGE_VARIABLE = re.compile(
@@ -78,6 +79,7 @@ _Seconds = Annotated[float, Field(gt=0, le=86_400)]
 _Dollars = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
+@stored_as("McpServerSettings")
 class McpServerSettings(Table):
     name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9-]{0,23}$")]
     """Rules name its tools as `mcp(name.tool)`."""
@@ -98,6 +100,7 @@ class McpServerSettings(Table):
         return self
 
 
+@stored_as("AgentSettings")
 class AgentSettings(Table):
     name: Text
     """The same name in two roles is one agent, which never reviews its own edits."""

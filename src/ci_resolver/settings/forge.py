@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.settings.fields import Table, Text
 
 
+@stored_as("ForgeSettings")
 class ForgeSettings(Table):
     status: Annotated[Text, Field(max_length=100)] = "ci-resolver"
     """The name of the status that carries the gate."""

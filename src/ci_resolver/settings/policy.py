@@ -7,11 +7,13 @@ from pydantic import Field
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.policy import Owner, Policy, Remedy, RerunPolicy
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.settings.fields import PathPattern, Table, Text
 
 Count = Annotated[int, Field(ge=0, le=100)]
 
 
+@stored_as("RowSettings")
 class RowSettings(Table):
     owner: Annotated[Owner, Field(strict=False)] | None = None
     failure_class: Annotated[Annotated[FailureClass, Field(strict=False)] | None, Field(alias="class")] = None
@@ -21,6 +23,7 @@ class RowSettings(Table):
     """It can only be lower than the table's."""
 
 
+@stored_as("PolicySettings")
 class PolicySettings(Table):
     fix_attempts: Count = Policy.fix_attempts
     """For one check, across a Change's pushes."""
@@ -33,6 +36,7 @@ class PolicySettings(Table):
     rows: list[RowSettings] = []
 
 
+@stored_as("RerunSettings")
 class RerunSettings(Table):
     enabled: bool = RerunPolicy.enabled
     budget: Count = RerunPolicy.budget
@@ -45,6 +49,7 @@ class RerunSettings(Table):
     """Names of more checks that are never rerun; `*` matches anything."""
 
 
+@stored_as("AttentionSettings")
 class AttentionSettings(Table):
     owner: Text | None = None
     """Who gets hand-offs, such as "@example/platform"."""
@@ -61,6 +66,7 @@ class AttentionSettings(Table):
     ambiguity: bool = True
 
 
+@stored_as("OpinionSettings")
 class OpinionSettings(Table):
     name: Text
     text: Annotated[Text, Field(max_length=4000)] | None = None

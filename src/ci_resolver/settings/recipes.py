@@ -7,6 +7,7 @@ from pathspec import GitIgnoreSpec
 from pydantic import AfterValidator, Field, model_validator
 
 from ci_resolver.domain.recipes import RECIPE_TIMEOUT, Reach, Recipe, fakes_green
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.settings.fields import PathPattern, RepositoryPath, Table, Text
 
 
@@ -29,6 +30,7 @@ def _honest_script(script: str) -> str:
     return script
 
 
+@stored_as("RecipeSettings")
 class RecipeSettings(Table):
     id: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=64)]
     version: Annotated[int, Field(ge=1)] = 1

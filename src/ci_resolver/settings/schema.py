@@ -8,6 +8,7 @@ from ci_resolver.domain.agents import Role
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, StepKind
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.findings import FindingKind
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.settings.fields import PathPattern, RepositoryPath, Table, Text, Variables
 from ci_resolver.settings.forge import ForgeSettings
@@ -16,6 +17,7 @@ from ci_resolver.settings.recipes import RecipeSettings
 from ci_resolver.settings.server import ServerSettings
 
 
+@stored_as("StepSettings")
 class StepSettings(Table):
     run: Text
     """A shell script, run with `bash -e`."""
@@ -25,6 +27,7 @@ class StepSettings(Table):
     env: Variables = {}
 
 
+@stored_as("CheckSettings")
 class CheckSettings(Table):
     name: Text
     run: Text | None = None
@@ -52,6 +55,7 @@ class CheckSettings(Table):
         return self
 
 
+@stored_as("RuleSettings")
 class RuleSettings(Table):
     id: Text
     failure_class: Annotated[FailureClass, Field(alias="class", strict=False)]
@@ -65,6 +69,7 @@ class RuleSettings(Table):
     """Near misses that it must not match."""
 
 
+@stored_as("SandboxSettings")
 class SandboxSettings(Table):
     enabled: bool = True
     """False runs the checks of your own checkout without bubblewrap."""
@@ -74,6 +79,7 @@ class SandboxSettings(Table):
     """Folders that checks may read, besides the system's and the toolchains'."""
 
 
+@stored_as("GuardSettings")
 class GuardSettings(Table):
     protected: list[PathPattern] = []
     """Paths, written as in .gitignore, whose every edit is a finding."""
@@ -81,6 +87,7 @@ class GuardSettings(Table):
     """Kinds of finding at level review that always need a person's approval."""
 
 
+@stored_as("Settings")
 class Settings(Table):
     checks: list[CheckSettings] = []
     rules: Annotated[list[RuleSettings], Field(max_length=200)] = []

@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.settings.fields import Table, Text
 
 
+@stored_as("ServerSettings")
 class ServerSettings(Table):
     repositories: list[Text] = []
     """Their URLs. Deliveries about any other are ignored."""

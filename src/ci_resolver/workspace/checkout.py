@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ci_resolver.domain.errors import InputError
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.workspace.git import Git, GitError, nul_joined
 from ci_resolver.workspace.tree import SUBMODULE_MODE, Tree
 
@@ -20,6 +21,7 @@ FIX_BRANCHES = "ci-resolver/fix-"
 _USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
 
 
+@stored_as("Base")
 @dataclass(frozen=True)
 class Base:
     ref: str

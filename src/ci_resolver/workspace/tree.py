@@ -4,12 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from ci_resolver.domain.stored import stored_as
 from ci_resolver.workspace.git import Git
 
 SUBMODULE_MODE = "160000"
 _SYMLINK_MODE = "120000"
 
 
+@stored_as("Entry")
 @dataclass(frozen=True)
 class Entry:
     mode: str

@@ -51,8 +51,8 @@ class Storage(StandIn):
 
 
 class GitHubServer(StandIn):
-    def __init__(self):
-        super().__init__()
+    def __init__(self, **options):
+        super().__init__(**options)
         self.repos = {}
         self.logins = {TOKEN: "resolver", ACTIONS_TOKEN: "github-actions[bot]"}
         self.new_id = itertools.count(1000).__next__

@@ -9,8 +9,11 @@ from tests.hosts.world import Project, World
 
 
 class GitHubWorld(World):
+    def __init__(self, **options):
+        self.server = GitHubServer(**options)
+
     def __enter__(self):
-        self.server = GitHubServer().__enter__()
+        self.server.__enter__()
         self.env = self.server.env
         return self
 

@@ -1,0 +1,21 @@
+"""The names under which types are stored and hashed. They never change, whatever a class is called."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+T = TypeVar("T", bound=type)
+_TAGS: dict[type, str] = {}
+
+
+def stored_as(tag: str) -> Callable[[T], T]:
+    def register(kind: T) -> T:
+        _TAGS[kind] = tag
+        return kind
+
+    return register
+
+
+def tag_of(kind: type) -> str:
+    if kind not in _TAGS:
+        raise TypeError(f"{kind.__qualname__} needs @stored_as before it can be stored or hashed")
+    return _TAGS[kind]
