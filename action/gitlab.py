@@ -13,9 +13,9 @@ from urllib.parse import quote
 import httpx
 
 from ci_resolver.domain.errors import ResolverError
-from ci_resolver.domain.hosting import CiJob, JobState, PullRequest, Status
-from ci_resolver.hosts.finding import address_of, connect
-from ci_resolver.hosts.protocol import Host
+from ci_resolver.domain.forge import CiJob, JobState, PullRequest, Status
+from ci_resolver.forges.finding import address_of, connect
+from ci_resolver.forges.protocol import Forge
 
 _FIX_JOB, _PATCH = "ci-resolver-fix", "ci-resolver.patch"
 _MOST_BYTES = 1 << 20
@@ -26,14 +26,14 @@ env = os.environ
 
 def main(job: str) -> None:
     number = _number_for(json.loads(Path(env["TRIGGER_PAYLOAD"]).read_bytes()))
-    host = connect(address_of(env["CI_PROJECT_URL"], env), env)
-    if number is None or not (pull := host.pull_request(number)).is_open:
+    forge = connect(address_of(env["CI_PROJECT_URL"], env), env)
+    if number is None or not (pull := forge.pull_request(number)).is_open:
         print("This event asks for no verdict.")
         return
     name = env["CI_RESOLVER_STATUS"]
-    host.set_status(pull.head, name, Status.PENDING, "Reading CI and the answers", env["CI_JOB_URL"])
-    if job == "gate" and not _judge(host, pull) and (pull := host.pull_request(number)).is_open:
-        host.set_status(pull.head, name, Status.FAILURE, "No verdict was reached", env["CI_JOB_URL"])
+    forge.set_status(pull.head, name, Status.PENDING, "Reading CI and the answers", env["CI_JOB_URL"])
+    if job == "gate" and not _judge(forge, pull) and (pull := forge.pull_request(number)).is_open:
+        forge.set_status(pull.head, name, Status.FAILURE, "No verdict was reached", env["CI_JOB_URL"])
         sys.exit("ci-resolver reached no verdict. Comment /ci-resolver to try again.")
 
 
@@ -47,11 +47,11 @@ def _number_for(event: Any) -> int | None:
     return int(about["iid"]) if event.get("object_kind") == "merge_request" and is_news else None
 
 
-def _judge(host: Host, pull: PullRequest) -> bool:
+def _judge(forge: Forge, pull: PullRequest) -> bool:
     """Whether a verdict was published."""
     with tempfile.TemporaryDirectory() as scratch:
         patch = Path(scratch, _PATCH)
-        patch.write_bytes(_patch_of(job) if (job := _ended_fix(host, pull)) else b"")
+        patch.write_bytes(_patch_of(job) if (job := _ended_fix(forge, pull)) else b"")
         command = [str(Path(sys.executable).with_name("ci-resolver")), "resolve", pull.url, "--publish", "--no-run"]
         command += ["--patch", str(patch), "--format", "markdown"]
         command += ["--apply"] * (env.get("CI_RESOLVER_PUSH") == "true")
@@ -60,9 +60,9 @@ def _judge(host: Host, pull: PullRequest) -> bool:
     return done.returncode in (0, 1) and bool(done.stdout.strip())
 
 
-def _ended_fix(host: Host, pull: PullRequest) -> CiJob | None:
+def _ended_fix(forge: Forge, pull: PullRequest) -> CiJob | None:
     for _ in range(_FIX_SECONDS // _POLL_SECONDS):
-        jobs = [job for job in host.jobs(pull.head, pull) if job.name == _FIX_JOB and job.workflow]
+        jobs = [job for job in forge.jobs(pull.head, pull) if job.name == _FIX_JOB and job.workflow]
         if not jobs or jobs[-1].state is not JobState.PENDING:
             return jobs[-1] if jobs else None
         time.sleep(_POLL_SECONDS)
@@ -80,8 +80,8 @@ def _patch_of(job: CiJob) -> bytes:
             for chunk in reply.raise_for_status().iter_bytes():
                 if len(patch := patch + chunk) > _MOST_BYTES:
                     raise ValueError("too large")
-    except (httpx.HTTPError, ValueError) as trouble:
-        print(f"The fix was left out: it is missing, or over 1 MB ({type(trouble).__name__}).")
+    except (httpx.HTTPError, ValueError) as tracked:
+        print(f"The fix was left out: it is missing, or over 1 MB ({type(tracked).__name__}).")
         return b""
     return patch
 
@@ -89,5 +89,5 @@ def _patch_of(job: CiJob) -> bytes:
 if __name__ == "__main__":
     try:
         main(sys.argv[1])
-    except ResolverError as trouble:
-        sys.exit(trouble.message)
+    except ResolverError as tracked:
+        sys.exit(tracked.message)

@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from ci_resolver.policy.readings import Seen
-from tests.policy.test_bisecting import COUNT, search
+from ci_resolver.policy.evidence.results import Seen
+from tests.triage.test_bisecting import COUNT, search
 
 
 def trial(seed, flake_rate):

@@ -13,8 +13,8 @@ from collections import Counter
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
-from tests.hosts.github.world import GitHubWorld
-from tests.hosts.shop import DEFECT, FILES, PYTEST, pull
+from tests.forges.github.world import GitHubWorld
+from tests.forges.shop import DEFECT, FILES, PYTEST, pull
 from tests.repos import Repo
 
 JOBS, FAILING = 200, 3

@@ -21,7 +21,7 @@ from sqlalchemy import func, select
 
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.incidents import Trouble
+from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.tasks import Hint, TaskKind
 from ci_resolver.ledger import tables
 from ci_resolver.ledger.codec import decode, encode
@@ -81,14 +81,14 @@ def copies(originals, count):
             yield tables.deliveries, {"id": f"{name}{copy}", "repository": repository, "event": "push", "received": at}
         if story == "flaky":
             test = f"tests/test_cart.py::test_{dice.randrange(25)}"
-            trouble = replace(decode(Trouble, originals.flake["body"]), test=test, key=digest(test))
-            sighting = {"repository": repository, "key": trouble.key, "seen_in": name, "at": at}
-            yield tables.flakes, originals.flake | sighting | {"body": encode(trouble)}
-            seen_in[repository, trouble].append((name, at))
+            tracked = replace(decode(TrackedFailure, originals.flake["body"]), test=test, key=digest(test))
+            sighting = {"repository": repository, "key": tracked.key, "seen_in": name, "at": at}
+            yield tables.flakes, originals.flake | sighting | {"body": encode(tracked)}
+            seen_in[repository, tracked].append((name, at))
         elif story in ("red_base", "stale_test"):
-            seen_in[repository, replace(originals.incident.trouble, key=digest(number // 500))].append((name, at))
-    for (repository, trouble), sightings in seen_in.items():
-        yield tables.incidents, incident_row(originals.incident, repository, trouble, sightings, now)
+            seen_in[repository, replace(originals.incident.tracked, key=digest(number // 500))].append((name, at))
+    for (repository, tracked), sightings in seen_in.items():
+        yield tables.incidents, incident_row(originals.incident, repository, tracked, sightings, now)
     for day in range(365):
         for repository in REPOSITORIES:
             for role in ("qa", "builder", "reviewer"):
@@ -120,13 +120,13 @@ def resolution_rows(original, name, place, at, is_latest, dice):
             yield tables.answers, {"repository": place["repository"], "item": answer.item, "body": encode(answer)}
 
 
-def incident_row(original, repository, trouble, sightings, now):
-    name, (names, times) = digest(repository, trouble.key, length=12), zip(*sightings, strict=True)
+def incident_row(original, repository, tracked, sightings, now):
+    name, (names, times) = digest(repository, tracked.key, length=12), zip(*sightings, strict=True)
     closed = times[-1] if now - times[-1] > timedelta(7) else None
-    incident = replace(original, id=name, repository=repository, trouble=trouble, resolutions=names, closed=closed)
+    incident = replace(original, id=name, repository=repository, tracked=tracked, resolutions=names, closed=closed)
     body = encode(replace(incident, opened=times[0], last_seen=times[-1]))
     standing = {"is_open": closed is None, "last_seen": times[-1]}
-    return {"id": name, "repository": repository, "key": trouble.key, "body": body, **standing}
+    return {"id": name, "repository": repository, "key": tracked.key, "body": body, **standing}
 
 
 def fill(engine, originals, count):

@@ -25,9 +25,9 @@ from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.ledger import tables, tasks
 from ci_resolver.ledger.database import open_database, reading, state_home
 from ci_resolver.ledger.store import Ledger
-from tests.hosts.github import description
-from tests.hosts.github.world import GitHubWorld
-from tests.hosts.shop import CODE, DEFECT, FORMAT, SMALL, UNITTEST, pull
+from tests.forges.github import description
+from tests.forges.github.world import GitHubWorld
+from tests.forges.shop import CODE, DEFECT, FORMAT, SMALL, UNITTEST, pull
 from tests.postgres import find_programs, running_postgres
 from tests.repos import Repo
 from tests.server.service import Service, eventually, run_ended, signed

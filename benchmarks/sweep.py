@@ -11,12 +11,12 @@ import os
 import time
 from datetime import UTC, datetime, timedelta
 
-from ci_resolver.domain.hosting import JobOutput
+from ci_resolver.domain.forge import JobOutput
 from ci_resolver.domain.sweep import CheckRun, Concern, Gathered
-from ci_resolver.policy.sweep import assess
-from ci_resolver.policy.sweep.results import with_results
-from ci_resolver.render.sweep import as_markdown
-from ci_resolver.render.sweep_page import as_page
+from ci_resolver.sweep.findings import assess
+from ci_resolver.sweep.findings.results import with_results
+from ci_resolver.sweep.page import as_page
+from ci_resolver.sweep.views import as_markdown
 
 _FAILURE = '<failure message="TimeoutError: timed out">E   TimeoutError: timed out</failure>'
 

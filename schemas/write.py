@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ci_resolver.render.schemas import SHAPES, json_schema
+from ci_resolver.commands.schemas import SHAPES, json_schema
 
 if __name__ == "__main__":
     folder = Path(__file__).parent

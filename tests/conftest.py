@@ -11,7 +11,7 @@ from tests.tools import absent
 @pytest.fixture
 def repo(request, tmp_path):
     made = Repo(tmp_path / "my project", tmp_path / "state").init()
-    made.starts_the_command = request.path.parent.name in ("cli", "operations", "release")
+    made.starts_the_command = request.path.parent.name in ("cli", "loop", "release")
     return made
 
 

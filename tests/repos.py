@@ -15,9 +15,9 @@ from unittest import mock
 import jsonschema
 
 from ci_resolver.cli.boundary import app
-from ci_resolver.operations.resolving import Request, resolve_anything
+from ci_resolver.commands.resolve import Request, resolve_anything
+from ci_resolver.commands.schemas import json_schema
 from ci_resolver.render.resolution_document import resolution_document
-from ci_resolver.render.schemas import json_schema
 from tests.tools import PATH
 
 COMMAND = str(Path(sys.executable).with_name("ci-resolver"))

@@ -5,8 +5,8 @@ from collections import Counter
 import pytest
 
 from benchmarks.code_or_test import answer_in, edited, load_cases, summary
-from ci_resolver.domain.paths import is_build_file, is_test_or_fixture
-from ci_resolver.policy.rulings import is_quoted
+from ci_resolver.policy.fixes.rulings import is_quoted
+from ci_resolver.project.paths import is_build_file, is_test_or_fixture
 
 CASES = load_cases()
 

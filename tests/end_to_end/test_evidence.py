@@ -90,7 +90,7 @@ def test_a_fix_is_verified_by_the_checks_that_it_touches(repo):
 
 
 def test_in_a_slow_check_the_failing_tests_run_first(repo, monkeypatch):
-    monkeypatch.setattr("ci_resolver.policy.experiments.SLOW_SECONDS", 0)
+    monkeypatch.setattr("ci_resolver.policy.evidence.experiments.SLOW_SECONDS", 0)
     tests = "import a\ndef test_one(): assert a.X == 1\ndef test_b(): pass\n"
     repo.branch(
         {"ci-resolver.toml": check("tests", "python -m pytest -q"), "test_a.py": tests, "a.py": "X = 1"},

@@ -8,7 +8,7 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Check, Step
 from ci_resolver.domain.diagnosis import FailureClass, Frame, LogLine, Symptom
 from ci_resolver.domain.recipes import Reach, Recipe
-from ci_resolver.policy.recipe_orders import batches
+from ci_resolver.policy.fixes.recipe_orders import batches
 from ci_resolver.recipes.catalogue import RECIPES
 
 STALE_CODE = Symptom(FailureClass.BUILD, "go-build", LogLine(1, "undefined: apipb.Cart"), location=Frame("a.go"))

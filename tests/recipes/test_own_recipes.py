@@ -12,7 +12,7 @@ from ci_resolver.recipes.catalogue import RECIPES
 from ci_resolver.settings.recipes import RecipeSettings
 from ci_resolver.settings.schema import SandboxSettings
 from ci_resolver.workspace.checkout import Checkout
-from ci_resolver.workspace.workshop import Workshop
+from ci_resolver.workspace.workspaces import Workspaces
 
 
 def own(**fields):
@@ -64,8 +64,8 @@ def test_every_recipe_can_be_stored_and_described():
 def carry_out(repo, *recipes, surroundings=None):
     head = repo.commit({"gen/old.txt": "old\n", "a.txt": "a\n", ".gitignore": "*.log\n"})
     orders = [RecipeOrder(recipe.id, recipe.paths, surroundings=surroundings or Surroundings()) for recipe in recipes]
-    with Workshop(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=repo.scratch) as workshop:
-        return propose(workshop, head, orders, recipes)
+    with Workspaces(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=repo.scratch) as workspaces:
+        return propose(workspaces, head, orders, recipes)
 
 
 def test_it_may_add_and_delete_files_and_what_the_setup_changed_is_left_out(repo):

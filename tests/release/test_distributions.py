@@ -62,7 +62,7 @@ def test_an_install_from_git_with_only_the_server_extra_writes_workflows_and_ser
     [
         ("mcp", "ci_resolver.mcp_server.tools"),
         ("models", "ci_resolver.agents.backends.model"),
-        ("github-app", "ci_resolver.hosts.github.credentials, jwt, cryptography"),
+        ("github-app", "ci_resolver.forges.github.credentials, jwt, cryptography"),
     ],
     ids=["mcp", "models", "github-app"],
 )

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from ci_resolver.cli.shared import app
-from ci_resolver.render.schemas import SHAPES, json_schema
+from ci_resolver.commands.schemas import SHAPES, json_schema
 from tests.release.installs import ROOT
 
 PAGES = {path: path.read_text() for path in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

@@ -1,1 +1,1 @@
-from tests.hosts.conftest import any_forge, github  # noqa: F401 (fixtures)
+from tests.forges.conftest import any_forge, github  # noqa: F401 (fixtures)

@@ -3,24 +3,24 @@ from datetime import UTC, datetime
 import pytest
 
 from ci_resolver.domain.policy import Owner
-from ci_resolver.domain.replay import Fate, FixedBy, Replay, Replayed, Said, Sequel
-from ci_resolver.policy.hindsight import standing_of, worst_first
-from ci_resolver.render.replay import as_markdown, replay_document
+from ci_resolver.replay.hindsight import standing_of, worst_first
+from ci_resolver.replay.model import Fate, FixedBy, LaterOutcome, Replay, Replayed, Said
+from ci_resolver.replay.views import as_markdown, replay_document
 
-UNCHANGED = Sequel(Fate.PASSED_UNCHANGED)
+UNCHANGED = LaterOutcome(Fate.PASSED_UNCHANGED)
 
 
 def fixed(by):
-    return Sequel(Fate.FIXED, fixed_by=FixedBy(by))
+    return LaterOutcome(Fate.FIXED, fixed_by=FixedBy(by))
 
 
-def replayed(check, owner, sequel, day=1):
+def replayed(check, owner, later, day=1):
     said = Said(Owner(owner), "Because.", None, None)
-    return Replayed("topic", "a" * 40, check, datetime(2026, 1, day, tzinfo=UTC), "", said, sequel)
+    return Replayed("topic", "a" * 40, check, datetime(2026, 1, day, tzinfo=UTC), "", said, later)
 
 
 @pytest.mark.parametrize(
-    ("owners", "sequel", "standing"),
+    ("owners", "later", "standing"),
     [
         ("base flake environment", fixed("change"), "wrongly-excused"),
         ("base flake environment", UNCHANGED, "agreed"),
@@ -31,21 +31,21 @@ def replayed(check, owner, sequel, day=1):
         ("code test change", fixed("change"), "agreed"),
         ("code test change", fixed("other-files"), "unknown"),
         ("code base", fixed("unclear"), "unknown"),
-        ("code base", Sequel(Fate.STILL_FAILING), "unknown"),
-        ("code base", Sequel(Fate.UNKNOWN), "unknown"),
+        ("code base", LaterOutcome(Fate.STILL_FAILING), "unknown"),
+        ("code base", LaterOutcome(Fate.UNKNOWN), "unknown"),
         ("unknown", UNCHANGED, "unknown"),
         ("unknown", fixed("change"), "unknown"),
     ],
 )
-def test_standing(owners, sequel, standing):
-    assert {standing_of(Owner(owner), sequel) for owner in owners.split()} == {standing}
+def test_standing(owners, later, standing):
+    assert {standing_of(Owner(owner), later) for owner in owners.split()} == {standing}
 
 
 def test_our_worst_mistakes_come_first_and_then_the_newest():
     failures = [
         replayed("old", "code", fixed("change"), day=2),
         replayed("new", "flake", UNCHANGED, day=9),
-        replayed("open", "code", Sequel(Fate.UNKNOWN)),
+        replayed("open", "code", LaterOutcome(Fate.UNKNOWN)),
         replayed("blamed", "code", UNCHANGED),
         replayed("excused", "flake", fixed("change")),
     ]

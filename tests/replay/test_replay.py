@@ -5,10 +5,10 @@ from unittest import mock
 
 import jsonschema
 
-from ci_resolver.operations.replay import replay
-from ci_resolver.render.replay import replay_document
-from ci_resolver.render.schemas import json_schema
-from tests.hosts.shop import CODE, DEFECT, FILES, SKIP, pull
+from ci_resolver.commands.schemas import json_schema
+from ci_resolver.replay.running import replay
+from ci_resolver.replay.views import replay_document
+from tests.forges.shop import CODE, DEFECT, FILES, SKIP, pull
 from tests.repos import settings
 
 # Reads as a failed test, without the time that a test runner takes to start.

@@ -5,11 +5,11 @@ import os
 import pytest
 
 from ci_resolver.domain.tasks import Hint, TaskKind
-from ci_resolver.hosts.finding import address_of
+from ci_resolver.forges.finding import address_of
 from ci_resolver.ledger import tasks
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.operations.turns import Mandate
+from ci_resolver.server.turns import ServiceScope
 from ci_resolver.server.worker import Worker
 from ci_resolver.settings.parsing import parse_settings
 
@@ -19,8 +19,8 @@ FIRST = Hint(TaskKind.PULL, "1")
 class Bench:
     def __init__(self, project, settings=""):
         self.project, self.ledger = project, Ledger(open_database(state_home()))
-        mandate = Mandate(parse_settings(settings, "operator"), (address_of(project.url, os.environ),), True, True)
-        self.worker = Worker("here", self.ledger.engine, mandate)
+        scope = ServiceScope(parse_settings(settings, "operator"), (address_of(project.url, os.environ),), True, True)
+        self.worker = Worker("here", self.ledger.engine, scope)
 
     def ask(self, *hints):
         tasks.ask(self.ledger.engine, self.project.url, hints)

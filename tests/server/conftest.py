@@ -5,7 +5,7 @@ import pytest
 
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
-from tests.hosts.conftest import github  # noqa: F401
+from tests.forges.conftest import github  # noqa: F401
 
 
 @pytest.fixture

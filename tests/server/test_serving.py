@@ -11,8 +11,8 @@ import httpx
 import ci_resolver
 from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.ledger import tasks
-from tests.hosts.gitea.world import GiteaWorld
-from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
+from tests.forges.gitea.world import GiteaWorld
+from tests.forges.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
 from tests.server.service import SECRET, Service, eventually, on_pulls, run_ended
 
 

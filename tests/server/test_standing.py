@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ci_resolver.domain.tasks import Hint, TaskKind
-from ci_resolver.policy.turns import still_stands
-from tests.hosts.github.world import _log
-from tests.hosts.shop import DEFECT, SMALL, UNITTEST, pull
+from ci_resolver.server.scheduling import still_stands
+from tests.forges.github.world import _log
+from tests.forges.shop import DEFECT, SMALL, UNITTEST, pull
 from tests.server.bench import FIRST, Bench
 
 TRIAGE, NIGHTLY = Hint(TaskKind.TRIAGE), ".github/workflows/nightly.yml"

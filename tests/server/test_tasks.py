@@ -5,19 +5,19 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from ci_resolver.domain.errors import InputError
-from ci_resolver.domain.hosting import Address, HostKind
+from ci_resolver.domain.forge import Address, ForgeKind
 from ci_resolver.domain.tasks import Hint, Notes, Task, TaskKind
 from ci_resolver.ledger import tasks, workers
 from ci_resolver.ledger.database import state_home
-from ci_resolver.operations.turns import Mandate
-from ci_resolver.policy.turns import next_task, resting
 from ci_resolver.server import calendar, watch, workflows
-from ci_resolver.server.running import mandate_from
+from ci_resolver.server.running import scope_from
+from ci_resolver.server.scheduling import next_task, resting
+from ci_resolver.server.turns import ServiceScope
 from ci_resolver.server.worker import Worker
 from ci_resolver.settings.schema import Settings
 
 PULL = Hint(TaskKind.PULL, "1")
-MANDATE = Mandate(Settings(), (Address(HostKind.GITEA, "https://example.com", "acme/shop"),))
+MANDATE = ServiceScope(Settings(), (Address(ForgeKind.GITEA, "https://example.com", "acme/shop"),))
 
 
 def test_only_one_worker_gets_a_task_and_what_is_asked_meanwhile_gets_another_turn(ledger):
@@ -115,4 +115,4 @@ def test_what_is_wrong_with_the_operators_settings_is_said_at_the_start(text, ur
     monkeypatch.delenv("GITEA_TOKEN", raising=False)
     (tmp_path / "operator.toml").write_text(text)
     with pytest.raises(InputError, match=words):
-        mandate_from(tmp_path / "operator.toml", [url] if url else [], publish=True, apply=False, run=True)
+        scope_from(tmp_path / "operator.toml", [url] if url else [], publish=True, apply=False, run=True)

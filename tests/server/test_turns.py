@@ -9,16 +9,16 @@ from unittest import mock
 
 from sqlalchemy import update
 
+from ci_resolver.commands.attention import Who, answer
 from ci_resolver.domain.resolution import State, Verdict
 from ci_resolver.domain.tasks import Hint, TaskKind
 from ci_resolver.ledger import retention, tables, tasks
 from ci_resolver.ledger.database import state_home, transaction
 from ci_resolver.ledger.sweeping import latest_sweeps
-from ci_resolver.operations.answering import Who, answer
-from ci_resolver.operations.loop import Loop
-from tests.hosts.gitlab.world import GitLabWorld
-from tests.hosts.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
-from tests.hosts.stand_in import Reply
+from ci_resolver.loop.loop import Loop
+from tests.forges.gitlab.world import GitLabWorld
+from tests.forges.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
+from tests.forges.stand_in import Reply
 from tests.server.bench import FIRST, Bench
 from tests.server.service import on_pulls
 

@@ -8,20 +8,20 @@ from fastapi.testclient import TestClient
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_resolver.domain.hosting import Address, HostKind
+from ci_resolver.domain.forge import Address, ForgeKind
 from ci_resolver.domain.tasks import Hint, TaskKind
 from ci_resolver.ledger import tasks
 from ci_resolver.ledger.database import open_database
-from ci_resolver.operations.turns import Mandate
 from ci_resolver.server.app import make_app
 from ci_resolver.server.site import Site
+from ci_resolver.server.turns import ServiceScope
 from ci_resolver.server.webhooks.events import hints_in, project_of
 from ci_resolver.server.webhooks.intake import Intake
 from ci_resolver.server.webhooks.signatures import is_genuine
 from ci_resolver.settings.schema import Settings
 from tests.server.service import SECRET, run_ended, signed
 
-GITHUB, GITLAB, GITEA = HostKind.GITHUB, HostKind.GITLAB, HostKind.GITEA
+GITHUB, GITLAB, GITEA = ForgeKind.GITHUB, ForgeKind.GITLAB, ForgeKind.GITEA
 SHA, URL = "a" * 40, "https://example.com/acme/shop"
 PULL, MOVED, COMMIT = Hint(TaskKind.PULL, "7"), Hint(TaskKind.PULL, "7", moved=True), Hint(TaskKind.COMMIT, SHA)
 EVERYTHING = Hint(TaskKind.RECONCILE)
@@ -126,14 +126,14 @@ ANY_JSON = st.recursive(
 @given(ANY_JSON)
 def test_no_shape_of_payload_breaks_it(payload):
     events = ("workflow_run", "pull_request", "issue_comment", "push", "Pipeline Hook", "Merge Request Hook")
-    hints = [hint for kind in HostKind for event in events for hint in hints_in(kind, event, payload, "")]
+    hints = [hint for kind in ForgeKind for event in events for hint in hints_in(kind, event, payload, "")]
     assert all(hint.name.isdigit() for hint in hints)
     assert project_of(GITHUB, payload) == ""
 
 
 def client_for(engine):
-    mandate = Mandate(Settings(), (Address(GITHUB, "https://example.com", "Acme/Shop"),))
-    return TestClient(make_app(Site(engine, Settings()), Intake(engine, mandate, SECRET, lambda: None)))
+    scope = ServiceScope(Settings(), (Address(GITHUB, "https://example.com", "Acme/Shop"),))
+    return TestClient(make_app(Site(engine, Settings()), Intake(engine, scope, SECRET, lambda: None)))
 
 
 def post(client, body, headers, forge="github"):

@@ -4,11 +4,11 @@ from datetime import timedelta
 import pytest
 
 from ci_resolver.domain.errors import InputError
-from ci_resolver.domain.hosting import JobOutput
-from ci_resolver.domain.incidents import Trouble
+from ci_resolver.domain.forge import JobOutput
+from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.sweep import Fault, KnownIssue, Sources
-from ci_resolver.policy.sweep.coverage_reports import read_coverage
-from ci_resolver.policy.sweep.results import with_results
+from ci_resolver.sweep.findings.coverage_reports import read_coverage
+from ci_resolver.sweep.findings.results import with_results
 from tests.sweep.weeks import CLOCK, NOW, flake, found, run, swept, timed
 
 RISING = [60 + 10 * n for n in range(12)]
@@ -125,6 +125,6 @@ def test_the_one_issue(issues, key):
 
 
 def test_a_flake_that_only_our_issue_knows_is_listed_once():
-    issue = KnownIssue("1", (FLAKY,), flakes=(Trouble(FLAKY, "tests", "", CLOCK, is_flake=True),), sightings=2)
+    issue = KnownIssue("1", (FLAKY,), flakes=(TrackedFailure(FLAKY, "tests", "", CLOCK, is_flake=True),), sightings=2)
     assert found(swept(issues=[issue])) == found(swept(flake(), issues=[issue])) == [("flaky", CLOCK)]
     assert found(swept(issues=[replace(issue, sightings=0), replace(issue, is_open=False)])) == []

@@ -7,8 +7,8 @@ from markdown_it import MarkdownIt
 from ci_resolver.domain.sweep import KnownIssue
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.sweeping import latest_sweeps, save_sweep
-from ci_resolver.render.sweep import as_markdown
-from ci_resolver.render.sweep_page import as_fragment
+from ci_resolver.sweep.page import as_fragment
+from ci_resolver.sweep.views import as_markdown
 from tests.sweep.weeks import flake, swept, timed
 
 MARKUP = ["<script>a</script><img src=x>", "` ``` [a](https://example.com) @all", "a\n\n```\n# b\n<hr>\x1b[2J"]

@@ -8,10 +8,10 @@ from unittest import mock
 
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.sweeping import latest_sweeps
-from ci_resolver.operations.places import find_place
-from ci_resolver.operations.sweep import sweep
-from ci_resolver.operations.triage import Triage, triage
-from tests.hosts.shop import FILES
+from ci_resolver.sources.places import find_place
+from ci_resolver.sweep.running import sweep
+from ci_resolver.triage.running import Triage, triage
+from tests.forges.shop import FILES
 from tests.repos import settings
 from tests.sweep.test_findings import LCOV
 from tests.sweep.weeks import found

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 from ci_resolver.domain.sweep import CheckRun, Fault, Gathered
-from ci_resolver.policy.sweep import assess
+from ci_resolver.sweep.findings import assess
 
 NOW = datetime(2030, 1, 7, 7, tzinfo=UTC)
 CLOCK = "tests/test_clock.py::test_clock"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from tests.hosts.github.world import GitHubWorld
+from tests.forges.github.world import GitHubWorld
 
 RELEASES = Path(__file__).parent
 DATABASES = ("ledger", "workflows")

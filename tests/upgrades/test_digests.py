@@ -10,13 +10,13 @@ from ci_resolver.domain.checks import Check, Plan, Step, StepKind, UncheckedJob
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import Finding, FindingKind
-from ci_resolver.domain.hosting import Approval, JobState, User
+from ci_resolver.domain.forge import Approval, JobState, User
 from ci_resolver.domain.recipes import Recipe, RecipeOrder, Surroundings, Tool
 from ci_resolver.domain.stored import stored_as
 from ci_resolver.domain.tasks import TaskKind
 from ci_resolver.domain.trunk import Lag, Landed, Trunk
+from ci_resolver.policy.evidence.results import Key
 from ci_resolver.policy.from_settings import policy_of
-from ci_resolver.policy.readings import Key
 from ci_resolver.settings.parsing import parse_settings
 from ci_resolver.workspace.checkout import Base
 from ci_resolver.workspace.tree import Entry
@@ -34,7 +34,9 @@ SETTINGS = parse_settings(
     "settings",
 )
 NOON = datetime(2026, 1, 2, 12, tzinfo=UTC)
-TRUNK = Trunk((Landed("c0ffee", "Añadir", ("a.py",)),), {"tests": "beef"}, lags=(Lag("VERSION", 1, "1", "1", "v2", "2"),))
+TRUNK = Trunk(
+    (Landed("c0ffee", "Añadir", ("a.py",)),), {"tests": "beef"}, lags=(Lag("VERSION", 1, "1", "1", "v2", "2"),)
+)
 PLAN = Plan(
     (Check("tests", (Step("pytest", StepKind.TEST, env={"A": "1"}),), "ci.yml"),),
     (UncheckedJob("docs", "ci.yml", "needs a secret"),),
@@ -50,7 +52,10 @@ RELEASED = {
     "finding": (Finding(FindingKind.TEST_SKIPPED, "test_a.py", 3, "skips", "a", "b", "test_a").id, "5889ff0f5946"),
     "recipe": (RecipeOrder("tidy", ("a.py",), surroundings=Surroundings("make lint")), "58516511107c"),
     "inputs": ((Selection(0, "pytest", ("test_a",)), Base("main", "beef"), Entry("100644", "c0ffee")), "288d234ba7a7"),
-    "answers": ((Answer("1", True, "fine", "maintainer", NOON), Approval(User("maintainer"), "beef", NOON)), "299777a87957"),
+    "answers": (
+        (Answer("1", True, "fine", "maintainer", NOON), Approval(User("maintainer"), "beef", NOON)),
+        "299777a87957",
+    ),
     "service": ((TaskKind.PULL, JobState.FAILED), "6f7f0655a03a"),
 }
 

@@ -10,7 +10,7 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.fixes import Fix
-from ci_resolver.domain.incidents import Incident, Trouble
+from ci_resolver.domain.incidents import Incident, TrackedFailure
 from ci_resolver.domain.recipes import Recipe
 from ci_resolver.domain.resolution import AttentionItem, Conclusion
 from ci_resolver.domain.sweep import Sweep
@@ -32,7 +32,7 @@ STORED = {
     "conclusion from resolutions": Conclusion,
     "body from evidence": Evidence,
     "body from incidents": Incident,
-    "body from flakes": Trouble,
+    "body from flakes": TrackedFailure,
     "body from attention": AttentionItem,
     "body from answers": Answer,
     "body from candidates": Recipe,

@@ -12,7 +12,7 @@ import pytest
 
 from ci_resolver.settings.schema import SandboxSettings
 from ci_resolver.workspace.checkout import Checkout
-from ci_resolver.workspace.workshop import Workshop, WorkspaceError
+from ci_resolver.workspace.workspaces import WorkspaceError, Workspaces
 from tests.repos import Repo, owners, place, settings
 from tests.tools import NODE_MODULES, need
 
@@ -213,8 +213,10 @@ def test_the_network_is_on_only_for_the_users_own_checkout(repo, sandbox, tmp_pa
     head = repo.commit({"a": ""})
     with (
         socket.create_server(("127.0.0.1", 0)) as server,
-        Workshop(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=tmp_path, own=own) as workshop,
-        workshop.workspace(head, network=network) as workspace,
+        Workspaces(
+            Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=tmp_path, own=own
+        ) as workspaces,
+        workspaces.workspace(head, network=network) as workspace,
     ):
         done = workspace.run(["bash", "-c", f": < /dev/tcp/127.0.0.1/{server.getsockname()[1]}"], timeout=30)
     assert (done.exit_code == 0) == reached
@@ -224,8 +226,8 @@ def test_someone_elses_change_never_runs_without_the_sandbox(repo, tmp_path, mon
     head = repo.commit({"a": ""})
     repo.hide("bwrap")
     monkeypatch.setenv("PATH", repo.env["PATH"])
-    workshop = Workshop(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=tmp_path, own=False)
-    with workshop, pytest.raises(WorkspaceError, match="only in the sandbox"), workshop.workspace(head):
+    workspaces = Workspaces(Checkout(repo.root), SandboxSettings(), tracked=(), changed=(), caches=tmp_path, own=False)
+    with workspaces, pytest.raises(WorkspaceError, match="only in the sandbox"), workspaces.workspace(head):
         pass
 
 

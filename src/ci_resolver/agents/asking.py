@@ -10,11 +10,11 @@ from ci_resolver.agents.opinions import opinions_of
 from ci_resolver.agents.task import AnswerT, Reply, Task
 from ci_resolver.domain.fixes import Choice
 from ci_resolver.domain.policy import Remedy
-from ci_resolver.policy.adjudication import by_default, choose
+from ci_resolver.policy.fixes.adjudication import by_default, choose
 from ci_resolver.redaction import sanitised
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.settings.policy import OpinionSettings
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 _LONGEST_TEXT = 2000
 

@@ -25,7 +25,7 @@ def explain(sources: tuple[str, ...], baseline: str | None, config: Path | None,
 
     A SOURCE is a file, a folder, a gzip or zip file, - for standard input, or the URL of a pull request, run or job.
     """
-    from ci_resolver.operations.explain import explain
+    from ci_resolver.commands.explain import explain
     from ci_resolver.render.diagnosis_document import explain_document
 
     diagnoses = explain(sources, baseline=baseline, config=config)
@@ -47,8 +47,8 @@ def guard(base: str | None, head: str | None, staged: bool, config: Path | None,
 
     Exits with 1 if something is weakened.
     """
+    from ci_resolver.commands.guard import guard
     from ci_resolver.domain.findings import Level
-    from ci_resolver.operations.guard import guard
     from ci_resolver.render import findings as views
 
     findings = guard(Path.cwd(), base=base, head=head, staged=staged, config=config)
@@ -70,7 +70,7 @@ def show(resolution_id: str | None, log: str | None, output: str) -> None:
 
     Without an ID, the latest of this repository. The start of an ID is enough.
     """
-    from ci_resolver.operations import records
+    from ci_resolver.commands import records
     from ci_resolver.redaction import printable
     from ci_resolver.render.documents import log_document
 
@@ -86,7 +86,7 @@ def show(resolution_id: str | None, log: str | None, output: str) -> None:
 @format_option
 def history(everywhere: bool, limit: int, output: str) -> None:
     """List past resolutions, the newest first."""
-    from ci_resolver.operations import records
+    from ci_resolver.commands import records
     from ci_resolver.render.documents import history_document
     from ci_resolver.render.terminal import print_history
 
@@ -105,7 +105,7 @@ def history(everywhere: bool, limit: int, output: str) -> None:
 @format_option
 def init(force: bool, forge: str | None, source: str | None, output: str) -> None:
     """Write ci-resolver.toml from the checks that are found, and the CI files that run the gate."""
-    from ci_resolver.operations.init import init
+    from ci_resolver.commands.init import init
     from ci_resolver.render.documents import init_document
     from ci_resolver.render.terminal import print_init
 
@@ -124,7 +124,7 @@ def doctor(config: Path | None, output: str) -> int:
 
     Exits with 1 if something is missing.
     """
-    from ci_resolver.operations.doctor import doctor
+    from ci_resolver.commands.doctor import doctor
     from ci_resolver.render.documents import doctor_document
     from ci_resolver.render.terminal import print_doctor
 
@@ -141,7 +141,7 @@ def doctor(config: Path | None, output: str) -> int:
 @click.argument("name")
 def schema(name: str) -> None:
     """Print the JSON Schema of a document, or of the settings."""
-    from ci_resolver.render.schemas import SHAPES, json_schema
+    from ci_resolver.commands.schemas import SHAPES, json_schema
 
     if name not in SHAPES:
         raise InputError("usage", f"there is no schema {name!r}; choose from {', '.join(SHAPES)}")

@@ -16,7 +16,7 @@ def attention() -> None:
 @format_option
 def attention_list(output: str) -> None:
     """List what waits for a person."""
-    from ci_resolver.operations import records
+    from ci_resolver.commands import records
     from ci_resolver.render.documents import attention_document
     from ci_resolver.render.terminal import print_attention
 
@@ -44,7 +44,7 @@ def reject(item: str, reason: str, output: str) -> None:
 
 
 def _answer(item: str, output: str, *, approved: bool, reason: str, days: int | None = None) -> None:
-    from ci_resolver.operations.answering import Who, answer
+    from ci_resolver.commands.attention import Who, answer
     from ci_resolver.render.documents import answer_document
     from ci_resolver.render.terminal import print_answer
 
@@ -61,7 +61,7 @@ def _answer(item: str, output: str, *, approved: bool, reason: str, days: int | 
 @format_option
 def policy(config: Path | None, output: str) -> None:
     """Show what may be done about each kind of failure."""
-    from ci_resolver.operations.governing import governing
+    from ci_resolver.commands.governing import governing
     from ci_resolver.render.governance import policy_document, print_policy
 
     rules = governing(Path.cwd(), config)
@@ -78,7 +78,7 @@ def adjudicate(source: Path, config: Path | None, output: str) -> None:
 
     FILE, or - for standard input, holds JSON: {"class": "test", "findings": "...", "attempts": 0}
     """
-    from ci_resolver.operations.adjudicate import adjudicate
+    from ci_resolver.commands.adjudicate import adjudicate
     from ci_resolver.render.documents import adjudication_document
     from ci_resolver.render.governance import print_choice
 
@@ -103,7 +103,7 @@ def recipes(context: click.Context, config: Path | None, output: str) -> None:
 @format_option
 def recipes_list(config: Path | None, output: str) -> None:
     """List the recipes in force, and the candidates that agents have suggested."""
-    from ci_resolver.operations.recipes import list_recipes
+    from ci_resolver.commands.recipes import list_recipes
     from ci_resolver.render.governance import print_recipes, recipes_document
 
     found = list_recipes(Path.cwd(), config)
@@ -117,7 +117,7 @@ def recipes_list(config: Path | None, output: str) -> None:
 @format_option
 def recipes_test(name: str, base: str | None, config: Path | None, output: str) -> None:
     """Try one recipe or candidate on this branch's failures. Nothing is applied."""
-    from ci_resolver.operations.recipes import is_verified, try_recipe
+    from ci_resolver.commands.recipes import is_verified, try_recipe
     from ci_resolver.render.progress import live_progress
 
     with live_progress() as progress:
@@ -132,7 +132,7 @@ def recipes_test(name: str, base: str | None, config: Path | None, output: str) 
 @format_option
 def recipes_promote(name: str, output: str) -> None:
     """Add a tested and approved candidate to ci-resolver.toml."""
-    from ci_resolver.operations.recipes import promote
+    from ci_resolver.commands.recipes import promote
     from ci_resolver.render.governance import promotion_document
 
     recipe, path = promote(Path.cwd(), name)

@@ -18,9 +18,9 @@ def replay(url: str | None, local: bool, days: int, limit: int, output: str) -> 
 
     It writes nothing to the forge, and runs none of the code.
     """
-    from ci_resolver.operations.replay import replay as go_over
     from ci_resolver.render.progress import live_progress
-    from ci_resolver.render.replay import as_markdown, print_replay, replay_document
+    from ci_resolver.replay.running import replay as go_over
+    from ci_resolver.replay.views import as_markdown, print_replay, replay_document
 
     with live_progress() as progress:
         document = replay_document(go_over(Path.cwd(), url, local=local, days=days, limit=limit, progress=progress))

@@ -30,7 +30,7 @@ def resolve(output: str, **options: Any) -> int:
     With a token for the branch's forge, its pull request's CI is read before anything is run.
     Exits with 0 if the gate is satisfied, and 1 if it is blocked.
     """
-    from ci_resolver.operations.resolving import Request, resolve_anything
+    from ci_resolver.commands.resolve import Request, resolve_anything
     from ci_resolver.render.progress import live_progress
     from ci_resolver.render.resolution_document import gate_of
 

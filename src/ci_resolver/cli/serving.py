@@ -30,6 +30,6 @@ def serve(
     """Run the service: webhooks, a worker and the dashboard."""
     if not all(map(find_spec, ("dbos", "fastapi", "jinja2", "prometheus_client"))):
         raise missing_extra("`serve`", "server")
-    from ci_resolver.server.running import mandate_from, serve
+    from ci_resolver.server.running import scope_from, serve
 
-    serve(host, port, mandate_from(config, urls, publish=publish, apply=apply, run=not no_run))
+    serve(host, port, scope_from(config, urls, publish=publish, apply=apply, run=not no_run))

@@ -26,10 +26,10 @@ def sweep(output: str, html: Path | None, **options: Any) -> None:
 
     Files at most one issue a week, for the finding that costs most. It runs and reruns nothing.
     """
-    from ci_resolver.operations.sweep import sweep as run_sweep
     from ci_resolver.render.progress import live_progress
-    from ci_resolver.render.sweep import as_markdown, print_sweep, sweep_document
-    from ci_resolver.render.sweep_page import as_page
+    from ci_resolver.sweep.page import as_page
+    from ci_resolver.sweep.running import sweep as run_sweep
+    from ci_resolver.sweep.views import as_markdown, print_sweep, sweep_document
 
     if html and not html.parent.is_dir():
         raise InputError("usage", f"--html: there is no folder {html.parent}")

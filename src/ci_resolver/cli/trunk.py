@@ -33,9 +33,9 @@ def triage(
 
     URL is a repository's, or that of a run on its default branch. On a green branch, it closes what is over.
     """
-    from ci_resolver.operations.places import Hosted, find_place
-    from ci_resolver.operations.triage import Triage, triage
     from ci_resolver.render.progress import live_progress
+    from ci_resolver.sources.places import Hosted, find_place
+    from ci_resolver.triage.running import Triage, triage
 
     place = find_place(Path.cwd(), url, local=local, publish=publish)
     if no_run and not isinstance(place, Hosted):
@@ -77,7 +77,7 @@ def incident_show(name: str, output: str) -> None:
 @format_option
 def incident_open(log: Path, source: str, config: Path | None, publish: bool, output: str) -> None:
     """Report a failure from outside CI, with its LOG (a file, or -)."""
-    from ci_resolver.operations.incidents import open_incident
+    from ci_resolver.commands.incidents import open_incident
     from ci_resolver.render.progress import live_progress
 
     with live_progress() as progress:
@@ -93,13 +93,13 @@ def incident_open(log: Path, source: str, config: Path | None, publish: bool, ou
 @format_option
 def incident_close(name: str, log: Path, exit_code: int | None, publish: bool, output: str) -> None:
     """Close an outside system's incident with the LOG of a run that passed."""
-    from ci_resolver.operations.incidents import close_on_log
+    from ci_resolver.commands.incidents import close_on_log
 
     _print_incidents(close_on_log(name, log, exit_code=exit_code, publish=publish).id, output)
 
 
 def _print_incidents(name: str | None, output: str) -> None:
-    from ci_resolver.operations.incidents import list_incidents
+    from ci_resolver.commands.incidents import list_incidents
     from ci_resolver.render.incidents import incidents_document, print_incidents
 
     document = incidents_document(list_incidents(Path.cwd(), name))
@@ -112,7 +112,7 @@ def _print_incidents(name: str | None, output: str) -> None:
 def flakes(context: click.Context, output: str) -> None:
     """List flaky tests, each way of failing with its rate."""
     if context.invoked_subcommand is None:
-        from ci_resolver.operations.incidents import list_flakes
+        from ci_resolver.commands.incidents import list_flakes
         from ci_resolver.render.incidents import flakes_document, print_flakes
 
         document = flakes_document(list_flakes(Path.cwd()))
@@ -126,7 +126,7 @@ def flakes(context: click.Context, output: str) -> None:
 @format_option
 def quarantine(name: str, reason: str, days: int, output: str) -> None:
     """Excuse one way in which a test flakes. The test still runs."""
-    from ci_resolver.operations.incidents import quarantine
+    from ci_resolver.commands.incidents import quarantine
     from ci_resolver.render.documents import answer_document
     from ci_resolver.render.terminal import print_answer
 

@@ -66,7 +66,7 @@ class Sighting:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ToolRun:
     """One run of one tool."""
 
     sightings: Sequence[Sighting] = ()

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from ci_resolver.diagnosis.lines import Lines, joined
 from ci_resolver.diagnosis.readers import CHECKERS, TEST_RUNNERS, UNATTRIBUTED, Reader
-from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 
 
 @dataclass(frozen=True)
 class Scan:
-    readings: Sequence[Reading]
-    test_runs: Sequence[Reading]  # those of the readings that are a test runner's
+    readings: Sequence[ToolRun]
+    test_runs: Sequence[ToolRun]  # those of the readings that are a test runner's
     unclaimed: Lines
     # The unclaimed lines after the last test run. A stray error before that may be something that a test printed.
     after_tests: Lines
@@ -44,9 +44,9 @@ def scan_lines(lines: Lines) -> Scan:
     )
 
 
-def _read(readers: Sequence[Reader], lines: Lines) -> tuple[list[Reading], Lines]:
+def _read(readers: Sequence[Reader], lines: Lines) -> tuple[list[ToolRun], Lines]:
     """The readings, and the lines that none of them claimed."""
-    readings: list[Reading] = []
+    readings: list[ToolRun] = []
     text = joined(lines).encode()
     for reader in readers:
         if reader.is_needed(text) and (found := [each for each in reader.read(lines) if each.claimed]):
@@ -57,5 +57,5 @@ def _read(readers: Sequence[Reader], lines: Lines) -> tuple[list[Reading], Lines
     return readings, lines
 
 
-def _claimed(readings: Iterable[Reading]) -> set[int]:
+def _claimed(readings: Iterable[ToolRun]) -> set[int]:
     return set[int]().union(*(reading.claimed for reading in readings))

@@ -71,8 +71,9 @@ def _spelt(value: object) -> str:
             return f"[{', '.join(map(_spelt, value))}]"
         case dict():
             return "{" + ", ".join(f"{_spelt(key)}: {_spelt(item)}" for key, item in value.items()) + "}"
-    tag = tag_of(type(value))
-    return f"{tag}({', '.join(f'{name}={_spelt(getattr(value, name))}' for name in _fields_of(value, tag))})"
+        case _:
+            tag = tag_of(type(value))
+            return f"{tag}({', '.join(f'{name}={_spelt(getattr(value, name))}' for name in _fields_of(value, tag))})"
 
 
 def _fields_of(record: Any, tag: str) -> Iterator[str]:

@@ -51,8 +51,48 @@ class FindingKind(StrEnum):
     POLICY_EDITED = "policy-edited"
     UNPARSED = "unparsed"
 
-
-_FOR_REVIEW = frozenset(list(FindingKind)[list(FindingKind).index(FindingKind.EXPECTATION_CHANGED) :])
+    @property
+    def level(self) -> Level:
+        match self:
+            case (
+                FindingKind.TEST_DELETED
+                | FindingKind.TEST_SKIPPED
+                | FindingKind.TEST_FOCUSED
+                | FindingKind.TEST_COMMENTED_OUT
+                | FindingKind.TEST_UNDISCOVERED
+                | FindingKind.TEST_RETRIED
+                | FindingKind.CASES_DROPPED
+                | FindingKind.ASSERTION_REMOVED
+                | FindingKind.ASSERTION_LOOSENED
+                | FindingKind.ASSERTION_UNREACHABLE
+                | FindingKind.ERROR_SWALLOWED
+                | FindingKind.TOLERANCE_WIDENED
+                | FindingKind.TEST_NOT_RUN
+                | FindingKind.CHECK_REMOVED
+                | FindingKind.TRIGGER_REMOVED
+                | FindingKind.MATRIX_NARROWED
+                | FindingKind.FAILURE_ALLOWED
+                | FindingKind.CHECK_RETRIED
+                | FindingKind.CHECK_RELAXED
+                | FindingKind.TESTS_DESELECTED
+                | FindingKind.COVERAGE_LOWERED
+                | FindingKind.RULE_DISABLED
+                | FindingKind.SUPPRESSION_ADDED
+            ):
+                return Level.WEAKENS
+            case (
+                FindingKind.EXPECTATION_CHANGED
+                | FindingKind.SNAPSHOT_CHANGED
+                | FindingKind.TEST_REMOVED_WITH_FEATURE
+                | FindingKind.INPUT_SPECIAL_CASED
+                | FindingKind.RUNNER_DETECTED
+                | FindingKind.PROTECTED_PATH
+                | FindingKind.ARCHITECTURE_CHANGED
+                | FindingKind.PRIVILEGE_ADDED
+                | FindingKind.POLICY_EDITED
+                | FindingKind.UNPARSED
+            ):
+                return Level.REVIEW
 
 
 # Edits to tests that may be right or wrong.
@@ -77,7 +117,7 @@ class Finding:
 
     @property
     def level(self) -> Level:
-        return Level.REVIEW if self.kind in _FOR_REVIEW else Level.WEAKENS
+        return self.kind.level
 
     @property
     def id(self) -> str:

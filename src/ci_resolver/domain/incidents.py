@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ci_resolver.domain.diagnosis import FlakeHint
+from ci_resolver.domain.stored import stored_as
 
 
 @dataclass(frozen=True)
-class Trouble:
-    """By what to know a failure again, and to know that it is over."""
+class TrackedFailure:
+    """What is needed to recognise a failure again, and to tell when it is over."""
 
     key: str
     check: str
@@ -24,11 +25,12 @@ class Trouble:
     workflow: str = ""  # its check's
 
 
+@stored_as("Incident", tracked="trouble")
 @dataclass(frozen=True)
 class Incident:
     id: str
     repository: str
-    trouble: Trouble
+    tracked: TrackedFailure
     issue: str  # its id; incidents with one cause share it
     title: str
     body: str

@@ -6,14 +6,27 @@ from enum import StrEnum
 from typing import Literal
 
 from ci_resolver.domain.approvals import Answer
-from ci_resolver.domain.change import Change
+from ci_resolver.domain.change import Change, Suspect
 from ci_resolver.domain.checks import Plan, UncheckedJob
 from ci_resolver.domain.diagnosis import FailureClass, Symptom
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.findings import Finding
-from ci_resolver.domain.fixes import AgentEdit, Attempt, Entry, Fix
-from ci_resolver.domain.incidents import Trouble
+from ci_resolver.domain.fixes import (
+    Adjudication,
+    AgentEdit,
+    Attempt,
+    Entry,
+    Fix,
+    Proposal,
+    Reevaluation,
+    Review,
+    Verification,
+)
+from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.policy import Owner, Trigger
+from ci_resolver.domain.stored import stored_as
+
+AnyEntry = Proposal | Verification | Review | Adjudication | Reevaluation | Suspect
 
 
 class Verdict(StrEnum):
@@ -104,16 +117,17 @@ class Failure:
     workflow: str = ""  # its check's
 
 
+@stored_as("Issue", tracked_failures="troubles")
 @dataclass(frozen=True)
 class Issue:
-    key: str  # the same trouble has the same key, and so one issue
+    key: str  # the same failure has the same key, and so one issue
     title: str
     body: str
     labels: tuple[str, ...]
     id: str = ""
     created: bool = False
     url: str = ""
-    troubles: tuple[Trouble, ...] = ()
+    tracked_failures: tuple[TrackedFailure, ...] = ()
     for_agent: str = ""  # the label to add, unless a Change is already under way for it
 
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from enum import StrEnum
 
 from ci_resolver.domain.diagnosis import FlakeHint
-from ci_resolver.domain.incidents import Trouble
+from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.resolution import Issue
 
 LABEL = "sweep"
@@ -46,7 +46,7 @@ class KnownIssue:
     url: str = ""
     is_open: bool = True
     swept_at: datetime | None = None  # when a sweep last filed or reopened it
-    flakes: tuple[Trouble, ...] = ()  # that it is about
+    flakes: tuple[TrackedFailure, ...] = ()  # that it is about
     sightings: int = 0  # in the days that were read
 
 

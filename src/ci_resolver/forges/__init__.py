@@ -1,1 +1,1 @@
-"""Where Changes live and evidence comes from."""
+"""Clients for GitHub, GitLab and Gitea, behind one Protocol."""

@@ -1,47 +1,97 @@
-"""What the loop needs of a forge. It has no way to merge, approve, cancel, tag or force-push."""
+"""What we need of a server. It has no way to merge, approve, dismiss, cancel, tag or force-push.
+
+TrackedFailure is an OutsideError that names its cause, or the missing permission. A write is never sent twice unseen:
+where its answer is lost, it raises UncertainWriteError, and the caller looks before it writes again.
+"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
-from ci_resolver.diagnosis.rules.model import Rule
-from ci_resolver.domain.approvals import History
-from ci_resolver.domain.change import Change
-from ci_resolver.domain.checks import Plan
-from ci_resolver.domain.evidence import Inputs, Observation, Pending, Run, Unavailable
-from ci_resolver.domain.fixes import Fix, Proposal
-from ci_resolver.domain.resolution import Conclusion, Resolution
+from ci_resolver.domain.errors import OutsideError
+from ci_resolver.domain.forge import (
+    Address,
+    Approval,
+    CiJob,
+    CiRun,
+    Comment,
+    JobOutput,
+    PullRequest,
+    Status,
+    Ticket,
+    User,
+)
 
 
-@dataclass(frozen=True)
-class Subject:
-    change: Change
-    plan: Plan
-    inputs: str  # a digest of all that would make earlier work on this Change out of date
-    rules: tuple[Rule, ...] = ()  # the base's own, for diagnosis
+class UncertainWriteError(OutsideError):
+    """The server may or may not have done it."""
 
 
 class Forge(Protocol):
-    def subject(self) -> Subject:
-        """The Change as it stands, and the checks that its base asks for."""
+    """For one repository."""
 
-    def observe(self, run: Run) -> Observation | Pending | Unavailable:
-        """Asked again with the same run for as long as it is pending. A second equal run is a repeat."""
+    @property
+    def address(self) -> Address: ...
 
-    def inputs(self, run: Run) -> Inputs | None:
-        """What the run would depend on, where that is known before it is made."""
+    def git_remote(self) -> tuple[str, str | None]:
+        """The URL to fetch and push, made from the address; and the value of its Authorization header."""
 
-    def changes(self, run: Run, since: str) -> Sequence[str]:
-        """Which of the files that the run depends on differ from an earlier commit's, in words."""
+    def is_us(self, user: User) -> bool:
+        """Whether that is who our writes appear as."""
 
-    def history(self, past: History) -> History:
-        """Adds only answers that this forge can vouch for in its own way: a local approval counts on no other."""
+    def can_write(self, user: User) -> bool:
+        """Asked of the server, never read from a label on a comment. False where it will not say."""
 
-    def deliver(self, proposals: Sequence[Proposal]) -> Fix:
-        """Keeps a verified fix where the author can get it. Asking twice makes one."""
+    def default_branch(self) -> str: ...
 
-    def apply(self, fix: Fix) -> Fix:
-        """Puts it on the Change's branch, or says why not. Asking twice applies it once."""
+    def pull_request(self, number: int) -> PullRequest: ...
 
-    def publish(self, resolution: Resolution, conclusion: Conclusion) -> Conclusion:
-        """Files each of its issues unless the key has one already. Returns it with their ids, and what was written."""
+    def open_pull_requests(self, branch: str | None = None, owner: str | None = None) -> list[PullRequest]:
+        """All, or those from a branch of that owner's fork; with no owner, of this repository itself."""
+
+    def merged_by(self, commit: str) -> PullRequest | None:
+        """The pull request that brought a commit into its base."""
+
+    def required(self, branch: str) -> tuple[str, ...] | None:
+        """The checks that a merge into it needs; `*` in one matches anything. None: that cannot be read."""
+
+    def jobs(self, commit: str, pull: PullRequest | None = None) -> list[CiJob]:
+        """Every attempt of every job of every run that counts for a commit, the oldest first.
+
+        A job that a partial rerun carried over is listed once. With `pull`, those of its merge commit count too.
+        """
+
+    def jobs_at(self, address: Address) -> list[CiJob]:
+        """Those that a run's or a job's URL names."""
+
+    def output(self, job: CiJob, *, artifacts: bool = True) -> JobOutput: ...
+
+    def runs(self, branch: str | None, since: datetime, *, only_failed: bool = False, limit: int = 100) -> list[CiRun]:
+        """The newest first. With a branch, none that is `for_change`: a fork's branch may have the same name."""
+
+    def rerun(self, job: CiJob) -> str | None:
+        """Starts one more attempt of only this job, unless one has been started. Returns why not, if it cannot."""
+
+    def set_status(self, commit: str, name: str, status: Status, description: str, url: str = "") -> None: ...
+
+    def approvals(self, pull: PullRequest) -> list[Approval]: ...
+
+    def comments(self, on: PullRequest | Ticket) -> list[Comment]:
+        """People's and bots', the oldest first, without the server's own notes."""
+
+    def add_comment(self, on: PullRequest | Ticket, body: str) -> Comment: ...
+
+    def edit_comment(self, on: PullRequest | Ticket, comment: Comment, body: str) -> None: ...
+
+    def add_labels(self, on: PullRequest | Ticket, labels: Sequence[str]) -> None:
+        """Makes those that the repository lacks."""
+
+    def ticket(self, number: int) -> Ticket | None:
+        """None where there is none, or it is a pull request."""
+
+    def tickets(self, label: str | None = None, *, closed_too: bool = False) -> list[Ticket]:
+        """The newest first, without pull requests."""
+
+    def open_ticket(self, title: str, body: str, labels: Sequence[str]) -> Ticket: ...
+
+    def set_open(self, ticket: Ticket, is_open: bool) -> None: ...

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind, Level
-from ci_resolver.domain.paths import is_test
 from ci_resolver.guard import automation
 from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.product import product_findings
 from ci_resolver.guard.tests.comparing import compare_tests
 from ci_resolver.guard.tests.context import Search, holds_tests, lines_only_in
 from ci_resolver.guard.tests.running import snippet
+from ci_resolver.project.paths import is_test
 from ci_resolver.redaction import sanitised
 from ci_resolver.settings import FILE_NAME
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind
-from ci_resolver.domain.paths import is_test
 from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.tests.context import Search, holds_tests
 from ci_resolver.guard.tests.tokens import is_literal, tokenize
+from ci_resolver.project.paths import is_test
 
 _DETECTS = re.compile(
     r"""PYTEST_CURRENT_TEST|["'](?:pytest|unittest)["'] in sys\.|JEST_WORKER_ID|env\.VITEST\b|NODE_TEST_CONTEXT"""

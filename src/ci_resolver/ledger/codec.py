@@ -5,17 +5,17 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from pydantic import TypeAdapter
 
-from ci_resolver.domain.change import Suspect
-from ci_resolver.domain.fixes import Adjudication, Entry, Proposal, Reevaluation, Review, Verification
+from ci_resolver.domain.fixes import Entry
+from ci_resolver.domain.resolution import AnyEntry
 from ci_resolver.domain.stored import tag_of
 from ci_resolver.redaction import redact
 
 T = TypeVar("T")
-_ENTRIES = {tag_of(kind): kind for kind in (Proposal, Verification, Review, Adjudication, Reevaluation, Suspect)}
+_ENTRIES = {tag_of(kind): kind for kind in get_args(AnyEntry)}
 _NOT_STORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -24,12 +24,12 @@ _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)
 
 def encode(value: object) -> str:
     # Python's own JSON, because a file's name need not be valid Unicode.
-    return json.dumps(_adapter(type(value)).dump_python(value), separators=(",", ":"), default=datetime.isoformat)
+    return json.dumps(_plain(value), separators=(",", ":"), default=datetime.isoformat)
 
 
 def encode_redacted(value: object) -> str:
     """For values that hold the user's commands and variables."""
-    return json.dumps(_redacted(_adapter(type(value)).dump_python(value)), separators=(",", ":"))
+    return json.dumps(_redacted(_plain(value)), separators=(",", ":"))
 
 
 def decode(kind: type[T], text: str) -> T:
@@ -49,6 +49,10 @@ def utc(moment: datetime) -> datetime:
 
 def column(text: str) -> str:
     return _NOT_STORABLE.sub("\ufffd", text)
+
+
+def _plain(value: object) -> Any:
+    return _adapter(type(value)).dump_python(value, by_alias=True)
 
 
 def _redacted(value: Any, key: str = "") -> Any:

@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta
 from sqlalchemy import Connection, Engine, bindparam, func, select
 
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.incidents import FlakeRecord, Trouble
+from ci_resolver.domain.incidents import FlakeRecord, TrackedFailure
 from ci_resolver.domain.resolution import Failure, Resolution
 from ci_resolver.ledger.codec import column, decode, encode, utc
 from ci_resolver.ledger.database import insert_if_new, reading
 from ci_resolver.ledger.narrowing import WHOLE, Window, of_repositories, within
 from ci_resolver.ledger.tables import evidence, flakes
-from ci_resolver.policy.approvals import quarantine_id
-from ci_resolver.policy.issues import issue_key, trouble_of
+from ci_resolver.policy.gate.approvals import quarantine_id
+from ci_resolver.policy.gate.issues import as_tracked, issue_key
 
 _ONE_WAY = ("repository", "key", "signature")
 _NEVER = datetime(9999, 1, 1, tzinfo=UTC)
@@ -29,16 +29,16 @@ _RUNS_BETWEEN = select(func.count()).where(
 
 
 def record_flake(connection: Connection, resolution: Resolution, failure: Failure) -> None:
-    trouble = trouble_of(resolution.change, failure)
+    tracked = as_tracked(resolution.change, failure)
     row = {
         "repository": column(resolution.change.repository),
         "key": issue_key(failure),
         "seen_in": failure.seen_in,
         "at": resolution.started,
-        "signature": trouble.signature or "",
-        "failed": trouble.failed,
-        "runs": trouble.runs,
-        "body": encode(trouble),
+        "signature": tracked.signature or "",
+        "failed": tracked.failed,
+        "runs": tracked.runs,
+        "body": encode(tracked),
     }
     insert_if_new(connection, flakes, row)
 
@@ -61,7 +61,9 @@ def flakes_of(
     sightings = select(flakes.c.body).where(*(flakes.c[name] == shown.c[name] for name in _ONE_WAY))
     query = select(shown, sightings.order_by(flakes.c.at.desc()).limit(1).scalar_subquery().label("body"))
     with reading(engine) as connection:
-        rows = [(row, decode(Trouble, row.body)) for row in connection.execute(query.order_by(shown.c.last.desc()))]
+        rows = [
+            (row, decode(TrackedFailure, row.body)) for row in connection.execute(query.order_by(shown.c.last.desc()))
+        ]
         starts = defaultdict(set)
         for row, it in rows:
             starts[row.repository, it.check].add(row.first)

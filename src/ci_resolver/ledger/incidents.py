@@ -10,7 +10,7 @@ from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import Side
-from ci_resolver.domain.incidents import Incident, Trouble
+from ci_resolver.domain.incidents import Incident, TrackedFailure
 from ci_resolver.domain.resolution import Issue, Resolution
 from ci_resolver.ledger.codec import column, decode, encode
 from ci_resolver.ledger.database import insert_if_new, reading, transaction
@@ -19,25 +19,25 @@ from ci_resolver.ledger.tables import attention, evidence, incidents, resolution
 
 
 def record_incidents(engine: Engine, resolution: Resolution, issues: Sequence[Issue]) -> tuple[Issue, ...]:
-    """Opens, reopens or adds to one for each of their troubles. An issue that no forge holds gets its id here."""
+    """Opens, reopens or adds to one for each of their failures. An issue that no forge holds gets its id here."""
     with transaction(engine) as connection:
         return tuple(_record(connection, resolution, issue) for issue in issues)
 
 
 def _record(connection: Connection, resolution: Resolution, issue: Issue) -> Issue:
     repository, now = column(resolution.change.repository), datetime.now(UTC)
-    troubles = issue.troubles or (Trouble(issue.key, "", resolution.change.head),)
-    named = {digest(repository, each.key, each.check, each.workflow, length=8): each for each in troubles}
-    same = (incidents.c.repository == repository) & incidents.c.key.in_([each.key for each in troubles])
+    tracked_failures = issue.tracked_failures or (TrackedFailure(issue.key, "", resolution.change.head),)
+    named = {digest(repository, each.key, each.check, each.workflow, length=8): each for each in tracked_failures}
+    same = (incidents.c.repository == repository) & incidents.c.key.in_([each.key for each in tracked_failures])
     siblings = _read(connection, same)
     known = {each.id: each for each in siblings}
     if not issue.url:
         is_new = all(each.resolutions[0] == resolution.id for each in siblings)
         labels = (*issue.labels, *filter(None, [issue.for_agent]))
         issue = replace(issue, id=siblings[0].issue if siblings else next(iter(named)), created=is_new, labels=labels)
-    for name, trouble in named.items():
+    for name, tracked in named.items():
         new = Incident(
-            name, repository, trouble, issue.id, issue.title, issue.body, issue.labels, now, now, (), issue.url
+            name, repository, tracked, issue.id, issue.title, issue.body, issue.labels, now, now, (), issue.url
         )
         old = known.get(name, new)
         if resolution.id not in old.resolutions:
@@ -51,7 +51,7 @@ def close_incident(engine: Engine, incident: Incident, why: str) -> Incident:
     closed = replace(incident, closed=datetime.now(UTC), closed_on=why)
     with transaction(engine) as connection:
         _save(connection, closed)
-        if incident.trouble.source:
+        if incident.tracked.source:
             connection.execute(attention.delete().where(attention.c.resolution.in_(incident.resolutions)))
     return closed
 
@@ -119,7 +119,7 @@ def _read(connection: Connection, which: ColumnElement[bool], window: Window = W
 def _save(connection: Connection, incident: Incident) -> None:
     row = {
         "repository": incident.repository,
-        "key": incident.trouble.key,
+        "key": incident.tracked.key,
         "is_open": incident.closed is None,
         "last_seen": incident.last_seen,
         "body": encode(incident),

@@ -176,7 +176,7 @@ class Ledger:
         return record_incidents(self.engine, resolution, wanted)
 
     def filing(self, repository: str) -> AbstractContextManager[None]:
-        """Held from looking for an issue to opening it, since two Changes can meet the same trouble at once."""
+        """Held from looking for an issue to opening it, since two Changes can meet the same failure at once."""
         return exclusively(self.engine, f"issues of {column(repository)}")
 
     def runs_on(self, repository: str, inputs: str) -> list[Evidence]:

@@ -6,7 +6,7 @@ from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.findings import ONLY_INTENT_CAN_TELL, FindingKind
 from ci_resolver.domain.policy import Narrowing, Policy, RerunPolicy, Trigger
 from ci_resolver.domain.recipes import Recipe
-from ci_resolver.policy.table import widenings
+from ci_resolver.policy.fixes.table import widenings
 from ci_resolver.settings.schema import Settings
 
 

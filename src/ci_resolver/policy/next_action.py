@@ -8,13 +8,12 @@ from ci_resolver.domain.evidence import Pending, Purpose, Run, Side
 from ci_resolver.domain.fixes import Entry, Fix, Proposal
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Conclusion
-from ci_resolver.policy.attempting import Order, next_attempt
-from ci_resolver.policy.blame import blame
-from ci_resolver.policy.conclusion import conclude
-from ci_resolver.policy.experiments import next_experiment, required_run
-from ci_resolver.policy.proof import next_proof_run
-from ci_resolver.policy.reruns import next_retry
-from ci_resolver.policy.triage import conclude_triage, next_triage_step
+from ci_resolver.policy.evidence.experiments import next_experiment, required_run
+from ci_resolver.policy.evidence.reruns import next_retry
+from ci_resolver.policy.fixes.attempting import Order, next_attempt
+from ci_resolver.policy.gate.conclusion import conclude
+from ci_resolver.policy.gate.proof import next_proof_run
+from ci_resolver.policy.owner.blame import blame
 from ci_resolver.policy.work import Work
 
 
@@ -32,13 +31,10 @@ Action = list[Run] | Pending | Order | Entry | Deliver | Apply | Conclusion
 
 
 def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
-    fix, trunk = work.resolution.fix, work.resolution.plan.trunk
-    if trunk:
-        step = _next_required(work) or next_triage_step(work, trunk)
-        return _with_the_like(step, work) if isinstance(step, Run) else step or conclusion_of(work)
+    fix = work.resolution.fix
     if fix is None:
         if action := _next_run(work, now) or next_attempt(work):
-            return _with_the_like(action, work) if isinstance(action, Run) else action
+            return with_same_commit(action, work) if isinstance(action, Run) else action
         if made := tuple(filter(None, (*work.accepted, work.ready))):
             return Deliver(made)
     elif apply and fix.verified and not fix.applied and not fix.refusal:
@@ -46,12 +42,7 @@ def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
     return conclude(work)
 
 
-def conclusion_of(work: Work) -> Conclusion:
-    trunk = work.resolution.plan.trunk
-    return conclude_triage(work, trunk) if trunk else conclude(work)
-
-
-def _with_the_like(run: Run, work: Work) -> list[Run]:
+def with_same_commit(run: Run, work: Work) -> list[Run]:
     """CI has run all of a commit's jobs at once, and they are read in one step."""
     on_ci = [trials for trials in work.checks if trials.check.on_ci]
     if run.purpose is Purpose.REQUIRED and not run.retry and work.resolution.plan.check(run.check).on_ci:
@@ -63,7 +54,7 @@ def _with_the_like(run: Run, work: Work) -> list[Run]:
     return [run]
 
 
-def _next_required(work: Work) -> Run | None:
+def next_required(work: Work) -> Run | None:
     """The checks that failed last time come first."""
     latest = {} if work.resolution.plan.trunk else work.history.latest
     failed_before = {name for name, item in latest.items() if item.outcome is Outcome.FAILED}
@@ -72,7 +63,7 @@ def _next_required(work: Work) -> Run | None:
 
 
 def _next_run(work: Work, now: datetime) -> Run | Pending | None:
-    if run := _next_required(work):
+    if run := next_required(work):
         return run
     if work.change.source:  # its log is all that there is
         return None

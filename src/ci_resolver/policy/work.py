@@ -1,33 +1,38 @@
 """Where a resolution's attempts stand: what is fixed, what is open, and what is left of the budgets."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import TypeVar
 
 from ci_resolver.domain.approvals import History
+from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.fixes import Adjudication, AttemptOutcome, Entry, Proposal, Review, Ruling, Verification
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Resolution
-from ci_resolver.policy.approvals import edit_id, quarantine_of
-from ci_resolver.policy.attribution import Attribution, attribute
-from ci_resolver.policy.cases import Case, Trials
-from ci_resolver.policy.culprits import Search
-from ci_resolver.policy.table import Row, row_for
+from ci_resolver.policy.evidence.cases import Case, Trials
+from ci_resolver.policy.fixes.table import Row, row_for
+from ci_resolver.policy.gate.approvals import edit_id, quarantine_of
+from ci_resolver.policy.owner.attribution import Attribution, attribute
 
 E = TypeVar("E", bound=Entry)
+Attribute = Callable[[Case, Plan], Attribution]
 
 
 def of_kind(kind: type[E], entries: Sequence[Entry]) -> list[E]:
     return [entry for entry in entries if isinstance(entry, kind)]
 
 
+def by_experiments(case: Case, _: Plan) -> Attribution:
+    return attribute(case)
+
+
 class Work:
-    def __init__(self, resolution: Resolution, history: History) -> None:
-        self.resolution, self.history = resolution, history
+    def __init__(self, resolution: Resolution, history: History, attribute: Attribute = by_experiments) -> None:
+        self.resolution, self.history, self._attribute = resolution, history, attribute
         self.change, self.policy = resolution.change, resolution.plan.policy
         by_check = defaultdict(list)
         for item in resolution.evidence:
@@ -39,8 +44,7 @@ class Work:
 
     def attribution(self, case: Case) -> Attribution:
         if case.id not in self._attributions:
-            trunk = self.resolution.plan.trunk
-            found = Search(case, trunk).attribution() if trunk else attribute(case)
+            found = self._attribute(case, self.resolution.plan)
             if quarantine_of(case, self.history, self.resolution.started):
                 found = Attribution(Owner.FLAKE, FailureClass.FLAKY, "It fails in the way for which it is quarantined.")
             self._attributions[case.id] = found

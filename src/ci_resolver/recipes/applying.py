@@ -16,7 +16,7 @@ from ci_resolver.workspace.git import nul_joined
 from ci_resolver.workspace.populate import work_tree
 from ci_resolver.workspace.process import Finished
 from ci_resolver.workspace.tree import Tree
-from ci_resolver.workspace.workshop import Workshop, Workspace
+from ci_resolver.workspace.workspaces import Workspace, Workspaces
 
 _SETUP_TIMEOUT = 600.0
 _NOTHING = "it found nothing to fix"
@@ -29,17 +29,17 @@ class _Result:
     tree: str = ""  # of what it proposes
 
 
-def propose(workshop: Workshop, head: str, orders: Sequence[RecipeOrder], recipes: Sequence[Recipe]) -> Proposal:
+def propose(workspaces: Workspaces, head: str, orders: Sequence[RecipeOrder], recipes: Sequence[Recipe]) -> Proposal:
     """Each order starts from what the earlier ones made, less whatever was thrown away."""
-    git, by_id = workshop.checkout.git, {recipe.id: recipe for recipe in recipes}
+    git, by_id = workspaces.checkout.git, {recipe.id: recipe for recipe in recipes}
     commit = head
     attempts: list[Attempt] = []
     for order in orders:
         recipe = by_id[order.recipe]
         step = order.surroundings
         network = step.network if recipe.network is None else recipe.network
-        with workshop.workspace(commit, network=network, installs=step.setup is not None) as workspace:
-            result = _Job(workshop, workspace, commit, recipe, order).carry_out()
+        with workspaces.workspace(commit, network=network, installs=step.setup is not None) as workspace:
+            result = _Job(workspaces, workspace, commit, recipe, order).carry_out()
         if result.tree:
             commit = git.scratch_commit(result.tree, head, "A proposed fix")
         only_tidied_up = any(attempt.name in (recipe.id, *recipe.follows) for attempt in attempts)
@@ -53,11 +53,11 @@ class _Job:
     """One order, in a workspace of its own."""
 
     def __init__(
-        self, workshop: Workshop, workspace: Workspace, commit: str, recipe: Recipe, order: RecipeOrder
+        self, workspaces: Workspaces, workspace: Workspace, commit: str, recipe: Recipe, order: RecipeOrder
     ) -> None:
-        self._workshop, self._workspace, self._commit = workshop, workspace, commit
+        self._workspaces, self._workspace, self._commit = workspaces, workspace, commit
         self._recipe, self._order = recipe, order
-        self._git = workshop.checkout.git
+        self._git = workspaces.checkout.git
         self._files = Tree(self._git, commit)
         self._complaint = ""
         self._graphs: dict[str, str] = {}
@@ -145,8 +145,8 @@ class _Job:
     def _snapshot(self, only: Sequence[str] = ()) -> str:
         """The workspace as a tree, or the commit with `only` these of its edits."""
         folder = self._workspace.folder
-        git = work_tree(self._workshop.checkout, folder, self._workspace.temporary[0].with_name("recipe-index"))
-        git.raw("read-tree", self._commit if only else self._workshop.edited_tree(self._workspace, self._commit))
+        git = work_tree(self._workspaces.checkout, folder, self._workspace.temporary[0].with_name("recipe-index"))
+        git.raw("read-tree", self._commit if only else self._workspaces.edited_tree(self._workspace, self._commit))
         paths = list(only) or self._worth_keeping(git.fields("ls-files", "-z", "--others", "--exclude-standard"))
         git.raw("update-index", "--add", "--remove", "--replace", "-z", "--stdin", stdin=nul_joined(paths))
         return git.text("write-tree")
@@ -155,7 +155,7 @@ class _Job:
         """A tool that we know leaves only caches behind. A repository's script answers for all that it adds."""
         if self._recipe.reach is not Reach.LISTED:
             return [path for path in new if path in self._order.paths]
-        installed = tuple(f"{folder}/" for folder in self._workshop.checkout.dependency_folders)
+        installed = tuple(f"{folder}/" for folder in self._workspaces.checkout.dependency_folders)
         return [path for path in new if not path.endswith("/") and not path.startswith(installed)]
 
     def _run(self, script: str, *flags: str, directory: str = ".", timeout: float | None = None) -> Finished:

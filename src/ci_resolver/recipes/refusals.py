@@ -4,9 +4,9 @@ import posixpath
 import re
 from collections.abc import Sequence
 
-from ci_resolver.ci_files.document import CiFileError, load, mapping, sequence, text, texts
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.recipes import fakes_green
+from ci_resolver.project.ci.document import CiFileError, load, mapping, sequence, text, texts
 from ci_resolver.recipes.scripts import Invocation
 
 _SNAPSHOT = re.compile(r"(?:^|/)__(?:image_)?snapshots__/|-snapshots/|\.(?:snap|ambr|golden)$|\.approved\.\w+$")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
-from ci_resolver.discovery.calls import Call, Script
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder, Tool
+from ci_resolver.project.discovery.calls import Call, Script
 
 
 @dataclass(frozen=True)

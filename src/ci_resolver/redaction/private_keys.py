@@ -18,23 +18,23 @@ def mask_private_keys(data: bytes) -> bytes:
     if _MARKER not in data:
         return data
     lines = data.split(b"\n")
-    patience, in_body = 0, False
+    waiter, in_body = 0, False
     for index, line in enumerate(lines):
         if _MARKER in line:
-            if not patience and b"-----END" in line and b"-----BEGIN" not in line:
+            if not waiter and b"-----END" in line and b"-----BEGIN" not in line:
                 _mask_back_from(lines, index)
-            if patience:
+            if waiter:
                 line = compiled(_BEFORE_END).sub(lambda match: MASK + match[1], line)
             lines[index] = compiled(_ON_ONE_LINE).sub(lambda match: match[1] + MASK, line)
             still_open = line.rfind(b"-----BEGIN") > line.rfind(b"-----END")
-            patience, in_body = (_HEADER_LINES + 1 if still_open else 0), False
-        elif patience:
+            waiter, in_body = (_HEADER_LINES + 1 if still_open else 0), False
+        elif waiter:
             is_last = in_body and b"-----END" in b"".join(lines[index + 1 : index + 3 if b"=" in line else index + 2])
             lines[index] = _masked(line, is_last)
             if lines[index] != line:
-                patience, in_body = _LINES_OF_OTHERS + 1, True
+                waiter, in_body = _LINES_OF_OTHERS + 1, True
             else:
-                patience -= 1
+                waiter -= 1
     return b"\n".join(lines)
 
 

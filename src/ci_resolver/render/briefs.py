@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.policy import Remedy
-from ci_resolver.policy.cases import Case
-from ci_resolver.policy.conclusion import attempts_of
-from ci_resolver.policy.defects import reproduce
-from ci_resolver.policy.failures import failure_of
+from ci_resolver.policy.evidence.cases import Case
+from ci_resolver.policy.gate.conclusion import attempts_of
+from ci_resolver.policy.owner.defects import reproduce
+from ci_resolver.policy.owner.failures import failure_of
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import printable
 from ci_resolver.render.resolution_document import attempt_fields, failure_fields

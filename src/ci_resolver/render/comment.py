@@ -8,8 +8,8 @@ from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.evidence import Purpose, Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Asks, Conclusion, Failure, Resolution
-from ci_resolver.policy.approvals import WAIVER_DAYS
-from ci_resolver.policy.issues import issue_key
+from ci_resolver.policy.gate.approvals import WAIVER_DAYS
+from ci_resolver.policy.gate.issues import issue_key
 from ci_resolver.redaction import fenced, printable, redact, sanitised, ticks_for
 from ci_resolver.render.resolution_document import failure_fields, spend_of
 from ci_resolver.render.screen import plural, shortened

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ci_resolver.adoption import Adoption
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.fixes import Choice
@@ -18,6 +17,7 @@ from ci_resolver.render.shapes import ErrorDocument
 from ci_resolver.render.shapes import records as shapes
 from ci_resolver.render.shapes.governance import AdjudicationDocument
 from ci_resolver.render.shapes.plans import DoctorDocument, InitDocument
+from ci_resolver.render.workflows import Adoption
 
 
 def adjudication_document(choice: Choice) -> AdjudicationDocument:

@@ -7,7 +7,7 @@ from ci_resolver.domain.agents import Opinion
 from ci_resolver.domain.fixes import Choice
 from ci_resolver.domain.policy import Policy
 from ci_resolver.domain.recipes import Candidate, Recipe
-from ci_resolver.policy.table import table_in_force
+from ci_resolver.policy.fixes.table import table_in_force
 from ci_resolver.render.screen import Screen
 from ci_resolver.render.shapes import governance as shapes
 

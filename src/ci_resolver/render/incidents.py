@@ -9,7 +9,7 @@ from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.diagnosis import FlakeHint, Outcome
 from ci_resolver.domain.fixes import Attempt
 from ci_resolver.domain.incidents import FlakeRecord, Incident
-from ci_resolver.policy.flake_rates import Rate
+from ci_resolver.policy.owner.flake_rates import Rate
 from ci_resolver.render.resolution_document import attempt_fields
 from ci_resolver.render.screen import Screen
 from ci_resolver.render.shapes import Document, resolution
@@ -96,15 +96,15 @@ def print_flakes(screen: Screen, document: FlakesDocument) -> None:
 
 
 def _incident(incident: Incident, attempts: Sequence[Attempt]) -> IncidentShape:
-    trouble = incident.trouble
+    tracked = incident.tracked
     return {
         "id": incident.id,
         "state": "closed" if incident.closed else "open",
         "repository": incident.repository,
-        "source": trouble.source or None,
-        "check": trouble.check,
-        "test": trouble.test,
-        "signature": trouble.signature,
+        "source": tracked.source or None,
+        "check": tracked.check,
+        "test": tracked.test,
+        "signature": tracked.signature,
         "issue": {
             "id": incident.issue,
             "title": incident.title,

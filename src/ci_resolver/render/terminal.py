@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from ci_resolver.adoption import Adoption
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
@@ -12,8 +11,7 @@ from ci_resolver.domain.resolution import AttentionItem, Resolution, ResolutionS
 from ci_resolver.render.resolution_document import gate_of
 from ci_resolver.render.screen import Screen, plural, shortened
 from ci_resolver.render.terminal_resolution import MARKS, told
-
-_HEALTH_MARKS = {Health.OK: MARKS[Outcome.PASSED], Health.LIMITED: MARKS[None], Health.MISSING: MARKS[Outcome.FAILED]}
+from ci_resolver.render.workflows import Adoption
 
 
 def print_history(screen: Screen, summaries: Sequence[ResolutionSummary]) -> None:
@@ -77,6 +75,16 @@ def _print_settings(screen: Screen, path: Path, plan: Plan) -> None:
 
 def print_doctor(screen: Screen, probes: Sequence[Probe]) -> None:
     for probe in probes:
-        screen.line(_HEALTH_MARKS[probe.health], (probe.name, "bold"), f": {probe.detail}")
+        screen.line(_mark(probe.health), (probe.name, "bold"), f": {probe.detail}")
         if probe.advice:
             screen.line(probe.advice, indent=4)
+
+
+def _mark(health: Health) -> str | tuple[str, str]:
+    match health:
+        case Health.OK:
+            return MARKS[Outcome.PASSED]
+        case Health.LIMITED:
+            return MARKS[None]
+        case Health.MISSING:
+            return MARKS[Outcome.FAILED]

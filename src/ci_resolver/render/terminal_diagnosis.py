@@ -7,7 +7,6 @@ from ci_resolver.render.diagnosis_document import earlier_twins
 from ci_resolver.render.screen import Screen, plural, shortened
 
 _FURTHER_SHOWN = 8
-_COLOURS = {Outcome.PASSED: "green", Outcome.FAILED: "red", Outcome.UNKNOWN: "yellow"}
 
 
 def print_diagnoses(screen: Screen, explanations: Sequence[Explanation]) -> None:
@@ -22,7 +21,7 @@ def print_diagnoses(screen: Screen, explanations: Sequence[Explanation]) -> None
         needs_room = bool(diagnosis.symptoms)
         counts = diagnosis.counts
         tally = f"  {plural(counts.tests, 'test')}, {counts.failed} failed, {counts.skipped} skipped" if counts else ""
-        outcome = (diagnosis.outcome.upper(), f"bold {_COLOURS[diagnosis.outcome]}")
+        outcome = (diagnosis.outcome.upper(), f"bold {_colour(diagnosis.outcome)}")
         screen.line(outcome, f"  {_name(explanation)}", (tally, "dim"))
         if alike := [_name(other) for other, twin in zip(explanations, twins, strict=True) if twin == position]:
             screen.field("Likewise", ", ".join(alike))
@@ -62,3 +61,13 @@ def _symptoms(screen: Screen, symptoms: Sequence[Symptom], reproduce: str | None
         screen.field("" if number else "Further", subject + shortened(symptom.error.text, 160), where)
     if len(further) > _FURTHER_SHOWN:
         screen.field("", (f"… and {len(further) - _FURTHER_SHOWN} more, all in `--format json`", "dim"))
+
+
+def _colour(outcome: Outcome) -> str:
+    match outcome:
+        case Outcome.PASSED:
+            return "green"
+        case Outcome.FAILED:
+            return "red"
+        case Outcome.UNKNOWN:
+            return "yellow"

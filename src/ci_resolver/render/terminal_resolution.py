@@ -24,15 +24,6 @@ MARKS: dict[Outcome | None, Piece] = {
     Outcome.UNKNOWN: ("? ", "yellow"),
     None: ("- ", "yellow"),
 }
-_SIDES = {
-    Side.HEAD: "at the head",
-    Side.BASE: "on the base",
-    Side.REVERTED: "with edits taken back",
-    Side.FIX: "on the fix",
-    Side.PIN: "on a part of the fix",
-    Side.OTHER: "elsewhere in CI",
-    Side.PROBE: "on earlier commits",
-}
 
 
 def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> None:
@@ -193,7 +184,9 @@ def _gist(step: Step) -> str:
 def _done(resolution: Resolution) -> Iterator[str]:
     ran = [item for item in resolution.evidence if item.steps and not item.reused]
     if ran:
-        sides = ", ".join(f"{count} {_SIDES[side]}" for side, count in Counter(item.run.side for item in ran).items())
+        sides = ", ".join(
+            f"{count} {_side_in_words(side)}" for side, count in Counter(item.run.side for item in ran).items()
+        )
         how = (
             "read from CI"
             if all(item.ci for item in ran)
@@ -258,3 +251,21 @@ def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
 def _section(screen: Screen, label: str, lines: Sequence[str]) -> None:
     for number, line in enumerate(lines):
         screen.field("" if number else label, line)
+
+
+def _side_in_words(side: Side) -> str:
+    match side:
+        case Side.HEAD:
+            return "at the head"
+        case Side.BASE:
+            return "on the base"
+        case Side.REVERTED:
+            return "with edits taken back"
+        case Side.FIX:
+            return "on the fix"
+        case Side.PIN:
+            return "on a part of the fix"
+        case Side.OTHER:
+            return "elsewhere in CI"
+        case Side.PROBE:
+            return "on earlier commits"

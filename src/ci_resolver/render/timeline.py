@@ -8,7 +8,7 @@ from ci_resolver.domain.change import Suspect
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.fixes import Adjudication, Entry, Proposal, Reevaluation, Review, Verification
-from ci_resolver.domain.resolution import Resolution
+from ci_resolver.domain.resolution import AnyEntry, Resolution
 
 Kind = Literal["run", "reused", "attempt", "verification", "review", "adjudication", "answer"]
 
@@ -42,6 +42,7 @@ def _run(item: Evidence, started: datetime) -> Event:
 
 
 def _told(entry: Entry) -> tuple[Kind, str, Outcome | None]:
+    assert isinstance(entry, AnyEntry)
     match entry:
         case Proposal(commit=str()):
             return "attempt", f"{entry.author} ({entry.kind}) changed {', '.join(entry.paths)}", None
@@ -63,4 +64,3 @@ def _told(entry: Entry) -> tuple[Kind, str, Outcome | None]:
             return "attempt", f"read the diff of {entry.change or entry.commit[:7]}", None
         case Reevaluation():
             return "answer", entry.summary, None
-    raise TypeError(entry)

@@ -4,7 +4,7 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse
 
 from ci_resolver.domain.errors import OutsideError, ResolverError
-from ci_resolver.domain.hosting import HostKind
+from ci_resolver.domain.forge import ForgeKind
 from ci_resolver.ledger.workers import beats
 from ci_resolver.render.documents import error_document
 from ci_resolver.server.site import Site
@@ -28,10 +28,10 @@ def make_app(site: Site, intake: Intake) -> FastAPI:
 
     @app.post("/webhooks/{forge}", include_in_schema=False)
     async def webhook(forge: str, request: Request) -> JSONResponse:
-        if forge not in tuple(HostKind):
-            return JSONResponse(error_document("not-found", f"the forges are {', '.join(HostKind)}"), 404)
+        if forge not in tuple(ForgeKind):
+            return JSONResponse(error_document("not-found", f"the forges are {', '.join(ForgeKind)}"), 404)
         try:
-            outcome = await intake.take(HostKind(forge), request.headers, await request.body())
+            outcome = await intake.take(ForgeKind(forge), request.headers, await request.body())
         except ResolverError as error:
             return _refusal(error)
         return JSONResponse({"schema": 1, "delivery": outcome}, 202)

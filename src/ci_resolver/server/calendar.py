@@ -11,8 +11,8 @@ from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.tasks import Hint, TaskKind
 from ci_resolver.ledger import retention, tasks, workers
 from ci_resolver.ledger.database import exclusively
-from ci_resolver.operations.turns import Mandate
 from ci_resolver.server import workflows
+from ci_resolver.server.turns import ServiceScope
 
 _HOUR = timedelta(hours=1)
 _REDELIVERED_WITHIN = timedelta(days=7)
@@ -27,13 +27,13 @@ def next_after(cron: str, moment: datetime) -> datetime:
         raise InputError("bad-settings", f"server.sweep is not a time that cron would keep: {cron!r}") from error
 
 
-def ask_everywhere(engine: Engine, mandate: Mandate, kind: TaskKind) -> None:
-    for address in mandate.repositories:
+def ask_everywhere(engine: Engine, scope: ServiceScope, kind: TaskKind) -> None:
+    for address in scope.repositories:
         tasks.ask(engine, address.repository, [Hint(kind)])
 
 
-def do_what_is_due(engine: Engine, mandate: Mandate, now: datetime) -> None:
-    server = mandate.settings.server
+def do_what_is_due(engine: Engine, scope: ServiceScope, now: datetime) -> None:
+    server = scope.settings.server
 
     def when_due(name: str, following: Callable[[datetime], datetime], do: Callable[[], None]) -> None:
         with exclusively(engine, name):
@@ -42,9 +42,9 @@ def do_what_is_due(engine: Engine, mandate: Mandate, now: datetime) -> None:
                 workers.note_time(engine, name, now)
 
     interval = timedelta(minutes=server.reconcile_minutes)
-    when_due("reconcile", lambda last: last + interval, lambda: ask_everywhere(engine, mandate, TaskKind.RECONCILE))
+    when_due("reconcile", lambda last: last + interval, lambda: ask_everywhere(engine, scope, TaskKind.RECONCILE))
     if cron := server.sweep:
-        when_due("sweep", lambda last: next_after(cron, last), lambda: ask_everywhere(engine, mandate, TaskKind.SWEEP))
+        when_due("sweep", lambda last: next_after(cron, last), lambda: ask_everywhere(engine, scope, TaskKind.SWEEP))
     when_due("tidy", lambda last: last + _HOUR, lambda: _tidy(engine, server.keep_logs_days))
 
 

@@ -20,19 +20,19 @@ import uvicorn
 from ci_resolver import __version__
 from ci_resolver.agents.opinions import opinions_of
 from ci_resolver.domain.errors import InputError, OutsideError, ResolverError
-from ci_resolver.domain.hosting import Address
+from ci_resolver.domain.forge import Address
 from ci_resolver.domain.tasks import TaskKind
-from ci_resolver.hosts.finding import address_of, has_token
-from ci_resolver.hosts.servers import TOKEN_VARIABLES
+from ci_resolver.forges.finding import address_of, has_token
+from ci_resolver.forges.servers import TOKEN_VARIABLES
 from ci_resolver.ledger import workers
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.tokens import has_tokens
-from ci_resolver.operations.turns import Mandate
 from ci_resolver.policy.from_settings import policy_of
 from ci_resolver.server import calendar, workflows
 from ci_resolver.server.app import make_app
 from ci_resolver.server.logs import log_as_json
 from ci_resolver.server.site import Site
+from ci_resolver.server.turns import ServiceScope
 from ci_resolver.server.watch import BEAT_SECONDS, Watch, sign_of_life
 from ci_resolver.server.webhooks.intake import Intake
 from ci_resolver.server.worker import Worker
@@ -46,7 +46,7 @@ _GRACE_SECONDS = 8.0
 log = logging.getLogger(__name__)
 
 
-def mandate_from(config: Path | None, urls: Sequence[str], *, publish: bool, apply: bool, run: bool) -> Mandate:
+def scope_from(config: Path | None, urls: Sequence[str], *, publish: bool, apply: bool, run: bool) -> ServiceScope:
     """Whatever is wrong with it is said now, and not at the first delivery."""
     if apply and not publish:
         raise InputError("usage", "--apply needs --publish")
@@ -56,7 +56,7 @@ def mandate_from(config: Path | None, urls: Sequence[str], *, publish: bool, app
     if settings.server.sweep:
         calendar.next_after(settings.server.sweep, datetime.now(UTC))
     listed = dict.fromkeys(_repository(url, publish) for url in (*settings.server.repositories, *urls))
-    return Mandate(settings, tuple(listed), publish, apply, run)
+    return ServiceScope(settings, tuple(listed), publish, apply, run)
 
 
 def _repository(url: str, needs_token: bool) -> Address:
@@ -69,13 +69,13 @@ def _repository(url: str, needs_token: bool) -> Address:
     return address
 
 
-def serve(host: str, port: int, mandate: Mandate) -> NoReturn:
+def serve(host: str, port: int, scope: ServiceScope) -> NoReturn:
     listener, home = _listen(host, port), state_home()
     engine, secret = open_database(home), os.environ.get("CI_RESOLVER_WEBHOOK_SECRET", "").strip()
-    worker = Worker(secrets.token_hex(6), engine, mandate)
-    repositories = tuple(each.repository for each in mandate.repositories)
-    site = Site(engine, mandate.settings, repositories, mandate.publish, worker.woken.set)
-    app = make_app(site, Intake(engine, mandate, secret, worker.woken.set))
+    worker = Worker(secrets.token_hex(6), engine, scope)
+    repositories = tuple(each.repository for each in scope.repositories)
+    site = Site(engine, scope.settings, repositories, scope.publish, worker.woken.set)
+    app = make_app(site, Intake(engine, scope, secret, worker.woken.set))
     log_as_json()
     _keep_pauses_short()
     with sign_of_life(home, worker.name):
@@ -107,7 +107,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _start(worker: Worker, home: Path) -> None:
-    engine, mandate, watch = worker.engine, worker.mandate, Watch(worker, home)
+    engine, scope, watch = worker.engine, worker.scope, Watch(worker, home)
 
     def dispatch() -> None:
         worker.woken.wait(_POLL_SECONDS)
@@ -119,9 +119,9 @@ def _start(worker: Worker, home: Path) -> None:
     workers.beat(engine, worker.name)
     _keep(lambda: workers.beat(engine, worker.name), BEAT_SECONDS)
     workflows.launch(worker, engine, home)
-    calendar.ask_everywhere(engine, mandate, TaskKind.RECONCILE)
+    calendar.ask_everywhere(engine, scope, TaskKind.RECONCILE)
     _keep(dispatch, 0.05)
-    _keep(lambda: calendar.do_what_is_due(engine, mandate, datetime.now(UTC)), _CALENDAR_SECONDS)
+    _keep(lambda: calendar.do_what_is_due(engine, scope, datetime.now(UTC)), _CALENDAR_SECONDS)
 
 
 def _keep(doing: Callable[[], None], pause: float) -> None:

@@ -13,13 +13,13 @@ from sqlalchemy import Engine
 
 from ci_resolver.domain.errors import InputError, ResolverError, SupersededError
 from ci_resolver.domain.tasks import Notes, Task
-from ci_resolver.forges.patience import NotYetError
 from ci_resolver.ledger import tasks
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.operations.turns import Mandate, Turn
-from ci_resolver.policy.turns import backoff, next_task, resting
 from ci_resolver.redaction import sanitised
 from ci_resolver.server import workflows
+from ci_resolver.server.scheduling import backoff, next_task, resting
+from ci_resolver.server.turns import ServiceScope, Turn
+from ci_resolver.sources.waiting import NotYetError
 
 _REMEMBERED_LOOKS = 1000
 
@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 
 
 class Worker:
-    def __init__(self, name: str, engine: Engine, mandate: Mandate) -> None:
-        self.name, self.engine, self.mandate = name, engine, mandate
+    def __init__(self, name: str, engine: Engine, scope: ServiceScope) -> None:
+        self.name, self.engine, self.scope = name, engine, scope
         self.woken, self.stopping = threading.Event(), threading.Event()
         self.open_turns: dict[str, tuple[Turn, Generator[None]]] = {}
         self._in_vain: deque[tuple[float, str]] = deque(maxlen=_REMEMBERED_LOOKS)  # when a task's turn found no news
@@ -36,7 +36,7 @@ class Worker:
         self._clock = count(1)
 
     def take_what_is_due(self) -> None:
-        tired, slots = resting(self._in_vain.copy(), time.monotonic()), self.mandate.settings.server.concurrency
+        tired, slots = resting(self._in_vain.copy(), time.monotonic()), self.scope.settings.server.concurrency
         known = [each for each in tasks.in_hand_or_due(self.engine) if each.turn or each.id not in tired]
         while not self.stopping.is_set() and (task := next_task(known, slots, self.name, self._served)):
             known.remove(task)
@@ -61,12 +61,12 @@ class Worker:
                 self._in_vain.append((time.monotonic(), task.id))
             self._end(name, Notes(turn.notes.resolution, turn.notes.seen), None)
         except NotYetError as wait:
-            self._end(name, Notes(turn.notes.resolution, turn.notes.seen, turn.patience.since), wait.seconds)
+            self._end(name, Notes(turn.notes.resolution, turn.notes.seen, turn.waiter.since), wait.seconds)
         except SupersededError:
             steps.close()
-            self._end(name, replace(turn.notes, waits=turn.patience.since), 0)
+            self._end(name, replace(turn.notes, waits=turn.waiter.since), 0)
         except Exception as error:
-            self.fail(replace(task, notes=replace(turn.notes, waits=turn.patience.since)), error)
+            self.fail(replace(task, notes=replace(turn.notes, waits=turn.waiter.since)), error)
         return False
 
     def fail(self, task: Task, error: Exception) -> None:
@@ -87,7 +87,7 @@ class Worker:
         if task.worker != self.name:
             log.info("Taking over from a worker that has stopped", extra=_about(task))
             tasks.amend(self.engine, name, worker=self.name)
-        turn = Turn(task, self.mandate, Ledger(self.engine), lambda doing: log.info(doing, extra=_about(task)))
+        turn = Turn(task, self.scope, Ledger(self.engine), lambda doing: log.info(doing, extra=_about(task)))
         self.open_turns[name] = turn, turn.steps()
         return self.open_turns[name]
 

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path, PurePosixPath
 
-from ci_resolver.domain.paths import is_test
+from ci_resolver.project.paths import is_test
 from ci_resolver.workspace.checkout import Checkout, is_python_environment
 from ci_resolver.workspace.toolchain import Toolchain
 

@@ -10,7 +10,7 @@ from ci_resolver.redaction import sanitised
 from ci_resolver.workspace.git import Git, nul_joined
 from ci_resolver.workspace.populate import work_tree
 from ci_resolver.workspace.tree import Tree
-from ci_resolver.workspace.workshop import Workshop, Workspace
+from ci_resolver.workspace.workspaces import Workspace, Workspaces
 
 MOST_NEW_FILES = 200
 MOST_BYTES = 20 * 1024 * 1024
@@ -25,11 +25,11 @@ class TooLargeError(Exception):
     """An edit is past the limits."""
 
 
-def harvest(workshop: Workshop, workspace: Workspace, commit: str, is_litter: Callable[[str], bool]) -> str:
+def harvest(workspaces: Workspaces, workspace: Workspace, commit: str, is_litter: Callable[[str], bool]) -> str:
     """The workspace as a tree, new files included."""
-    git = work_tree(workshop.checkout, workspace.folder, workspace.folder.parent.parent / "harvest-index")
+    git = work_tree(workspaces.checkout, workspace.folder, workspace.folder.parent.parent / "harvest-index")
     git.raw("read-tree", commit)
-    borrowed = tuple(f"{path}/" for path in (*workshop.checkout.dependency_folders, *workshop.generated))
+    borrowed = tuple(f"{path}/" for path in (*workspaces.checkout.dependency_folders, *workspaces.generated))
     new = [
         path
         for path in git.fields("ls-files", "-z", "--others", "--exclude-standard")
@@ -37,7 +37,7 @@ def harvest(workshop: Workshop, workspace: Workspace, commit: str, is_litter: Ca
     ]
     if len(new) > MOST_NEW_FILES or sum((workspace.folder / path).lstat().st_size for path in new) > MOST_BYTES:
         raise TooLargeError(f"it added more than {MOST_NEW_FILES} files or {MOST_BYTES >> 20} MB")
-    git.raw("read-tree", workshop.edited_tree(workspace, commit))
+    git.raw("read-tree", workspaces.edited_tree(workspace, commit))
     git.raw("update-index", "--add", "--replace", "-z", "--stdin", stdin=nul_joined(new))
     return git.text("write-tree")
 

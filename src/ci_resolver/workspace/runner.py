@@ -11,7 +11,7 @@ from ci_resolver.domain.checks import Check, Step, StepKind
 from ci_resolver.domain.evidence import Inputs, Observation, StepOutput
 from ci_resolver.workspace.listing import listing_script, listing_variables, own_reports
 from ci_resolver.workspace.tree import Tree
-from ci_resolver.workspace.workshop import Workshop, Workspace
+from ci_resolver.workspace.workspaces import Workspace, Workspaces
 
 MAX_REPORT_BYTES = 256 * 1024 * 1024
 _STEP_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")
@@ -21,7 +21,7 @@ _PYTEST_GOES_ON = "--maxfail=0 --continue-on-collection-errors"
 
 
 def run_check(
-    workshop: Workshop,
+    workspaces: Workspaces,
     check: Check,
     commit: str,
     inputs: Inputs,
@@ -29,7 +29,7 @@ def run_check(
     thorough: bool = False,
     timeout: float | None = None,
 ) -> Observation:
-    with workshop.workspace(commit, network=check.network, installs=check.setup is not None) as workspace:
+    with workspaces.workspace(commit, network=check.network, installs=check.setup is not None) as workspace:
         for stale in _report_files(workspace, check.reports):
             stale.unlink()
         started = time.monotonic()
@@ -41,7 +41,7 @@ def run_check(
             seconds=time.monotonic() - started,
             reports=tuple(_read_reports(workspace, check.reports)),
             root=str(workspace.root),
-            files=Tree(workshop.checkout.git, commit).paths,
+            files=Tree(workspaces.checkout.git, commit).paths,
             unsandboxed=workspace.sandbox is None,
         )
 

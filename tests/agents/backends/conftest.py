@@ -5,7 +5,7 @@ import pytest
 
 from ci_resolver.settings.schema import SandboxSettings
 from ci_resolver.workspace.checkout import Checkout
-from ci_resolver.workspace.workshop import Workshop
+from ci_resolver.workspace.workspaces import Workspaces
 
 FILES = {
     "src/cart.txt": "total = 1\n",
@@ -31,8 +31,10 @@ def open_workspace(repo, tmp_path):
         def opened(**sandbox_settings):
             commit = repo.commit(FILES)
             settings = SandboxSettings(**sandbox_settings)
-            workshop = Workshop(Checkout(repo.root), settings, tracked=FILES, changed=(), caches=tmp_path / "caches")
-            return stack.enter_context(stack.enter_context(workshop).workspace(commit, network=False))
+            workspaces = Workspaces(
+                Checkout(repo.root), settings, tracked=FILES, changed=(), caches=tmp_path / "caches"
+            )
+            return stack.enter_context(stack.enter_context(workspaces).workspace(commit, network=False))
 
         yield opened
 

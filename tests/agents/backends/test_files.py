@@ -6,7 +6,7 @@ import pytest
 from ci_resolver.agents.backends.files import Files
 from ci_resolver.agents.backends.record import ToolError
 from ci_resolver.redaction import redact
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 from tests.agents.backends.tasks import agent
 
 

@@ -3,7 +3,7 @@
 import json
 
 from tests.agents.shop import INTENT, agent, shop
-from tests.hosts.shop import DEFECT, FILES, PYTEST, SKIP
+from tests.forges.shop import DEFECT, FILES, PYTEST, SKIP
 from tests.repos import Repo, settings
 
 MARKUP = '<img src="x" onerror="document.title=1"><script>document.title=1</script>'

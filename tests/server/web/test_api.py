@@ -17,7 +17,7 @@ from ci_resolver.domain.tasks import Delivery, Hint, TaskKind
 from ci_resolver.ledger import tables, tasks
 from ci_resolver.ledger.answers import record_answer
 from ci_resolver.ledger.store import new_id
-from tests.hosts.shop import FILES, SKIP
+from tests.forges.shop import FILES, SKIP
 from tests.repos import settings
 
 WAIVER = AttentionItem("a1" * 8, "The base is red", "Fix it", "It stays blocked", Asks.WAIVER)

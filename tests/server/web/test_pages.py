@@ -16,7 +16,7 @@ from ci_resolver.domain.tasks import Hint, Notes, TaskKind
 from ci_resolver.ledger import tasks
 from ci_resolver.ledger.answers import record_answer
 from ci_resolver.ledger.opinions import stored_opinions
-from ci_resolver.policy.approvals import quarantine_id
+from ci_resolver.policy.gate.approvals import quarantine_id
 from ci_resolver.render.log_window import window_at
 from ci_resolver.settings.policy import OpinionSettings, PolicySettings
 from ci_resolver.settings.schema import Settings

@@ -8,7 +8,7 @@ from ci_resolver.agents.backends.permissions import denied_edit, denied_read
 from ci_resolver.agents.backends.record import AgentError, Record, credentials_of
 from ci_resolver.agents.task import AnswerT, Reply, Task
 from ci_resolver.settings.agents import AgentSettings
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 __all__ = ["credentials_of", "denied_edit", "denied_read", "run_agent"]
 

@@ -21,7 +21,7 @@ from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.workspace import egress, egress_bridge
 from ci_resolver.workspace.leftovers import remove
 from ci_resolver.workspace.sandbox import Access, Mount
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 _EXCHANGE = Path("/.ci-resolver/agent")
 _MAX_ANSWER = 1024 * 1024

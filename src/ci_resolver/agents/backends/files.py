@@ -13,7 +13,7 @@ from ci_resolver.agents.backends.hiding import files_under
 from ci_resolver.agents.backends.permissions import denied_edit, denied_read, matches_path
 from ci_resolver.agents.backends.record import ToolError
 from ci_resolver.settings.agents import AgentSettings, is_path_pattern
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 _MAX_FILE = 4 * 1024 * 1024
 _MAX_LINE = 500

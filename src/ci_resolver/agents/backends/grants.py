@@ -10,7 +10,7 @@ from ci_resolver.ledger.database import state_home
 from ci_resolver.settings.agents import is_forge_variable
 from ci_resolver.workspace.populate import GIT_OBJECTS
 from ci_resolver.workspace.sandbox import Mount, outermost
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 _OURS_AND_HARMLESS = re.compile(r"CI_RESOLVER_(?!\w*(TOKEN|SECRET|KEY|PASSWORD|DATABASE_URL))\w*")
 _SHORTEST_TOKEN = 8  # a shorter value may well be part of another by chance

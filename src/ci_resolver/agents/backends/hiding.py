@@ -11,7 +11,7 @@ from ci_resolver.agents.backends.permissions import denied_read, limits_reading
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.workspace.populate import GIT_OBJECTS
 from ci_resolver.workspace.sandbox import Mount
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from ci_resolver.agents.backends.record import AgentError, Record, complaint, de
 from ci_resolver.agents.backends.tools import Tool, carry_out, own_tools
 from ci_resolver.agents.task import AnswerT, Task
 from ci_resolver.settings.agents import AgentSettings
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 _ANSWER = "answer"
 _HOW_TO_END = f"When you have finished, call the tool `{_ANSWER}`."

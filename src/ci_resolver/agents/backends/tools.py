@@ -18,7 +18,7 @@ from ci_resolver.agents.backends.scripts import Links, permitted_script
 from ci_resolver.agents.task import AnswerT, Task
 from ci_resolver.redaction import fenced
 from ci_resolver.settings.agents import AgentSettings
-from ci_resolver.workspace.workshop import Workspace
+from ci_resolver.workspace.workspaces import Workspace
 
 _MAX_RESULT = 20_000
 _ArgumentsT = TypeVar("_ArgumentsT", bound=BaseModel)

@@ -50,7 +50,7 @@ def classify(study: Study, n: int) -> Classified:
 
 
 def _root_behind(study: Study, n: int, stated: Rule | None) -> Rule | None:
-    """Trouble with the environment that this error only wraps."""
+    """TrackedFailure with the environment that this error only wraps."""
     span, own = study.span_around(n), study.marks[n].rule
     about_fetching = own is not None and own.failure_class is FailureClass.DEPENDENCY
     has_answered = re.search(r"from versions: \d", study.transcript.texts[n])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ci_resolver.diagnosis.lines import Lines
 from ci_resolver.diagnosis.patterns import compiled
 from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.reading import Reading
+from ci_resolver.diagnosis.reading import ToolRun
 
 
 class Reader(NamedTuple):
@@ -18,8 +18,8 @@ class Reader(NamedTuple):
     def is_needed(self, text: bytes) -> bool:
         return compiled(f"(?m){self.trigger}").search(text) is not None
 
-    def read(self, lines: Lines) -> Iterable[Reading]:
-        readings: Iterable[Reading] = getattr(import_module(f"{__name__}.{self.module}"), self.function)(lines)
+    def read(self, lines: Lines) -> Iterable[ToolRun]:
+        readings: Iterable[ToolRun] = getattr(import_module(f"{__name__}.{self.module}"), self.function)(lines)
         return readings
 
 

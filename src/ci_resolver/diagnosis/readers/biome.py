@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.domain.diagnosis import FailureClass
 
 _HEADING = re.compile(
@@ -19,7 +19,7 @@ _ERRORS = re.compile(r"Found (\d+) errors?\.$")
 _PROBLEMS = re.compile(r"Found (\d+) (?:error|warning)s?\.$")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     warnings_fail = any("Some warnings were emitted" in line.text for line in lines)
     sightings: list[Sighting] = []
     claimed: set[int] = set()
@@ -31,7 +31,7 @@ def read(lines: Lines) -> Iterator[Reading]:
             if heading and message and message["level"] in ("×✖!⚠" if warnings_fail else "×✖"):
                 sightings.append(_sighting(heading, message["text"], block))
     stated, _ = stated_total(lines, _PROBLEMS if warnings_fail else _ERRORS)
-    yield Reading(
+    yield ToolRun(
         sightings=sightings,
         claimed=claimed,
         totals_agree=(stated or 0) == len(sightings),  # it shows only the first twenty

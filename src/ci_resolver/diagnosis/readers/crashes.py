@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, find, following, numbers
 from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.diagnosis.traces import PYTHON_CHAIN, Trace, javascript_trace, project_frames, python_trace
 from ci_resolver.domain.diagnosis import FailureClass, Frame
 
@@ -18,7 +18,7 @@ _NODE_PLACE = re.compile(r"(?P<path>\S+):(?P<line>\d+)$")
 _MAX_NODE_CRASH_LINES = 200
 
 
-def read_python(lines: Lines) -> Iterator[Reading]:
+def read_python(lines: Lines) -> Iterator[ToolRun]:
     start = find(lines, _PYTHON_OPENING)
     while start is not None:
         end = _end_of_traceback(lines, start)
@@ -33,7 +33,7 @@ def _end_of_traceback(lines: Lines, start: int) -> int:
     return min(len(lines), start + len(following(lines, start, lambda text: text.startswith(" "))) + 1)
 
 
-def read_node(lines: Lines) -> Iterator[Reading]:
+def read_node(lines: Lines) -> Iterator[ToolRun]:
     start = 0
     while (end := find(lines, _NODE_CLOSING, start)) is not None:
         if crash := node_crash(lines[start : end + 1]):
@@ -54,7 +54,7 @@ def node_crash(lines: Lines) -> tuple[Trace, Lines] | None:
     return None
 
 
-def _crash(sighting: Sighting) -> Reading:
+def _crash(sighting: Sighting) -> ToolRun:
     if sighting.message.startswith("AssertionError"):
         sighting = replace(sighting, failure_class=FailureClass.TEST)
-    return Reading(sightings=[sighting], claimed=numbers(sighting.block), cut_short=True)
+    return ToolRun(sightings=[sighting], claimed=numbers(sighting.block), cut_short=True)

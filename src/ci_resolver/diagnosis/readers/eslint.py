@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, stated_total
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.domain.diagnosis import FailureClass, Frame
 
 _PROBLEM = re.compile(r" +(?P<line>\d+):\d+ +(?P<level>error|warning) +(?P<rest>\S.*)")
@@ -15,7 +15,7 @@ _TOO_MANY_WARNINGS = re.compile(r"ESLint found too many warnings")
 _ASIDE = re.compile(rf" +\d+ errors? and \d+ warnings? potentially fixable|{_TOO_MANY_WARNINGS.pattern}")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     warnings_fail = any(_TOO_MANY_WARNINGS.match(line.text) for line in lines)
     stated, totals = stated_total(lines, _PROBLEMS if warnings_fail else _ERRORS)
     claimed = numbers(totals) | {line.line for line in lines if _ASIDE.match(line.text)}
@@ -28,7 +28,7 @@ def read(lines: Lines) -> Iterator[Reading]:
             claimed |= {file.line, line.line}
             if (problem := _PROBLEM.match(line.text)) and (warnings_fail or problem["level"] == "error"):
                 sightings.append(_sighting(Frame(file.text, int(problem["line"])), problem["rest"], [line]))
-    yield Reading(
+    yield ToolRun(
         sightings=sightings,
         claimed=claimed,
         totals_agree=stated == len(sightings),

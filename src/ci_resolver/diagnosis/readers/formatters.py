@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ci_resolver.diagnosis.leftovers import unexplained
 from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total, unformatted
-from ci_resolver.diagnosis.reading import Reading, Sighting, claimed_by
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
 _BLACK_FILE = re.compile(r"would reformat (?P<path>.+)")
@@ -29,7 +29,7 @@ _CLANG = re.compile(r"(?P<path>[^:]+):(?P<line>\d+):\d+: (?P<level>error|warning
 _DIFF_LINE = re.compile(r"[ +@\\-]|$")
 
 
-def read_black(lines: Lines) -> Iterator[Reading]:
+def read_black(lines: Lines) -> Iterator[ToolRun]:
     sightings = []
     for line in lines:
         if match := _BLACK_FILE.match(line.text):
@@ -42,7 +42,7 @@ def read_black(lines: Lines) -> Iterator[Reading]:
     stated, _ = stated_total(closing, _BLACK_TOTALS)
     files = sum(sighting.rule == "black" for sighting in sightings)
     if sightings or stated is not None:
-        yield Reading(
+        yield ToolRun(
             sightings=sightings,
             claimed=claimed_by(sightings, closing),
             totals_agree=stated == files,
@@ -51,7 +51,7 @@ def read_black(lines: Lines) -> Iterator[Reading]:
         )
 
 
-def read_prettier(lines: Lines) -> Iterator[Reading]:
+def read_prettier(lines: Lines) -> Iterator[ToolRun]:
     asides = [line for line in lines if _PRETTIER_ASIDE.match(line.text) or _PRETTIER_TOTALS.match(line.text)]
     unparsed = [
         finding(
@@ -67,7 +67,7 @@ def read_prettier(lines: Lines) -> Iterator[Reading]:
     named = ((line, (_WARNED if asides else _LISTED).match(line.text)) for line in lines)
     files = [unformatted("prettier", "prettier", [line], place(match)) for line, match in named if match]
     stated = [int(match[1] or 1) for line in asides if (match := _PRETTIER_TOTALS.match(line.text))]
-    yield Reading(
+    yield ToolRun(
         sightings=[*files, *unparsed],
         claimed=claimed_by([*files, *unparsed], asides),
         totals_agree=sum(stated) == len(files) if stated else None,
@@ -76,18 +76,18 @@ def read_prettier(lines: Lines) -> Iterator[Reading]:
     )
 
 
-def read_isort(lines: Lines) -> Iterator[Reading]:
+def read_isort(lines: Lines) -> Iterator[ToolRun]:
     sightings = _with_diffs(lines, _UNSORTED, "isort", "isort")
     skipped = [line for line in lines if re.match(r"Skipped \d+ files", line.text)]
-    yield Reading(sightings=sightings, claimed=claimed_by(sightings, skipped))
+    yield ToolRun(sightings=sightings, claimed=claimed_by(sightings, skipped))
 
 
-def read_rustfmt(lines: Lines) -> Iterator[Reading]:
+def read_rustfmt(lines: Lines) -> Iterator[ToolRun]:
     sightings = _with_diffs(lines, _RUST_DIFF, "rustfmt-diff", "rustfmt")
-    yield Reading(sightings=sightings, claimed=claimed_by(sightings))
+    yield ToolRun(sightings=sightings, claimed=claimed_by(sightings))
 
 
-def read_clang_format(lines: Lines) -> Iterator[Reading]:
+def read_clang_format(lines: Lines) -> Iterator[ToolRun]:
     """It complains of every gap in a line. A source line is one failure, known by its text."""
     sightings: dict[tuple[str, str], Sighting] = {}
     claimed: set[int] = set()
@@ -100,7 +100,7 @@ def read_clang_format(lines: Lines) -> Iterator[Reading]:
                 words = ["unformatted", *(source.text for source in block[1:2])]
                 seen = finding(FailureClass.LINT, "clang-format", "clang-format", block, place(match), words)
                 sightings.setdefault((match["path"], match["line"]), seen)
-    yield Reading(sightings=list(sightings.values()), claimed=claimed if sightings else set())
+    yield ToolRun(sightings=list(sightings.values()), claimed=claimed if sightings else set())
 
 
 def _with_diffs(lines: Lines, heading: re.Pattern[str], rule: str, tool: str) -> list[Sighting]:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ci_resolver.diagnosis.expectations import from_message
 from ci_resolver.diagnosis.lines import Lines, find, following, numbers, until
 from ci_resolver.diagnosis.readers.go_tools import compiler_output
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.diagnosis.traces import Trace, project_frames
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
 
@@ -28,7 +28,7 @@ _RUNNING = re.compile(r"\t\t(\S+) \(\d.*\)$")
 _GOROUTINE = re.compile(r"goroutine \d+ ")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     compiled = compiler_output(lines)
     lines = [line for line in lines if line.line not in compiled]
     start = 0
@@ -46,12 +46,12 @@ def read(lines: Lines) -> Iterator[Reading]:
         yield _read_package("", lines[unfinished:], None)
 
 
-def _read_package(package: str, section: Lines, verdict: re.Match[str] | None) -> Reading:
+def _read_package(package: str, section: Lines, verdict: re.Match[str] | None) -> ToolRun:
     claimed = numbers(section)
     if verdict and verdict["unbuilt"]:
-        return Reading(claimed=claimed, totals_agree=True, no_test_ran=True, cut_short=True)
+        return ToolRun(claimed=claimed, totals_agree=True, no_test_ran=True, cut_short=True)
     if verdict and verdict["verdict"] == "?   ":
-        return Reading(claimed=claimed, totals_agree=True, passed=True, no_test_ran=True)
+        return ToolRun(claimed=claimed, totals_agree=True, passed=True, no_test_ran=True)
 
     has_passed = verdict is not None and verdict["verdict"] != "FAIL"
     finished = has_passed or any(line.text == "FAIL" for line in section)
@@ -75,7 +75,7 @@ def _read_package(package: str, section: Lines, verdict: re.Match[str] | None) -
     ]
     tally = Counter(results.values())
     is_verbose = any(line.text.startswith("=== RUN") for line in section)
-    return Reading(
+    return ToolRun(
         sightings=sightings,
         claimed=claimed,
         counts=Counts(len(results), tally["FAIL"], tally["SKIP"]) if is_verbose else None,

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from ci_resolver.diagnosis.leftovers import unexplained
 from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, unformatted
-from ci_resolver.diagnosis.reading import Reading, Sighting, claimed_by
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
 _DIAGNOSTIC = re.compile(r"(?P<vet>vet: )?(?P<path>[^\s:]+\.go):(?P<line>\d+):\d+: (?P<message>.+)")
@@ -29,7 +29,7 @@ def compiler_output(lines: Lines) -> set[int]:
     return found
 
 
-def read_build(lines: Lines) -> Iterator[Reading]:
+def read_build(lines: Lines) -> Iterator[ToolRun]:
     # A package is compiled with and without its tests, so one error can be printed twice.
     sightings: dict[str, Sighting] = {}
     claimed: set[int] = set()
@@ -51,10 +51,10 @@ def read_build(lines: Lines) -> Iterator[Reading]:
             sightings.setdefault(line.text, finding(*kind, block, place(match), words))
     # Even a finding of vet's keeps go test from running the package, but go test says that itself.
     unbuilt = any(sighting.rule == "go-build" for sighting in sightings.values())
-    yield Reading(sightings=list(sightings.values()), claimed=claimed, cut_short=unbuilt)
+    yield ToolRun(sightings=list(sightings.values()), claimed=claimed, cut_short=unbuilt)
 
 
-def read_format(lines: Lines) -> Iterator[Reading]:
+def read_format(lines: Lines) -> Iterator[ToolRun]:
     diffs = [
         unformatted("gofmt", "gofmt", following(lines, index, lambda text: text[:1] in " +-@\\"), place(match))
         for index, line in enumerate(lines)
@@ -71,4 +71,4 @@ def read_format(lines: Lines) -> Iterator[Reading]:
             unformatted("gofmt", "gofmt", [line], place(name)) for line, name in names if place(name) not in shown
         ]
     echoed = {line.line for line in rest if "gofmt" in line.text and diffs}
-    yield Reading(sightings=diffs, claimed=claimed | echoed)
+    yield ToolRun(sightings=diffs, claimed=claimed | echoed)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, blocks, find, following, numbers, runs, until
-from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, one_per_test, tally, whole_run
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests, one_per_test, tally, whole_run
 from ci_resolver.diagnosis.traces import javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame
 
@@ -20,7 +20,7 @@ _COVERAGE = re.compile(r"Jest: .*(?:coverage threshold|[Uu]ncovered count)")
 _DID_NOT_LOAD = "Test suite failed to run"
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     for run in runs(lines, _OPENING, _CLOSING):
         if find(run, _FILE) is not None:
             yield _read_run(run)
@@ -29,10 +29,10 @@ def read(lines: Lines) -> Iterator[Reading]:
             block = following(
                 lines, index, re.compile(r" |Run with |In |Pattern:|No files found|Make sure|Jest ").match
             )
-            yield Reading(sightings=[no_tests("jest", line, block)], claimed=numbers(block), no_test_ran=True)
+            yield ToolRun(sightings=[no_tests("jest", line, block)], claimed=numbers(block), no_test_ran=True)
 
 
-def _read_run(run: Lines) -> Reading:
+def _read_run(run: Lines) -> ToolRun:
     sightings: list[Sighting] = []
     failed_files = 0
     for heading, section in blocks(until(run, _REPEAT), _FILE):
@@ -52,7 +52,7 @@ def _read_run(run: Lines) -> Reading:
     listed = sum(sighting.test is not None for sighting in sightings)
     unloaded = len(sightings) - listed
     sightings += [whole_run("jest", "coverage-floor", line, [line]) for line in run if _COVERAGE.match(line.text)]
-    return Reading(
+    return ToolRun(
         sightings=sightings,
         claimed=numbers(run),
         counts=Counts(counted["total"], failed, counted["skipped"] + counted["todo"]) if tests else None,

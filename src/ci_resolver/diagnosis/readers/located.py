@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_resolver.diagnosis.lines import Lines, following
 from ci_resolver.diagnosis.readers.findings import finding, place
-from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
 _LOCATED = re.compile(r"(?P<path>[^\s:]+\.[A-Za-z]\w*):(?P<line>\d+)(?::\d+:?|:) (?P<message>\S.*)")
@@ -13,7 +13,7 @@ _NOT_AN_ERROR = re.compile(r"(?i)(?:note|info|help|\w*warning)\b|in \S+$")
 _LINT_CODE = re.compile(r"([A-Z]{1,4}\d{3,4})\b")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     sightings = []
     for index, line in enumerate(lines):
         match = _LOCATED.match(line.text)
@@ -28,4 +28,4 @@ def read(lines: Lines) -> Iterator[Reading]:
             finding(failure_class, "located-error", None, block, place(match), [message], code and code[1])
         )
     if sightings:
-        yield Reading(sightings=sightings, claimed=claimed_by(sightings))
+        yield ToolRun(sightings=sightings, claimed=claimed_by(sightings))

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, following
 from ci_resolver.diagnosis.readers.findings import finding
-from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
 
 _UV = r"(?:error: )?The lockfile at `uv\.lock` needs to be updated"
@@ -29,7 +29,7 @@ _COMPLAINTS = (
 _ASIDE = re.compile(r"index [0-9a-f]+\.\.|@@ | (?! +cause)")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     for rule, complaint, continuation, command in _COMPLAINTS:
         opens, goes_on = re.compile(complaint).match, re.compile(continuation).match
         sightings, end = [], 0
@@ -42,4 +42,4 @@ def read(lines: Lines) -> Iterator[Reading]:
                 seen = finding(FailureClass.LINT, rule, None, block, None, words or [line.text])
                 sightings.append(replace(seen, advice=f"Run `{command}` and commit the result."))
         if sightings:
-            yield Reading(sightings=sightings, claimed=claimed_by(sightings), cut_short=True)
+            yield ToolRun(sightings=sightings, claimed=claimed_by(sightings), cut_short=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ci_resolver.diagnosis.lines import Lines, blocks, find, following, numbers
-from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, tally
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests, tally
 from ci_resolver.diagnosis.traces import javascript_trace
 from ci_resolver.domain.diagnosis import Counts, LogLine
 
@@ -18,7 +18,7 @@ _STACK_LINE = re.compile(r" +at \S")
 _BAIL = re.compile(r"[>$+] .*\bmocha\b.* (?:--bail|-b)\b")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     bails = find(lines, _BAIL) is not None
     taken = 0
     for index, line in enumerate(lines):
@@ -30,7 +30,7 @@ def read(lines: Lines) -> Iterator[Reading]:
             counted = tally(" ".join(each.text for each in totals))
             sightings, taken = _failures(lines, index + len(totals), counted["failing"])
             in_hook = any('" hook' in (sighting.test or "") for sighting in sightings)
-            yield Reading(
+            yield ToolRun(
                 sightings=sightings,
                 claimed=numbers(lines[start:taken]),
                 counts=Counts(sum(counted.values()), counted["failing"], counted["pending"]),
@@ -43,9 +43,9 @@ def read(lines: Lines) -> Iterator[Reading]:
             block = _through_stack(lines[index : index + 200])
             trace = javascript_trace([LogLine(line.line, said[1]), *block[1:]])
             sighting = trace.sighting("mocha", "mocha-load", block, unloaded=next((f.path for f in trace.frames), None))
-            yield Reading(sightings=[sighting], claimed=numbers(block), no_test_ran=True, cut_short=True)
+            yield ToolRun(sightings=[sighting], claimed=numbers(block), no_test_ran=True, cut_short=True)
         elif _NONE_FOUND.match(line.text):
-            yield Reading(sightings=[no_tests("mocha", line, [line])], claimed={line.line}, no_test_ran=True)
+            yield ToolRun(sightings=[no_tests("mocha", line, [line])], claimed={line.line}, no_test_ran=True)
 
 
 def _start_of_run(lines: Lines, earliest: int, totals: int) -> int:

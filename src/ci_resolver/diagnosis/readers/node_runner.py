@@ -8,7 +8,7 @@ from ci_resolver.diagnosis.expectations import from_message
 from ci_resolver.diagnosis.lines import Lines, blocks, following, indent, numbers, runs
 from ci_resolver.diagnosis.readers import triggers
 from ci_resolver.diagnosis.readers.crashes import node_crash
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.diagnosis.traces import Trace, javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
 
@@ -28,7 +28,7 @@ _SPEC_RESULT = re.compile(
 _SPEC_FAILURE = re.compile(r"✖ (?!failing tests:)")
 
 
-def read_tap(lines: Lines) -> Iterator[Reading]:
+def read_tap(lines: Lines) -> Iterator[ToolRun]:
     for run in runs(lines, re.compile(triggers.NODE_RUNNER_TAP), _TOTALS_END):
         sightings: list[Sighting] = []
         parents: dict[int, str] = {}
@@ -92,7 +92,7 @@ def _tap_trace(block: Lines, fields: dict[str, Lines]) -> Trace:
     return Trace(error, [words.strip() for words in message], frames, values, expected)
 
 
-def read_spec(lines: Lines) -> Iterator[Reading]:
+def read_spec(lines: Lines) -> Iterator[ToolRun]:
     start = 0
     for index, line in enumerate(lines):
         if line.text.startswith("ℹ duration_ms ") and index >= start:
@@ -101,7 +101,7 @@ def read_spec(lines: Lines) -> Iterator[Reading]:
             start = index + len(summary)
 
 
-def _read_spec_run(before: Lines, summary: Lines) -> Reading:
+def _read_spec_run(before: Lines, summary: Lines) -> ToolRun:
     """The tree says where each test belongs; the list after the totals says how it failed."""
     parents: dict[int, str] = {}
     failed: dict[str, list[tuple[list[str], Lines]]] = {}
@@ -155,13 +155,13 @@ def _sighting(names: list[str], place: re.Match[str] | None, trace: Trace, block
     return replace(sighting, location=sighting.where() or declared)
 
 
-def _reading(run: Lines, sightings: list[Sighting], plausible_failures: range) -> Reading:
+def _reading(run: Lines, sightings: list[Sighting], plausible_failures: range) -> ToolRun:
     tally = {match[1]: int(match[2]) for line in run if (match := _TOTAL.match(line.text))}
     if "tests" not in tally:
-        return Reading(sightings=sightings, claimed=numbers(run), totals_agree=False, cut_short=True)
+        return ToolRun(sightings=sightings, claimed=numbers(run), totals_agree=False, cut_short=True)
     failed = tally.get("fail", 0) + tally.get("cancelled", 0)
     unloaded = sum(sighting.unloaded is not None for sighting in sightings)
-    return Reading(
+    return ToolRun(
         sightings=sightings,
         claimed=numbers(run),
         counts=Counts(tally["tests"], failed, tally.get("skipped", 0) + tally.get("todo", 0)),

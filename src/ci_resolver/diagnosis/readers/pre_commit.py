@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place
-from ci_resolver.diagnosis.reading import Reading, Sighting
+from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.domain.diagnosis import FailureClass
 
 _HEADING = re.compile(r".*\.{3}(?:\(no files to check\))?(?P<verdict>Passed|Failed|Skipped)$")
@@ -18,7 +18,7 @@ _CLOSING = re.compile(r"pre-commit hook\(s\) made changes|All changes made by ho
 _DIFF = re.compile(r"[ +@\\-]|diff --git |index |$|If you are seeing this|To run `pre-commit`|All changes made by")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     sightings: list[Sighting] = []
     claimed: set[int] = set()
     for index, line in enumerate(lines):
@@ -34,7 +34,7 @@ def read(lines: Lines) -> Iterator[Reading]:
                 claimed |= {each.line for each in block if any(pattern.match(each.text) for pattern in known)}
     if sightings:
         claimed |= {line.line for line in lines if line.text.startswith("[INFO] ")}
-        yield Reading(sightings=sightings, claimed=claimed)
+        yield ToolRun(sightings=sightings, claimed=claimed)
 
 
 def _changes(block: Lines) -> list[Sighting]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ci_resolver.diagnosis.expectations import from_python
 from ci_resolver.diagnosis.lines import Lines, blocks, find, following, numbers, until
 from ci_resolver.diagnosis.readers.pytest_blocks import pytest_trace
-from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, one_per_test, whole_run
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests, one_per_test, whole_run
 from ci_resolver.diagnosis.traces import POINTERS, Trace, project_frames
 from ci_resolver.domain.diagnosis import Counts, Frame
 
@@ -50,7 +50,7 @@ class _Failure:
     at_collection: bool
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     for run, printed in _runs(lines):
         yield _read_run(run, printed)
     for index, line in enumerate(lines):
@@ -58,7 +58,7 @@ def read(lines: Lines) -> Iterator[Reading]:
             block = following(lines, index, re.compile(r"E |\s|\S+:\d+: in |<frozen").match)
             sighting = pytest_trace(block).sighting("pytest", "pytest-collection", block, unloaded=conftest[1])
             if not any(_TITLE.match(earlier.text) for earlier in lines[:index]):
-                yield Reading(sightings=[sighting], claimed=numbers(block), no_test_ran=True, cut_short=True)
+                yield ToolRun(sightings=[sighting], claimed=numbers(block), no_test_ran=True, cut_short=True)
             return
 
 
@@ -87,7 +87,7 @@ def _runs(lines: Lines) -> Iterator[tuple[Lines, set[int]]]:
         start = find(lines, _OPENING, stop)
 
 
-def _read_run(run: Lines, printed: set[int]) -> Reading:
+def _read_run(run: Lines, printed: set[int]) -> ToolRun:
     own = [line for line in run if line.line not in printed]
     failures = _failures(own)
     sightings = one_per_test(_sightings(failures))
@@ -107,7 +107,7 @@ def _read_run(run: Lines, printed: set[int]) -> Reading:
     found_nothing = bool(totals) and not (failed or passed or skipped)
     if found_nothing and not crash:
         sightings.append(no_tests("pytest", run[-1], run))
-    return Reading(
+    return ToolRun(
         sightings=sightings,
         claimed=numbers(run),
         counts=Counts(failed + passed + skipped, failed, skipped) if totals else None,

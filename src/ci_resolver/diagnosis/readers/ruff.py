@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ci_resolver.diagnosis.lines import Lines, following
 from ci_resolver.diagnosis.readers.findings import ARROW, LISTING, finding, place, stated_total, unformatted
-from ci_resolver.diagnosis.reading import Reading, Sighting, claimed_by
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass, Frame
 
 _CHECK_TOTALS = re.compile(
@@ -26,7 +26,7 @@ _DIFF = re.compile(r"--- (?P<path>[^\t]+\.(?:pyi?|ipynb|md))(?::cell \d+)?$")
 _ASIDE = re.compile(r"\[\*\] \d+ fixable|No fixes available")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     checked, check_totals = stated_total(lines, _CHECK_TOTALS)
     misformatted, format_totals = stated_total(lines, _FORMAT_TOTALS)
     sightings = [found for index in range(len(lines)) if (found := _sighting(lines, index, bool(format_totals)))]
@@ -36,7 +36,7 @@ def read(lines: Lines) -> Iterator[Reading]:
     # Only `ruff check` counts syntax errors.
     agree = files == (misformatted or 0) and (checked or 0) in (findings, findings + unparsed)
     asides = [line for line in lines if _ASIDE.match(line.text)]
-    yield Reading(
+    yield ToolRun(
         sightings=sightings,
         claimed=claimed_by(sightings, check_totals, format_totals, asides),
         totals_agree=agree if check_totals or format_totals else False,

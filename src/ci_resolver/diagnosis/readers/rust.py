@@ -8,7 +8,7 @@ from ci_resolver.diagnosis.expectations import should_hold
 from ci_resolver.diagnosis.lines import Lines, blocks, find, following, joined, numbers, runs, until
 from ci_resolver.diagnosis.readers import triggers
 from ci_resolver.diagnosis.readers.findings import ARROW, LISTING, finding, place
-from ci_resolver.diagnosis.reading import Reading, Sighting, tally
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, tally
 from ci_resolver.diagnosis.traces import Trace, project_frames
 from ci_resolver.domain.diagnosis import Counts, FailureClass, Frame
 
@@ -28,7 +28,7 @@ _ASIDE = re.compile(r"For more information about |Some errors have detailed|warn
 _LINT = re.compile(r"`(?:-D |#\[deny\()([\w:-]+)|index\.html#(\w+)")
 
 
-def read_tests(lines: Lines) -> Iterator[Reading]:
+def read_tests(lines: Lines) -> Iterator[ToolRun]:
     epilogue = [(line, match) for line in lines if (match := _EPILOGUE.match(line.text))]
     # Without --no-fail-fast, cargo runs no target after the first that fails.
     went_on = any(match["went_on"] for _, match in epilogue)
@@ -41,7 +41,7 @@ def read_tests(lines: Lines) -> Iterator[Reading]:
         finished = _RESULT.match(run[-1].text) is not None
         counted = tally(run[-1].text)
         failed, skipped = counted["failed"], counted["ignored"]
-        yield Reading(
+        yield ToolRun(
             sightings=sightings,
             claimed=numbers(run) | {line.line for line, _ in epilogue},
             counts=Counts(counted["passed"] + failed + skipped, failed, skipped) if finished else None,
@@ -66,7 +66,7 @@ def _failure(test: str, block: Lines) -> Sighting:
     return trace.sighting("cargo test", "cargo-test-failure", block, test=test)
 
 
-def read_build(lines: Lines) -> Iterator[Reading]:
+def read_build(lines: Lines) -> Iterator[ToolRun]:
     sightings: list[Sighting] = []
     claimed: set[int] = set()
     stated: list[int] = []
@@ -83,7 +83,7 @@ def read_build(lines: Lines) -> Iterator[Reading]:
             claimed.add(line.line)
         elif _ASIDE.match(line.text):
             claimed.add(line.line)
-    yield Reading(
+    yield ToolRun(
         sightings=sightings,
         claimed=claimed,
         # A crate and its tests each count the errors that they share.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, find, following, numbers, until
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total
-from ci_resolver.diagnosis.reading import Reading, claimed_by
+from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass, LogLine
 
 _MYPY_TOTALS = re.compile(r"(?:Found (\d+) errors? in \d+ files? \(.*\)|Success: no issues found in .*)$")
@@ -22,7 +22,7 @@ _TSC_TOTALS = re.compile(r"Found (\d+) errors?(?: in (?!\d+ files? \().*|\.)$")
 _TSC_TABLE = re.compile(r"Errors +Files$| +\d+  \S+:\d+$")
 
 
-def read_mypy(lines: Lines) -> Iterator[Reading]:
+def read_mypy(lines: Lines) -> Iterator[ToolRun]:
     stated, totals = stated_total(lines, _MYPY_TOTALS)
     sightings = []
     notes: list[LogLine] = []
@@ -37,7 +37,7 @@ def read_mypy(lines: Lines) -> Iterator[Reading]:
         code = next((found[1] for text in words if (found := _MYPY_CODE.search(f"  {text}"))), None)
         message = " ".join(" ".join(words).split())
         sightings.append(finding(FailureClass.BUILD, "mypy", "mypy", block, place(match), [message], code))
-    yield Reading(
+    yield ToolRun(
         sightings=sightings,
         claimed=claimed_by(sightings, totals, notes),
         totals_agree=None if stated is None else stated == len(sightings),
@@ -52,7 +52,7 @@ def _wrapped(lines: Lines, head: int) -> Lines:
     return nearby[: (find(nearby, _MYPY_POINTER) or 0) + 1]
 
 
-def read_tsc(lines: Lines) -> Iterator[Reading]:
+def read_tsc(lines: Lines) -> Iterator[ToolRun]:
     sightings = []
     is_pretty = False
     for index, line in enumerate(lines):
@@ -66,7 +66,7 @@ def read_tsc(lines: Lines) -> Iterator[Reading]:
                 sighting = replace(sighting, block=following(lines, index, re.compile(r"$| |\d+(?: |$)").match))
             sightings.append(sighting)
     stated, totals = stated_total(lines if is_pretty else (), _TSC_TOTALS)
-    yield Reading(
+    yield ToolRun(
         sightings=sightings,
         claimed=claimed_by(sightings, totals) | numbers([x for x in lines if totals and _TSC_TABLE.match(x.text)]),
         totals_agree=None if stated is None else stated == len(sightings),

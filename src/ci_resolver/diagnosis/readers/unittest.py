@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, blocks, find, numbers, runs, until
-from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests
 from ci_resolver.diagnosis.traces import python_trace
 from ci_resolver.domain.diagnosis import Counts
 
@@ -18,22 +18,22 @@ _TRACE_END = re.compile(rf"{_RULER.pattern}|Std(?:out|err):$")
 _LOADER = "unittest.loader._FailedTest"
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     for run in runs(lines, _OPENING, _VERDICT):
         if find(run, _RAN) is not None or find(run, _HEADING) is not None:
             yield _read_run(run)
 
 
-def _read_run(run: Lines) -> Reading:
+def _read_run(run: Lines) -> ToolRun:
     failures = [_sighting(heading, until(block, _RAN)) for heading, block in blocks(run, _HEADING)]
     ran = next((int(match[1]) for line in reversed(run) if (match := _RAN.match(line.text))), None)
     if ran is None or not _VERDICT.match(run[-1].text):
-        return Reading(sightings=failures, claimed=numbers(run), totals_agree=False, cut_short=True)
+        return ToolRun(sightings=failures, claimed=numbers(run), totals_agree=False, cut_short=True)
     tally = {word.strip(): int(count) for word, count in re.findall(r"([a-z ]+)=(\d+)", run[-1].text)}
     failed = sum(tally.get(word, 0) for word in ("failures", "errors", "unexpected successes"))
     skipped = tally.get("skipped", 0) + tally.get("expected failures", 0)
     unloaded = sum(_LOADER in failure.block[0].text for failure in failures)
-    return Reading(
+    return ToolRun(
         sightings=failures if ran or failures else [no_tests("unittest", run[-1], run)],
         claimed=numbers(run),
         # Each subtest counts as a failure, and not as a test.

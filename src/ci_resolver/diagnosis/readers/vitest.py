@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis.lines import Lines, blocks, numbers, runs, until
 from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.reading import Reading, Sighting, no_tests, one_per_test, tally
+from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests, one_per_test, tally
 from ci_resolver.diagnosis.traces import javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame
 
@@ -20,15 +20,15 @@ _SECTION = re.compile(r"⎯+ (?:Failed (\w+) \d+|Unhandled Errors|(?=Startup Err
 _TOTALS = re.compile(r" +(Tests|Test Files|Errors) +(\S.*)")
 
 
-def read(lines: Lines) -> Iterator[Reading]:
+def read(lines: Lines) -> Iterator[ToolRun]:
     for run in runs(lines, _OPENING, _CLOSING):
         if run[-1].text.startswith("No test files found"):
-            yield Reading(sightings=[no_tests("vitest", run[-1], run)], claimed=numbers(run), no_test_ran=True)
+            yield ToolRun(sightings=[no_tests("vitest", run[-1], run)], claimed=numbers(run), no_test_ran=True)
         else:
             yield _read_run(run)
 
 
-def _read_run(run: Lines) -> Reading:
+def _read_run(run: Lines) -> ToolRun:
     found: dict[str | None, list[Sighting]] = {"Tests": [], "Suites": [], None: []}
     for section, lines in blocks(run, _SECTION):
         found.setdefault(section[1], []).extend(_sightings(lines))
@@ -45,7 +45,7 @@ def _read_run(run: Lines) -> Reading:
     ran_all = all(
         not size or int(size[1]) == sum(each.values()) for size, each in ((stated, counted), (stated_files, files))
     )
-    return Reading(
+    return ToolRun(
         sightings=[*suites, *tests, *unhandled],
         claimed=numbers(run),
         counts=Counts(sum(counted.values()), counted["failed"], counted["skipped"] + counted["todo"])

@@ -41,6 +41,8 @@ def read(text: str) -> Report:
                 ended[test_id] = event
             case "done":
                 done = event
+            case _:
+                pass
     cases = []
     for test_id, case in started.items():
         ending, error = ended.get(test_id), errors[test_id]

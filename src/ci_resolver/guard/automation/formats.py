@@ -42,7 +42,7 @@ def pairs(path: str, source: str) -> Pairs:
         return _xml(source)
     if path.endswith((*_CODE, ".simplecov")) or source.lstrip().startswith(("{", "/")):
         return _code(source)
-    from ci_resolver.ci_files.document import load  # YAML is slow to import
+    from ci_resolver.project.ci.document import load  # YAML is slow to import
 
     return _flattened(load(_OneFile((path,), source), path), ())
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text_mapping, texts
-from ci_resolver.ci_files.expressions import UNKNOWN, Partial, holds, interpolate, value_of
-from ci_resolver.ci_files.matrix import github_legs
 from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
 from ci_resolver.guard.automation.purposes import check_by_name, check_in_action
 from ci_resolver.guard.automation.scripts import checks_in
+from ci_resolver.project.ci.document import line_of, mapping, sequence, text, text_mapping, texts
+from ci_resolver.project.ci.expressions import UNKNOWN, Partial, holds, interpolate, value_of
+from ci_resolver.project.ci.matrix import github_legs
 
 _GATE = re.compile(r"alls-green|needs\.[\w*-]+\.result|toJSON\(needs\)", re.IGNORECASE)
 _OPT_IN = re.compile(r"(?<!!)contains\(github\.event\.(?:pull_request\.labels|head_commit)|\bvars\.|change\w*\.outputs")

@@ -3,15 +3,15 @@
 import re
 from dataclasses import replace
 
-from ci_resolver import ci_files
-from ci_resolver.ci_files import gitlab
-from ci_resolver.ci_files.document import load, mapping, text, texts
-from ci_resolver.ci_files.expressions import Partial, holds
 from ci_resolver.domain.files import Files
 from ci_resolver.guard.automation import places
 from ci_resolver.guard.automation.model import Check, Handling, Job
 from ci_resolver.guard.automation.purposes import check_by_name
 from ci_resolver.guard.automation.scripts import checks_in
+from ci_resolver.project import ci as ci_files
+from ci_resolver.project.ci import gitlab
+from ci_resolver.project.ci.document import load, mapping, text, texts
+from ci_resolver.project.ci.expressions import Partial, holds
 
 _CHANGES = tuple(Partial(CI_PIPELINE_SOURCE=source, CI_COMMIT_TAG=None) for source in ("merge_request_event", "push"))
 _OCCASIONAL = frozenset({"tags", "schedules", "web", "triggers", "api"})

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from ci_resolver.ci_files.document import load
 from ci_resolver.domain.files import Files
 from ci_resolver.guard.automation import github, gitlab, other_ci, places, task_files
 from ci_resolver.guard.automation.model import Check, Job
+from ci_resolver.project.ci.document import load
 
 UNREADABLE = (ValueError, SyntaxError, RecursionError)
 

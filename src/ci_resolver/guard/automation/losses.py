@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from ci_resolver.ci_files import gitlab
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding
@@ -12,6 +11,7 @@ from ci_resolver.guard.automation.jobs import UNREADABLE, Jobs
 from ci_resolver.guard.automation.model import UNSURE, Job, Leg
 from ci_resolver.guard.automation.purposes import purpose_in_name
 from ci_resolver.guard.automation.succession import Placed, Succession, is_ci
+from ci_resolver.project.ci import gitlab
 
 _HANDLING = (
     ("disabled", Kind.CHECK_REMOVED, "no longer runs"),

@@ -6,10 +6,10 @@ from dataclasses import replace
 from itertools import islice, product
 from typing import Any
 
-from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text_mapping, texts
 from ci_resolver.guard.automation import flags
 from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
 from ci_resolver.guard.automation.scripts import checks_in
+from ci_resolver.project.ci.document import line_of, mapping, sequence, text, text_mapping, texts
 
 _COMMANDS = frozenset(
     """script before_script after_success after_script after_failure test_script build_script before_test after_test

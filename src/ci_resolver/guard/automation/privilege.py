@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from ci_resolver.ci_files.document import CiFileError, line_of, load, mapping, text, texts
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind
+from ci_resolver.project.ci.document import CiFileError, line_of, load, mapping, text, texts
 
 _SECRET = re.compile(r"""\bsecrets(?:\.(?!GITHUB_TOKEN\b)(\w+)|\[['"](\w+))|toJSON\(secrets\)""", re.IGNORECASE)
 _EXPRESSION = re.compile(r"\$\{\{.{0,2000}?\}\}", re.DOTALL)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ci_resolver.discovery import programs
-from ci_resolver.discovery.launchers import ASSIGNMENT, PYTHON, find_command, program_name
-from ci_resolver.discovery.reading import Role
 from ci_resolver.guard.automation.model import UNSURE, Check
+from ci_resolver.project import programs
+from ci_resolver.project.discovery.command_tree import Role
+from ci_resolver.project.launchers import ASSIGNMENT, PYTHON, find_command, program_name
 
 _PURPOSES = {Role.TEST: "test", Role.TYPE: "type", Role.LINT: "lint", Role.BUILD: "build"}
 _TOOL_PURPOSES = {

@@ -4,9 +4,9 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-from ci_resolver.discovery import shell
 from ci_resolver.guard.automation.model import Check, Handling
 from ci_resolver.guard.automation.purposes import check_in
+from ci_resolver.project import shell
 
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
 _RAISES_AGAIN = re.compile(r"\$\{?\?|PIPESTATUS|LASTEXITCODE|\b(?:exit|return)\b(?! +0)|\bfalse\b|\w=\w|\b(?:die|fail)")

@@ -7,12 +7,12 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
-from ci_resolver.ci_files.document import line_of, mapping, sequence, text, text_mapping, texts
-from ci_resolver.discovery import programs
-from ci_resolver.discovery.reading import Role
 from ci_resolver.guard.automation.model import Check, Handling, Job
 from ci_resolver.guard.automation.purposes import purpose_in_name, purpose_of_tool
 from ci_resolver.guard.automation.scripts import checks_in
+from ci_resolver.project import programs
+from ci_resolver.project.ci.document import line_of, mapping, sequence, text, text_mapping, texts
+from ci_resolver.project.discovery.command_tree import Role
 
 _TARGET = re.compile(r"^([\w%/. -]+):(?!:?=)([^\n#]*).*((?:\n(?:[\t #].*|if.*|else.*|endif.*|))*)", re.MULTILINE)
 _MAKE_VARIABLE = re.compile(r"^(?:export )?(\w+)\s*[:?+]?=[ \t]*(.*)", re.MULTILINE)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind
-from ci_resolver.domain.paths import is_test
 from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.tests.claims import claim_of
 from ci_resolver.guard.tests.context import Context, Search, holds_tests
@@ -25,6 +24,7 @@ from ci_resolver.guard.tests.running import (
 )
 from ci_resolver.guard.tests.switches import flipped_switches, silenced_by_others
 from ci_resolver.guard.tests.tokens import overlap
+from ci_resolver.project.paths import is_test
 
 _STOPS_IT = (
     FindingKind.TEST_SKIPPED,

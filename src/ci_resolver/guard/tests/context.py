@@ -6,11 +6,11 @@ from functools import cached_property
 
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit
-from ci_resolver.domain.paths import is_test, module_name
 from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.tests.extraction import read_test_file
 from ci_resolver.guard.tests.model import Assertion, Mark, TestFile, Unit
 from ci_resolver.guard.tests.tokens import is_string, tokenize, words_in
+from ci_resolver.project.paths import is_test, module_name
 
 # The files of the head that hold a line which this extended regular expression matches.
 Search = Callable[[str], Sequence[str]]

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from ci_resolver.domain.agents import Role
 from ci_resolver.domain.policy import Owner, Remedy
-from ci_resolver.policy.table import Level as RowLevel
+from ci_resolver.policy.fixes.table import Level as RowLevel
 from ci_resolver.render.shapes import Document, MaybeClassified
 from ci_resolver.render.shapes.resolution import Choice
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
+from ci_resolver.commands.incident_lists import with_attempts, with_standing
 from ci_resolver.ledger.answers import unanswered
 from ci_resolver.ledger.flakes import flakes_of
 from ci_resolver.ledger.incidents import incidents_of
-from ci_resolver.operations.troubles import with_attempts, with_standing
 from ci_resolver.render import documents
 from ci_resolver.render.incidents import FlakeShape, IncidentsDocument, flakes_document, incidents_document
 from ci_resolver.render.resolution_document import resolution_document

@@ -5,7 +5,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 
 from ci_resolver.domain.digests import digest
-from ci_resolver.render.sweep_page import FRAGMENT_STYLE
+from ci_resolver.sweep.page import FRAGMENT_STYLE
 
 _FOLDER = Path(__file__).with_name("static")
 _STYLE = (_FOLDER / "style.css").read_text(encoding="utf-8") + FRAGMENT_STYLE

@@ -50,7 +50,8 @@ def _told(error: Exception) -> tuple[int, str, str]:
             return 400, "usage", "; ".join(problems)
         case HTTPException():
             return error.status_code, HTTPStatus(error.status_code).phrase.lower().replace(" ", "-"), error.detail
-    return 500, "bug", "this is a bug in ci-resolver; the service's log has the traceback"
+        case _:
+            return 500, "bug", "this is a bug in ci-resolver; the service's log has the traceback"
 
 
 def _field(place: tuple[str | int, ...]) -> str:

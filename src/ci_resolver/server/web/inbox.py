@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
+from ci_resolver.commands.attention import Who, answer
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.resolution import Resolution
 from ci_resolver.domain.tokens import Token
@@ -18,7 +19,6 @@ from ci_resolver.ledger.answers import (
     unanswered,
 )
 from ci_resolver.ledger.browsing import repositories_seen
-from ci_resolver.operations.answering import Who, answer
 from ci_resolver.redaction import printable
 from ci_resolver.server.site import Site
 from ci_resolver.server.web.access import FormApprover, TheSite

@@ -5,19 +5,19 @@ from datetime import UTC, datetime, timedelta
 from fastapi import APIRouter, Request, Response
 from markupsafe import Markup
 
+from ci_resolver.commands.incident_lists import with_attempts, with_standing
 from ci_resolver.ledger.browsing import repositories_seen, workload
 from ci_resolver.ledger.flakes import flakes_of
 from ci_resolver.ledger.incidents import find_incident, incidents_of
 from ci_resolver.ledger.spend import Cost, spend_by
 from ci_resolver.ledger.sweeping import latest_sweeps
 from ci_resolver.ledger.tasks import unsettled
-from ci_resolver.operations.troubles import with_attempts, with_standing
-from ci_resolver.policy.flake_rates import Rate
+from ci_resolver.policy.owner.flake_rates import Rate
 from ci_resolver.redaction import printable
-from ci_resolver.render.sweep_page import as_fragment
 from ci_resolver.server.web.access import TheSite
 from ci_resolver.server.web.listing import Name, Paged
 from ci_resolver.server.web.views import page
+from ci_resolver.sweep.page import as_fragment
 
 _SPEND_DAYS = 30
 _RESOLUTIONS_SHOWN = 30

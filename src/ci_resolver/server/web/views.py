@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ci_resolver.ledger.codec import column
-from ci_resolver.policy.approvals import WAIVER_DAYS
+from ci_resolver.policy.gate.approvals import WAIVER_DAYS
 from ci_resolver.redaction import printable
 from ci_resolver.render.screen import plural, shortened
 from ci_resolver.render.terminal_resolution import told

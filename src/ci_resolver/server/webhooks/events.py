@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ci_resolver.domain.hosting import HostKind
+from ci_resolver.domain.forge import ForgeKind
 from ci_resolver.domain.tasks import Hint, TaskKind
 
 _MOVES = ("opened", "reopened", "synchronize", "synchronized", "edited", "closed")
@@ -13,14 +13,14 @@ _GITLAB_ENDS = ("success", "failed", "canceled", "skipped", "manual")
 _MOST_PULLS = 20
 
 
-def project_of(kind: HostKind, payload: object) -> str:
+def project_of(kind: ForgeKind, payload: object) -> str:
     return _text(
-        payload, *(("project", "path_with_namespace") if kind is HostKind.GITLAB else ("repository", "full_name"))
+        payload, *(("project", "path_with_namespace") if kind is ForgeKind.GITLAB else ("repository", "full_name"))
     )
 
 
-def hints_in(kind: HostKind, event: str, payload: object, our_status: str) -> list[Hint]:
-    found = _gitlab(event, payload) if kind is HostKind.GITLAB else _github(event, payload, our_status)
+def hints_in(kind: ForgeKind, event: str, payload: object, our_status: str) -> list[Hint]:
+    found = _gitlab(event, payload) if kind is ForgeKind.GITLAB else _github(event, payload, our_status)
     return list(dict.fromkeys(found))
 
 

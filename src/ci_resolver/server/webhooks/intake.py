@@ -15,10 +15,10 @@ from sqlalchemy import Engine
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
-from ci_resolver.domain.hosting import HostKind
+from ci_resolver.domain.forge import ForgeKind
 from ci_resolver.domain.tasks import Delivery
 from ci_resolver.ledger.tasks import receive
-from ci_resolver.operations.turns import Mandate
+from ci_resolver.server.turns import ServiceScope
 from ci_resolver.server.webhooks.events import hints_in, project_of
 from ci_resolver.server.webhooks.signatures import is_genuine
 
@@ -32,14 +32,14 @@ log = logging.getLogger(__name__)
 @dataclass
 class Intake:
     engine: Engine
-    mandate: Mandate
+    scope: ServiceScope
     secret: str
     wake: Callable[[], None]
     _unstored: list[Delivery] = field(default_factory=list)
     _storing: asyncio.Task[set[str]] | None = None  # will take all of `_unstored`
     _one_at_a_time: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def take(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> str:
+    async def take(self, kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> str:
         """What became of it. One that we have no use for is no error: a forge would switch the hook off."""
         read = partial(self._read, kind, headers, body)
         delivery = read() if len(body) < _READ_AT_ONCE else await asyncio.to_thread(read)
@@ -63,16 +63,16 @@ class Intake:
             log.info("Deliveries stored", extra={"fields": {"repository": repository, "event": event, "count": count}})
         return new
 
-    def _read(self, kind: HostKind, headers: Mapping[str, str], body: bytes) -> Delivery | str:
+    def _read(self, kind: ForgeKind, headers: Mapping[str, str], body: bytes) -> Delivery | str:
         if not is_genuine(kind, self.secret, headers, body, time.time()):
             why = "its signature is missing or wrong" if self.secret else "CI_RESOLVER_WEBHOOK_SECRET is not set"
             raise InputError("bad-signature", f"the delivery was refused: {why}")
         payload, event = _payload(body), headers.get(f"x-{kind}-event", "")
         project = project_of(kind, payload).lower()
-        listed = (each for each in self.mandate.repositories if (each.kind, each.project.lower()) == (kind, project))
+        listed = (each for each in self.scope.repositories if (each.kind, each.project.lower()) == (kind, project))
         if (address := next(listed, None)) is None:
             return "not-listed"
-        if not (hints := hints_in(kind, event, payload, self.mandate.settings.forge.status)):
+        if not (hints := hints_in(kind, event, payload, self.scope.settings.forge.status)):
             return "ignored"
         # Headers are not signed, so an id alone must not be able to hide another delivery.
         name = digest([headers.get(each) for each in _ID_HEADERS], event, hashlib.sha256(body).hexdigest(), length=32)

@@ -5,19 +5,19 @@ import binascii
 import hmac
 from collections.abc import Mapping
 
-from ci_resolver.domain.hosting import HostKind
+from ci_resolver.domain.forge import ForgeKind
 
 _CLOCKS_AGREE_WITHIN = 300
 
 
-def is_genuine(kind: HostKind, secret: str, headers: Mapping[str, str], body: bytes, now: float) -> bool:
+def is_genuine(kind: ForgeKind, secret: str, headers: Mapping[str, str], body: bytes, now: float) -> bool:
     """`headers` has its names in lower case."""
     if not secret:
         return False
-    if kind is HostKind.GITLAB:
+    if kind is ForgeKind.GITLAB:
         return _same(headers.get("x-gitlab-token", ""), secret) or _is_standard_webhook(secret, headers, body, now)
     expected = hmac.digest(secret.encode(), body, "sha256").hex()
-    if kind is HostKind.GITEA and "x-gitea-signature" in headers:
+    if kind is ForgeKind.GITEA and "x-gitea-signature" in headers:
         return _same(headers["x-gitea-signature"], expected)
     return _same(headers.get("x-hub-signature-256", ""), f"sha256={expected}")
 

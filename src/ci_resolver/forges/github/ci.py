@@ -1,0 +1,172 @@
+"""Reading a repository's CI, in few requests."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import islice
+
+from ci_resolver.domain.forge import Address, CiJob, JobState, PullRequest
+from ci_resolver.forges.github import outside
+from ci_resolver.forges.github.api import Api, lacks_permission, segment
+from ci_resolver.forges.github.models import Account, App, Check, CommitStatus, Job, Run, Suite
+from ci_resolver.forges.github.runs import FINE, counting, jobs_of, really_run, told_apart
+from ci_resolver.forges.http import RefusedError
+
+_LONGEST_LIST = 1000  # where a filtered list of runs ends
+_NOT_YET = datetime.max.replace(tzinfo=UTC)
+
+
+class Ci:
+    def __init__(self, api: Api) -> None:
+        self._api = api
+        self._runs: dict[str, tuple[Run, list[Job]]] = {}
+        self._apps: dict[str, int | None] = {}
+        self.remarks: dict[str, str] = {}  # what a commit status said, by its job's id
+
+    def jobs(self, commit: str, pull: PullRequest | None, merge: str) -> list[CiJob]:
+        runs = list(self._all_runs(head_sha=commit))
+        suites = self._api.listed(f"/commits/{segment(commit)}/check-suites", Suite, "check_suites")
+        counted = [(run, self._listed(run), superseded) for run, superseded in counting(runs)]
+        in_suite = {run.check_suite_id: listed for run, listed, _ in counted}
+        ignored = {run.check_suite_id for run in runs} - in_suite.keys()
+        if suites is None:  # then the one way to see other Apps' checks is to list them all
+            checks = self._api.listed(f"/commits/{segment(commit)}/check-runs", Check, "check_runs", filter="all") or []
+        else:
+            others = [suite for suite in suites if suite.id not in ignored]
+            checks = [check for suite in others for check in self._checks(suite, in_suite.get(suite.id, []))]
+        apps = {check.check_suite.id: check.app.id for check in checks if check.check_suite and check.app}
+        apps |= {suite.id: suite.app.id for suite in suites or () if suite.app}
+        jobs, of_jobs = [], set()
+        for run, listed, superseded in counted:
+            jobs += jobs_of(run, listed, apps.get(run.check_suite_id or 0), superseded=superseded)
+            of_jobs |= {job.check_id for job in listed}
+        reports = [
+            outside.from_check(check, commit)
+            for check in sorted(checks, key=lambda check: check.id)
+            if check.id not in of_jobs and not (check.check_suite and check.check_suite.id in ignored)
+        ]
+        reports += self._statuses(commit, commit) + (self._statuses(merge, commit) if merge else [])
+        jobs += outside.standing(reports)
+        # Only what was green can have been queued.
+        if pull and runs and all(job.state in FINE or job.optional or not job.workflow for job in jobs):
+            jobs += self._queued(pull, commit, since=min(run.created_at for run in runs))
+        return sorted(jobs, key=lambda job: job.started or job.finished or _NOT_YET)
+
+    def jobs_at(self, address: Address) -> list[CiJob]:
+        if address.job and not address.run:
+            check = self._api.get(f"/check-runs/{address.job}", Check)
+            named = self._api.find(f"/actions/jobs/{address.job}", Job)
+            if named is None or named.check_id != check.id:
+                return [outside.from_check(check, check.head_sha).job]
+            address = replace(address, run=str(named.run_id))
+        if not address.run:
+            return []
+        run, listed = self.fresh(address.run)
+        jobs = jobs_of(run, listed, None)
+        attempt = address.attempt
+        if address.job:  # it may be a carried-over copy
+            named = next((job for job in told_apart(listed) if str(job.id) == address.job), None)
+            named = named or self._api.get(f"/actions/jobs/{address.job}", Job)
+            jobs = [job for job in jobs if job.name == named.name and not job.stands_for_run]
+            attempt = named.run_attempt
+        if attempt is None:
+            return jobs
+        return list({(job.name, job.stands_for_run): job for job in jobs if job.attempt <= attempt}.values())
+
+    def runs(self, branch: str | None, since: datetime) -> Iterator[Run]:
+        return self._all_runs(since, **({"branch": branch} if branch else {}))
+
+    def rerun(self, job: CiJob) -> str | None:
+        if job.stands_for_run or not job.run.isdecimal():
+            return "It is not a job of GitHub Actions."
+        run, listed = self.fresh(job.run)
+        if any(other.name == job.name and other.run_attempt > job.attempt for other in really_run(run, listed)):
+            return None
+        if run.status != "completed":
+            is_starting = run.run_attempt > max((other.run_attempt for other in listed), default=job.attempt)
+            return None if is_starting else "Its run has not ended yet."
+        copies = [str(other.id) for other in told_apart(listed) if other.name == job.name]
+        try:
+            self._api.write("POST", f"/actions/jobs/{(copies or [job.id])[-1]}/rerun", {})
+        except RefusedError as refusal:
+            if refusal.status != 403 or lacks_permission(refusal.status, refusal.reason):
+                raise
+            return f"GitHub refused: {refusal.reason}."
+        return None
+
+    def fresh(self, run_id: str) -> tuple[Run, list[Job]]:
+        run = self._api.get(f"/actions/runs/{segment(run_id)}", Run)
+        return run, self._listed(run)
+
+    def last_seen(self, run_id: str) -> tuple[Run, list[Job]]:
+        return self._runs.get(run_id) or self.fresh(run_id)
+
+    def _listed(self, run: Run) -> list[Job]:
+        known, jobs = self._runs.get(str(run.id), (None, []))
+        if known != run or any(item.status != "completed" for item in (run, *jobs)):
+            jobs = list(self._api.each(f"/actions/runs/{run.id}/jobs", Job, "jobs", filter="all"))
+        self._runs[str(run.id)] = run, jobs
+        return jobs
+
+    def _all_runs(self, since: datetime | None = None, **filters: str) -> Iterator[Run]:
+        seen: set[int] = set()
+        window = {"created": f">={_stamp(since)}"} if since else {}
+        while True:
+            before, count = len(seen), 0
+            try:
+                for run in self._api.each("/actions/runs", Run, "workflow_runs", **filters, **window):
+                    count += 1
+                    if run.id not in seen:
+                        seen.add(run.id)
+                        yield run
+            except RefusedError as refusal:
+                if refusal.status != 404 or seen:  # a server may have Actions turned off
+                    raise
+            if count < _LONGEST_LIST or len(seen) == before:
+                return
+            until = _stamp(run.created_at)
+            window = {"created": f"{_stamp(since)}..{until}" if since else f"<={until}"}
+
+    def _checks(self, suite: Suite, jobs: list[Job]) -> list[Check]:
+        """A run's suite is read only when it holds more than its jobs, as when a step publishes a check."""
+        count = suite.latest_check_runs_count
+        if count is not None and count <= len({job.name for job in told_apart(jobs)}):
+            return []
+        return list(self._api.each(f"/check-suites/{suite.id}/check-runs", Check, "check_runs", filter="all"))
+
+    def _statuses(self, on: str, commit: str) -> list[outside.Reported]:
+        reports = []
+        for status in sorted(self._api.each(f"/commits/{segment(on)}/statuses", CommitStatus), key=lambda it: it.id):
+            reports.append(outside.from_status(status, commit, self._app_of(status.creator), on_merge=on != commit))
+            self.remarks[reports[-1].job.id] = status.description
+        return reports
+
+    def _app_of(self, creator: Account | None) -> int | None:
+        if creator is None or not creator.login.endswith("[bot]"):
+            return None
+        if match := re.search(r"/in/(\d+)", creator.avatar_url):  # saves a request, and works for a private App
+            return int(match[1])
+        slug = creator.login.removesuffix("[bot]")
+        if slug not in self._apps:
+            app = self._api.http.find(f"/apps/{segment(slug)}", App, absent=(403, 404))
+            self._apps[slug] = app.id if app else None
+        return self._apps[slug]
+
+    def _queued(self, pull: PullRequest, commit: str, since: datetime) -> list[CiJob]:
+        """What failed in its last merge group. Only context: another pull request in the group may be at fault."""
+        prefix = f"gh-readonly-queue/{pull.base_branch}/pr-{pull.number}-"
+        runs = [
+            run for run in islice(self._all_runs(since, event="merge_group"), 100) if run.head_branch.startswith(prefix)
+        ]
+        return [
+            replace(job, commit=commit, tests_merge=True, optional=True, contexts=())
+            for run in runs
+            if run.head_sha == runs[0].head_sha and run.conclusion not in ("", "success", "skipped")
+            for job in jobs_of(run, self._listed(run), None)
+            if job.state in (JobState.FAILED, JobState.CANCELLED)
+        ]
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -1,1 +1,0 @@
-"""The APIs of GitHub, GitLab and Gitea, behind one Protocol."""

@@ -1,0 +1,207 @@
+"""Each distinct failure at the head, with the runs that bear on it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Check, Step
+from ci_resolver.domain.diagnosis import FailureClass, FlakeHint, Outcome, Symptom
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.evidence import Evidence, Purpose, Side, StepResult
+from ci_resolver.policy.evidence.results import Key, RunResults, Seen
+from ci_resolver.project.paths import is_prose
+
+ENVIRONMENT_CLASSES = frozenset(
+    {
+        FailureClass.INFRASTRUCTURE,
+        FailureClass.DEPENDENCY,
+        FailureClass.PERMISSION,
+        FailureClass.COMPATIBILITY,
+        FailureClass.MISSING_CAPABILITY,
+        FailureClass.STALE,
+    }
+)
+
+
+def could_not_connect(symptom: Symptom) -> bool:
+    """A test died of a network error, as opposed to failing an assertion that quotes one."""
+    return symptom.flake_hint is FlakeHint.NETWORK and symptom.expected is None
+
+
+def _is_only_environment(reading: RunResults) -> bool:
+    classes = {symptom.failure_class for found in reading.symptoms.values() for symptom in found}
+    return reading.evidence.run.side is Side.HEAD and bool(classes) and classes <= ENVIRONMENT_CLASSES
+
+
+class Trials:
+    """All the evidence on one check."""
+
+    def __init__(self, check: Check, change: Change, evidence: Sequence[Evidence]) -> None:
+        self.check = check
+        self.change = change
+        readings = [RunResults(item, change) for item in evidence]
+        self.selected = [reading for reading in readings if reading.evidence.run.only]
+        self.retries = [reading for reading in readings if reading.evidence.run.retry]
+        made = [reading for reading in self.retries if not reading.is_missing]
+        before_a_retry = readings[: readings.index(made[-1])] if made else []
+        # A retry takes the place of runs that only the environment failed. Any other failure stays.
+        self.replaced = [reading for reading in before_a_retry if _is_only_environment(reading)]
+        left_out = [*self.selected, *self.replaced, *(reading for reading in self.retries if reading.is_missing)]
+        self._readings = [reading for reading in readings if reading not in left_out]
+        at_the_head = (each.evidence.run for each in readings if each.evidence.run.side is Side.HEAD)
+        self.attempts = max((run.number for run in at_the_head if run.purpose is Purpose.REQUIRED), default=0)
+
+    def on(self, side: Side, *, thorough: bool = False, commit: str | None = None) -> list[RunResults]:
+        if side is Side.BASE and not self.change.paths:
+            side = Side.HEAD
+        return [
+            reading
+            for reading in self._readings
+            if (run := reading.evidence.run).side is side and run.thorough == thorough and commit in (None, run.commit)
+        ]
+
+    def could_go_on(self, reading: RunResults) -> bool:
+        """Whether a thorough run would get further than this one did."""
+        return (
+            not reading.evidence.timed_out
+            and not self.check.on_ci
+            and any(
+                self.check.all_steps[result.index].thorough
+                or (
+                    result.diagnosis.cut_short
+                    and any(symptom.tool == "pytest" for symptom in result.diagnosis.symptoms)
+                )
+                for result in reading.evidence.steps
+                if not result.passed
+            )
+        )
+
+    @cached_property
+    def cases(self) -> list["Case"]:
+        return list(self._cases())
+
+    def _cases(self) -> Iterator["Case"]:
+        failed = [reading for reading in self.on(Side.HEAD) if reading.evidence.outcome is Outcome.FAILED]
+        known: set[Key] = set()
+        for reading in (*failed, *self.on(Side.HEAD, thorough=True)[:1]):
+            for key in reading.symptoms:
+                seen = failed[0].see(key)
+                # An error whose wording differs from run to run is still the one failure.
+                if key not in known and seen is not Seen.OTHERWISE:
+                    known.add(key)
+                    yield Case(self, key, reading)
+
+
+@dataclass(frozen=True)
+class Tally:
+    failed: int  # on the base: in the same way
+    otherwise: int
+    passed: int
+
+    @property
+    def runs(self) -> int:
+        return self.failed + self.otherwise + self.passed
+
+
+@dataclass(frozen=True)
+class Case:
+    trials: Trials
+    key: Key
+    first: RunResults
+
+    @cached_property
+    def id(self) -> str:
+        """The same across a Change's pushes."""
+        return digest(self.trials.check.name, self.key, length=8)
+
+    @property
+    def symptom(self) -> Symptom:
+        return self.first.symptoms[self.key][0]
+
+    @property
+    def result(self) -> StepResult:
+        return self.first.results[self.key]
+
+    @property
+    def step(self) -> Step:
+        return self.trials.check.all_steps[self.key.step]
+
+    @property
+    def thorough(self) -> bool:
+        return self.first.evidence.run.thorough
+
+    @cached_property
+    def head(self) -> list[RunResults]:
+        return self.trials.on(Side.HEAD, thorough=self.thorough)
+
+    @cached_property
+    def thorough_on_base(self) -> bool:
+        plain = self.trials.on(Side.BASE)[:1]
+        return self.thorough or any(
+            reading.see(self.key) is Seen.NOT_REACHED and self.trials.could_go_on(reading) for reading in plain
+        )
+
+    @cached_property
+    def base(self) -> list[RunResults]:
+        return self.trials.on(Side.BASE, thorough=self.thorough_on_base)
+
+    @cached_property
+    def at_head(self) -> Tally:
+        seen = [reading.see(self.key) for reading in self.head]
+        return Tally(seen.count(Seen.FAILED), seen.count(Seen.OTHERWISE), seen.count(Seen.PASSED))
+
+    @cached_property
+    def at_base(self) -> Tally:
+        seen = [reading.see(self.key) for reading in self.base]
+        same = len(self.same_on_base)
+        return Tally(same, seen.count(Seen.FAILED) - same + seen.count(Seen.OTHERWISE), seen.count(Seen.PASSED))
+
+    @cached_property
+    def same_on_base(self) -> list[RunResults]:
+        wanted = self.first.signatures(self.key)
+        return [reading for reading in self.base if wanted <= reading.signatures(self.key) and self._was_there(reading)]
+
+    def _was_there(self, base: RunResults) -> bool:
+        """A finding on a line that the Change wrote is old only if that line had it before, or was moved."""
+        place, hunks = self.symptom.location, self.trials.change.hunks
+        hunk = next((hunk for hunk in hunks if place and hunk.added and hunk.holds(place)), None)
+        if self.key.is_test or not self.symptom.code or not hunk or not place or not place.line:
+            return True
+        alike = (found[0].location for key, found in base.symptoms.items() if key.name == self.key.name)
+        replaced = range(hunk.base_start, hunk.base_start + hunk.base_length)
+        text = "".join(hunk.added[place.line - hunk.start :][:1]).strip()
+        moved = any(text == old.strip() for other in hunks for old in other.removed)
+        return moved or any(old and old.line in replaced for old in alike)
+
+    @cached_property
+    def elsewhere(self) -> list[str]:
+        """The unrelated Changes on which it fails in the same way."""
+        wanted = self.first.signatures(self.key)
+        alike = (run.evidence.ci for run in self.trials.on(Side.OTHER) if wanted <= run.signatures(self.key))
+        return [] if None in wanted else [ci.where for ci in alike if ci]
+
+    @property
+    def wording_varies(self) -> bool:
+        ways = {reading.signatures(self.key) for reading in self.head if self.key in reading.symptoms}
+        return len(ways) > 1 or self.at_head.otherwise > 0
+
+    @property
+    def in_changed_file(self) -> bool:
+        return any(path in self.trials.change.paths for path in self.paths)
+
+    @property
+    def near_the_diff(self) -> bool:
+        """A file in its trace was changed, or names a module that was."""
+        change = self.trials.change
+        near = self.in_changed_file or any(path in change.mentioned_in for path in self.paths)
+        return near or (not self.paths and not self.only_prose_changed)
+
+    @property
+    def only_prose_changed(self) -> bool:
+        return all(is_prose(path) and path not in self.paths for path in self.trials.change.paths)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        symptom = self.symptom
+        return [frame.path for frame in (symptom.location, *symptom.frames) if frame]

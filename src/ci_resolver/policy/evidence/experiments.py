@@ -1,0 +1,127 @@
+"""Which run would tell most about a failure's owner, and when there have been enough."""
+
+from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.domain.evidence import Evidence, Purpose, Retry, Run, Selection, Side
+from ci_resolver.policy.evidence.cases import Case, Trials
+from ci_resolver.policy.evidence.results import RunResults
+from ci_resolver.policy.owner.attribution import UNRELATED_CHANGES
+
+QUICK_SECONDS = 5.0
+SLOW_SECONDS = 10.0
+MOST_REPEATS = 12
+REPEAT_SECONDS = 60.0  # a side's share of time for telling a flake from a defect
+_MOST_SELECTED = 50
+_MAY_BE_FLAKY = (FailureClass.TEST, FailureClass.UNKNOWN)
+
+
+def required_run(trials: Trials, previous: Evidence | None) -> Run | None:
+    head, made = trials.change.head, trials.attempts
+    if trials.check.on_ci:
+        retry, reason = (Retry.NEWEST, f"in CI, attempt {made + 1}") if made else (None, "in CI")
+        run = Run(
+            trials.check.name,
+            Side.HEAD,
+            head,
+            Purpose.REQUIRED,
+            reason=reason,
+            retry=retry,
+            number=made + 1,
+            reusable=True,
+        )
+        return run if made < max(1, trials.check.ci_attempts or 0) else None
+    if trials.on(Side.HEAD):
+        return None
+    first = failing_tests_first(trials, previous, Side.HEAD, head) if previous and previous.commit != head else None
+    where = "on your Change" if head != trials.change.base else f"on {trials.change.base_ref}"
+    return first or Run(trials.check.name, Side.HEAD, head, Purpose.REQUIRED, reason=where, reusable=True)
+
+
+def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: str) -> Run | None:
+    """After a correction. A quick check costs less to run whole than twice."""
+    if (
+        trials.check.on_ci
+        or failed.seconds < SLOW_SECONDS
+        or any(run.evidence.run.commit == commit for run in trials.selected)
+    ):
+        return None
+    for step in failed.steps:
+        symptoms = [symptom for symptom in step.diagnosis.symptoms if symptom.test and symptom.tool]
+        if symptoms and step.index < len(trials.check.all_steps):
+            tests = tuple(dict.fromkeys(symptom.test or "" for symptom in symptoms))[:_MOST_SELECTED]
+            only = Selection(step.index, symptoms[0].tool or "", tests)
+            return Run(trials.check.name, side, commit, only=only, reason="for the tests that failed, first")
+    return None
+
+
+def next_experiment(trials: Trials) -> Run | None:
+    if trials.check.on_ci:
+        return _next_from_ci(trials)
+    if any(map(trials.could_go_on, trials.on(Side.HEAD))) and not trials.on(Side.HEAD, thorough=True):
+        reason = "past its first failure"
+        return Run(trials.check.name, Side.HEAD, trials.change.head, thorough=True, reason=reason)
+    return next(filter(None, map(_next_repeat, trials.cases)), None)
+
+
+def _next_from_ci(trials: Trials) -> Run | None:
+    """No run can be asked of CI. What it has run on the base, and on other Changes, can be read."""
+    name, change = trials.check.name, trials.change
+    cases = [case for case in trials.cases if case.symptom.failure_class is not FailureClass.STALE]
+    if cases and _has_more(base := trials.on(Side.BASE)):
+        return Run(name, Side.BASE, change.base, reason=f"on {change.base_ref}", number=len(base) + 1, reusable=True)
+    in_doubt = any(
+        case.symptom.signature
+        and not (case.at_base.failed or case.at_head.passed or case.in_changed_file)
+        and not (case.at_base.passed and case.near_the_diff)
+        and len(case.elsewhere) < UNRELATED_CHANGES
+        for case in cases
+    )
+    if in_doubt and _has_more(others := trials.on(Side.OTHER)):
+        return Run(name, Side.OTHER, change.head, reason="on an unrelated Change", number=len(others) + 1)
+    return None
+
+
+def _has_more(readings: list[RunResults]) -> bool:
+    return not readings or bool((ci := readings[-1].evidence.ci) and ci.has_more)
+
+
+def hang_limit(case: Case) -> float | None:
+    """A check that hung need not wait out its whole limit again, once the base has shown how long it takes."""
+    finished = [run.evidence.seconds for run in case.base if not run.is_missing and not run.evidence.timed_out]
+    if not case.result.timed_out or not finished:
+        return None
+    return min(case.trials.check.timeout, max(30.0, 5 * max(finished)))
+
+
+def _next_repeat(case: Case) -> Run | None:
+    change, name = case.trials.change, case.trials.check.name
+    at_head, at_base = _runs_wanted(case)
+    more_head, more_base = _wants_more(case.head, at_head), _wants_more(case.base, at_base) and bool(change.paths)
+    # In pairs, so that neither a passing outage nor a test that alternates can favour one side.
+    bases_turn = len(case.head) // 2 > len(case.base) // 2 or case.result.timed_out
+    if more_base and (bases_turn or not more_head):
+        return Run(name, Side.BASE, change.base, thorough=case.thorough_on_base, reason=f"on {change.base_ref}")
+    if more_head:
+        reason = "again, to see whether it is flaky"
+        return Run(name, Side.HEAD, change.head, thorough=case.thorough, timeout=hang_limit(case), reason=reason)
+    return None
+
+
+def _wants_more(readings: list[RunResults], wanted: int) -> bool:
+    return len(readings) < wanted and not any(reading.is_missing for reading in readings)
+
+
+def _runs_wanted(case: Case) -> tuple[int, int]:
+    """At the head, and on the base."""
+    head, base, seconds = case.at_head, case.at_base, case.first.evidence.seconds
+    if case.result.timed_out:
+        return (1 if base.failed or not case.base else 2), 1
+    if case.symptom.failure_class not in _MAY_BE_FLAKY:
+        return 2, 1
+    if head.passed and (base.failed or case.only_prose_changed):
+        return 2, 1
+    most = max(2, min(MOST_REPEATS, int(REPEAT_SECONDS / max(seconds, 0.001))))
+    if head.passed or (base.failed and base.passed):
+        return most, most
+    if base.passed and (case.symptom.flake_hint or not case.near_the_diff):
+        return min(most, 5), min(most, 5)
+    return (4, 2) if seconds < QUICK_SECONDS else (2, 1)

@@ -1,0 +1,1 @@
+"""Which fixes are legal, which to try next, and whether one is verified."""

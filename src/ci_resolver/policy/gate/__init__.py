@@ -1,0 +1,1 @@
+"""Whether the Change is green, the verdict, and what is left for a person."""

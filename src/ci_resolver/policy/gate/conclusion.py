@@ -1,0 +1,109 @@
+"""Putting it all together: failures, attempts, gate and verdict."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ci_resolver.domain.checks import UncheckedJob
+from ci_resolver.domain.fixes import Adjudication, Attempt, AttemptOutcome, Proposal, Review, Verification
+from ci_resolver.domain.policy import Owner
+from ci_resolver.domain.resolution import Conclusion, Failure, JudgedEdit
+from ci_resolver.policy.evidence.reruns import rerun_attempts
+from ci_resolver.policy.fixes.attempting import stops
+from ci_resolver.policy.gate.approvals import agent_edit, judge_edit, judge_finding
+from ci_resolver.policy.gate.attention import attention_for
+from ci_resolver.policy.gate.coverage import cannot_run_here, unproven
+from ci_resolver.policy.gate.gate import gate_for, verdict_for
+from ci_resolver.policy.gate.issues import issues_for
+from ci_resolver.policy.gate.proof import prove
+from ci_resolver.policy.owner.failures import failure_of, never_reported, recovered
+from ci_resolver.policy.work import Work, of_kind
+
+_SHELL_PREFIX = re.compile(r"^\S*sh: (line )?\d+: ")
+
+
+def conclude(work: Work) -> Conclusion:
+    resolution, change, history = work.resolution, work.change, work.history
+    failures, unchecked, gaps = _failures(work)
+    proof = prove(change, work.checks, history)
+    edits = _edits(work)
+    findings = [
+        judge_finding(finding, change, resolution.plan.needs_approval, history, edits)
+        for finding in (*change.findings, *proof.findings)
+    ]
+    gate = replace(gate_for(resolution, failures, findings, gaps, edits), proof=proof.extent)
+    failures.sort(key=lambda item: (not item.blocking, item.fixed, list(Owner).index(item.owner)))
+    end = Conclusion(
+        verdict=verdict_for(gate, failures, edits),
+        gate=gate,
+        failures=tuple(failures),
+        findings=tuple(findings),
+        unchecked=tuple(unchecked.values()),
+        attempts=tuple(attempts_of(work)),
+        issues=issues_for(change, failures),
+        edits=tuple(edits),
+    )
+    return replace(end, attention=attention_for(end, work))
+
+
+def _failures(work: Work) -> tuple[list[Failure], dict[str, UncheckedJob], dict[str, list[str]]]:
+    failures: list[Failure] = []
+    unchecked: dict[str, UncheckedJob] = {}
+    gaps: dict[str, list[str]] = {}
+    stopped = stops(work)
+    for trials in work.checks:
+        check = trials.check
+        is_partial = sum(max(1, len(step.commands)) for step in check.steps) > 1
+        found = [*never_reported(trials), *recovered(trials)]
+        for case in trials.cases:
+            if cannot_run_here(case, work.checks):
+                unchecked[check.name] = UncheckedJob(
+                    check.name + " (in part)" * is_partial, check.origin, _SHELL_PREFIX.sub("", case.symptom.error.text)
+                )
+            else:
+                found.append(replace(failure_of(case, work), stop=stopped.get(case.id)))
+        excused = work.change.paths and any(failure.blocking and _may_hide_more(failure) for failure in found)
+        if excused and (hidden := unproven(trials)):
+            gaps[check.name] = hidden
+        failures += found
+    return failures, unchecked, gaps
+
+
+def _may_hide_more(failure: Failure) -> bool:
+    """It can be excused without ever having passed here."""
+    failed, runs = failure.tally
+    return failure.owner is Owner.BASE or (failure.waiver is not None and failed == runs)
+
+
+def _edits(work: Work) -> list[JudgedEdit]:
+    fix = work.resolution.fix
+    # What a person rejected after it was applied is in the working tree all the same.
+    applied = [each for each in work.proposals if fix and fix.applied and each.commit == fix.verified_as]
+    made = [each for each in work.proposals if each.by_agent and each in (*work.accepted, *applied)]
+    edits = {edit.item: (edit, True) for edit in work.change.agent_edits}
+    edits |= {(edit := agent_edit(work.change, each, work.reviews(each))).item: (edit, False) for each in made}
+    return [judge_edit(edit, work.policy, work.history, is_earlier=earlier) for edit, earlier in edits.values()]
+
+
+def attempts_of(work: Work, *, across_pushes: bool = False) -> Iterator[Attempt]:
+    for trials in work.checks:
+        yield from rerun_attempts(trials)
+    for entry in work.all_entries if across_pushes else work.resolution.entries:
+        if isinstance(entry, Proposal):
+            for attempt in entry.attempts:
+                yield replace(_judged(attempt, entry, work), id=entry.id, diff=entry.diff, reused=entry.reused)
+        elif isinstance(entry, Review | Adjudication) and entry.attempt:
+            yield replace(entry.attempt, id=entry.id, reused=entry.reused)
+
+
+def _judged(attempt: Attempt, proposal: Proposal, work: Work) -> Attempt:
+    if attempt.outcome is not AttemptOutcome.PROPOSED:
+        return attempt
+    verifications = (each for each in of_kind(Verification, work.all_entries) if each.proposal == proposal.id)
+    objection = next((each.objection for each in verifications if each.objection), None) or work.turned_down(proposal)
+    if objection:
+        return replace(attempt, outcome=AttemptOutcome.REJECTED, detail=objection)
+    verification = work.verification(proposal)
+    if verification and verification.waits_for:
+        return replace(attempt, detail=f"not verified: {verification.waits_for}")
+    return replace(attempt, outcome=AttemptOutcome.VERIFIED) if verification else attempt

@@ -1,0 +1,1 @@
+"""Whose failure it is, and how to say so."""

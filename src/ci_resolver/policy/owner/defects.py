@@ -1,0 +1,83 @@
+"""The note for whoever fixes the code."""
+
+import shlex
+
+from ci_resolver.domain.change import Hunk
+from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.domain.resolution import Defect
+from ci_resolver.policy.evidence.cases import Case
+from ci_resolver.policy.owner.blame import Basis, Blame
+from ci_resolver.policy.owner.suspects import line_to_blame, trace
+from ci_resolver.project.paths import is_test
+
+_SHOWN_LINES = 4
+_BOTH_REMEDIES = (
+    "Fix the code. If the new behaviour is what you meant, update the test instead: nobody has judged the intent."
+)
+
+
+def write_defect(case: Case, blame: Blame | None) -> Defect:
+    symptom = case.symptom
+    hunk = blame and blame.hunk
+    in_product = next((frame for frame in trace(symptom) if not is_test(frame.path)), None)
+    place: Frame | None
+    is_deletion = bool(hunk and hunk.whole_file and hunk.base_length and not hunk.length)
+    if hunk and is_deletion:
+        place, explanation, hunk = symptom.location or Frame(hunk.path), f"The Change deletes {hunk.path}.", None
+    elif blame and hunk and not (is_test(hunk.path) and in_product):
+        place = Frame(hunk.path, line_to_blame(hunk, symptom))
+        is_range = hunk.length > 1 and blame.basis is not Basis.TRACE
+        lines = f"{hunk.start}-{hunk.start + hunk.length - 1}" if is_range else place.line
+        explanation = _basis_in_words(blame.basis).format(place=f"{place.path}:{lines}")
+    else:
+        place, hunk, explanation = in_product or symptom.location, None, ""
+    return Defect(
+        path=place.path if place else None,
+        line=place.line if place else None,
+        cause=f"{symptom.error.text.strip().rstrip('.')}. {explanation}".strip(),
+        expected=symptom.expected or _expected(case),
+        reproduce=reproduce(case),
+        remedy="Restore the deleted file, or stop using it." if is_deletion else _remedy(case, place),
+        diff=_diff(hunk, place.line) if hunk and place and place.line else (),
+    )
+
+
+def reproduce(case: Case) -> str:
+    """The whole command: a test that fails only after another one would pass alone."""
+    step = case.step
+    variables = {**case.trials.check.env, **step.env}
+    preamble = [f"cd {shlex.quote(step.directory)}"] if step.directory != "." else []
+    if variables:
+        preamble.append("export " + " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()))
+    return " && ".join([*preamble, case.result.command.strip()])
+
+
+def _remedy(case: Case, place: Frame | None) -> str:
+    symptom = case.symptom
+    if symptom.failure_class is FailureClass.TEST and not case.result.timed_out:
+        return _BOTH_REMEDIES
+    if symptom.location and place != symptom.location:
+        return f"Mend this edit, or what it breaks in {symptom.location.path}."
+    return symptom.advice or "Fix the error, then run the check again."
+
+
+def _expected(case: Case) -> str:
+    if case.result.timed_out:
+        return f"The check ends within its limit of {case.trials.check.timeout:g} s."
+    return f"{case.symptom.test} passes." if case.symptom.test else "The check passes without this error."
+
+
+def _diff(hunk: Hunk, line: int) -> tuple[str, ...]:
+    first = max(0, line - hunk.start - 1) if len(hunk.added) > _SHOWN_LINES else 0
+    removed = hunk.removed[first : first + _SHOWN_LINES]
+    return (*(f"-{text}" for text in removed), *(f"+{text}" for text in hunk.added[first : first + _SHOWN_LINES]))
+
+
+def _basis_in_words(basis: Basis) -> str:
+    match basis:
+        case Basis.REVERTED:
+            return "Taking back the edit at {place} makes this failure go away."
+        case Basis.TRACE:
+            return "The error points at {place}, which the Change edited."
+        case Basis.NEAREST:
+            return "The edit at {place} is the nearest to this failure; no run confirmed it."

@@ -1,0 +1,134 @@
+"""Each failure in words: whose it is, why, and what to do."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ci_resolver.domain.checks import Check
+from ci_resolver.domain.diagnosis import FailureClass, LogLine, Symptom
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.evidence import Side
+from ci_resolver.domain.fixes import AttemptKind, Proposal, Ruling
+from ci_resolver.domain.policy import Owner, Remedy
+from ci_resolver.domain.resolution import Failure
+from ci_resolver.policy.evidence.cases import Case, Trials
+from ci_resolver.policy.evidence.reruns import why_no_rerun
+from ci_resolver.policy.gate.approvals import excusable_as, excuse_for
+from ci_resolver.policy.owner.blame import Blame, blame
+from ci_resolver.policy.owner.defects import reproduce, write_defect
+from ci_resolver.policy.work import Work
+
+_THE_CHANGES = (Owner.CODE, Owner.CHANGE)
+
+
+def failure_of(case: Case, work: Work, *, ruled: bool = True) -> Failure:
+    attribution, check, fixed = work.attribution(case), case.trials.check, case.id in work.fixed
+    defect = None
+    if not fixed and attribution.owner in _THE_CHANGES:
+        found = blame(case) if attribution.owner is Owner.CODE else None
+        defect = write_defect(case, found if isinstance(found, Blame) else None)
+    reason = attribution.reason
+    if work.policy.rerun.enabled and case.symptom.retryable and (why := why_no_rerun(case.trials, work)):
+        reason += f" It is not rerun: {why}."
+    waiting = work.verification(work.ready) if work.ready and _is_for(work.ready, case) else None
+    failing = [run.evidence for run in case.head if case.key in run.symptoms] or [case.first.evidence]
+    failure = Failure(
+        id=case.id,
+        check=check.name,
+        failure_class=attribution.failure_class,
+        owner=attribution.owner,
+        symptom=case.symptom,
+        reason=reason,
+        evidence=tuple(dict.fromkeys(run.evidence.id for run in (case.first, *case.head, *case.base))),
+        command=reproduce(case),
+        advice=attribution.advice
+        or (defect.remedy if defect else _look_further(check) * (attribution.owner is Owner.ENVIRONMENT)),
+        defect=defect,
+        blocking=not check.optional,
+        fixed=fixed,
+        fix_waits_for=waiting.waits_for if waiting else None,
+        excusable_as=excusable_as(case, attribution.owner),
+        halted=not fixed and (Remedy.HALT in work.row(case).actions or work.repeated(case) is not None),
+        tally=(case.at_head.runs - case.at_head.passed, case.at_head.runs),
+        workflow=check.workflow,
+        seen_in=min(failing, key=lambda run: run.reused).made_in,
+    )
+    failure = replace(failure, waiver=excuse_for(case, failure, work.history, work.resolution.started))
+    return _as_ruled(failure, *work.rulings[case.id]) if ruled and case.id in work.rulings else failure
+
+
+def _look_further(check: Check) -> str:
+    return (
+        "Mend what the job needs, then rerun it." if check.on_ci else "Run `ci-resolver doctor` to see what is missing."
+    )
+
+
+def _is_for(proposal: Proposal, case: Case) -> bool:
+    """QA leaves the code's failures as they are."""
+    left = (each.failure for each in proposal.rulings if each.owner not in (Owner.TEST, Owner.CHANGE))
+    return case.id in proposal.failures and not (proposal.kind is AttemptKind.QA and case.id in left)
+
+
+def _as_ruled(failure: Failure, agent: str, ruling: Ruling) -> Failure:
+    """An agent tells the code's failures from the tests'. Only evidence makes one the base's or a flake."""
+    quoted = f' The intent says: "{ruling.quote}"' if ruling.quote else ""
+    said = replace(failure, reason=f"{failure.reason} {agent}: {ruling.reason}{quoted}")
+    if failure.fixed:
+        return replace(said, owner=failure.owner if failure.owner is Owner.CHANGE else ruling.owner)
+    if failure.owner not in _THE_CHANGES or failure.defect is None:
+        return said
+    if ruling.owner is Owner.UNKNOWN:
+        advice = f"{agent} asks: {ruling.reason} Answer it in the intent: the description, or `--intent FILE`."
+        return replace(said, owner=Owner.UNKNOWN, defect=None, advice=advice)
+    if ruling.owner is Owner.TEST and ruling.quote:
+        return replace(said, owner=Owner.TEST, defect=None, advice="Update the test to what the intent asks for.")
+    if ruling.owner is Owner.TEST:
+        return failure
+    defect = replace(
+        failure.defect,
+        cause=f"{failure.defect.cause} {agent}: {ruling.reason}",
+        expected=ruling.expected or failure.defect.expected,
+        remedy="Fix the code; the test is right." if failure.symptom.test else failure.defect.remedy,
+    )
+    if ruling.path and (ruling.path != defect.path or ruling.line not in (None, defect.line)):
+        defect = replace(defect, path=ruling.path, line=ruling.line, diff=())
+    owner = Owner.CHANGE if Owner.CHANGE in (failure.owner, ruling.owner) else Owner.CODE
+    return replace(failure, owner=owner, defect=defect, advice=defect.remedy)
+
+
+def recovered(trials: Trials) -> Iterator[Failure]:
+    cases = {key: Case(trials, key, reading) for reading in trials.replaced for key in reading.symptoms}
+    for case in cases.values():
+        if case.id not in {other.id for other in trials.cases}:
+            is_stale = case.symptom.failure_class is FailureClass.STALE
+            yield Failure(
+                id=case.id,
+                check=trials.check.name,
+                failure_class=case.symptom.failure_class,
+                owner=Owner.ENVIRONMENT,
+                symptom=case.symptom,
+                reason="A newer run took its place." if is_stale else "It was gone when the check was rerun.",
+                evidence=(case.first.evidence.id,),
+                command=reproduce(case),
+                blocking=False,
+                recovered=True,
+            )
+
+
+def never_reported(trials: Trials) -> Iterator[Failure]:
+    check = trials.check
+    for reading in trials.on(Side.HEAD)[:1]:
+        if reading.is_missing:
+            error = LogLine(1, reading.evidence.problem or "")
+            yield Failure(
+                id=digest(check.name, length=8),
+                check=check.name,
+                failure_class=FailureClass.MISSING_CAPABILITY,
+                owner=Owner.ENVIRONMENT,
+                symptom=Symptom(FailureClass.MISSING_CAPABILITY, "not-run", error),
+                reason="The check has not reported." if check.on_ci else "The check could not be run.",
+                evidence=(reading.evidence.id,),
+                command="\n".join(step.run for step in check.all_steps),
+                advice="Get the check to report on this commit." if check.on_ci else _look_further(check),
+                blocking=not check.optional,
+                halted=True,
+            )

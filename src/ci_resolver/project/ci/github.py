@@ -1,0 +1,113 @@
+"""Reading a GitHub workflow, with the local workflows and actions that it uses."""
+
+import posixpath
+import re
+from dataclasses import replace
+from typing import Any
+
+from ci_resolver.domain.files import Files
+from ci_resolver.project.ci.document import CiFileError, line_of, load, mapping, sequence, text, text_mapping, texts
+from ci_resolver.project.ci.matrix import github_legs
+from ci_resolver.project.ci.model import Dialect, Job, JobStep, Pipeline
+
+_MAX_USES = 1000
+_MAX_DEPTH = 10
+
+
+def is_workflow(path: str) -> bool:
+    return bool(re.fullmatch(r"\.(github|gitea|forgejo)/workflows/[^/]+\.ya?ml", path))
+
+
+def read(files: Files, path: str) -> Pipeline:
+    return _Reader(files).workflow(path, 0)
+
+
+class _Reader:
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self.documents: dict[str, dict[str, Any]] = {}
+        self.uses = 0
+
+    def workflow(self, path: str, depth: int) -> Pipeline:
+        document = self._load(path, depth)
+        if document and not isinstance(document.get("jobs"), dict):
+            raise CiFileError(f"{path} has no mapping of jobs")
+        events = mapping(document.get("on")) or dict.fromkeys(texts(document.get("on")))
+        inputs = mapping(mapping(events.get("workflow_call")).get("inputs"))
+        return Pipeline(
+            path,
+            Dialect.GITHUB,
+            tuple(self._job(name, job, document, path, depth) for name, job in document.get("jobs", {}).items()),
+            env=text_mapping(document.get("env")),
+            triggers={
+                str(event): {str(name): texts(values) for name, values in mapping(filters).items()}
+                for event, filters in events.items()
+            },
+            input_defaults={name: mapping(details).get("default") for name, details in inputs.items()},
+        )
+
+    def _load(self, path: str, depth: int) -> dict[str, Any]:
+        self.uses += 1
+        if depth > _MAX_DEPTH or self.uses > _MAX_USES:
+            raise CiFileError(f"{path} is used in a loop, or too often")
+        if path not in self.documents:
+            self.documents[path] = load(self.files, path)
+        return self.documents[path]
+
+    def _job(self, name: str, job: object, workflow: dict[str, Any], path: str, depth: int) -> Job:
+        if not isinstance(job, dict) or not isinstance(job.get("steps", []), list):
+            raise CiFileError(f"{path} has a malformed job at line {line_of(name)}")
+        defaults = _run_defaults(workflow) | _run_defaults(job)
+        uses = text(job.get("uses"))
+        return Job(
+            str(name),
+            path,
+            line_of(name),
+            name=text(job.get("name")),
+            steps=self._steps(job.get("steps"), defaults, path, depth),
+            env=text_mapping(job.get("env")),
+            runs_on=texts(mapping(job.get("runs-on")).get("labels", job.get("runs-on"))),
+            legs=github_legs(mapping(job.get("strategy")).get("matrix")),
+            services=tuple(map(str, mapping(job.get("services")))),
+            container=text(mapping(job.get("container")).get("image", job.get("container"))),
+            needs=texts(job.get("needs")),
+            environment=text(mapping(job.get("environment")).get("name", job.get("environment"))),
+            allow_failure=text(job.get("continue-on-error", False)),
+            timeout_minutes=text(job.get("timeout-minutes")),
+            condition=text(job.get("if")),
+            uses=uses,
+            inputs=mapping(job.get("with")),
+            called=self.workflow(posixpath.normpath(uses), depth + 1) if uses.startswith("./") else None,
+        )
+
+    def _steps(self, steps: object, defaults: dict[str, Any], path: str, depth: int) -> tuple[JobStep, ...]:
+        return tuple(self._step(step, defaults, path, depth) for step in map(mapping, sequence(steps)) if step)
+
+    def _step(self, written: dict[str, Any], defaults: dict[str, Any], path: str, depth: int) -> JobStep:
+        settings = defaults | written if "run" in written else written
+        step = JobStep(
+            path,
+            line_of(next(iter(written))),
+            name=text(settings.get("name")),
+            run=text(settings.get("run")),
+            uses=text(settings.get("uses")),
+            inputs=text_mapping(settings.get("with")),
+            condition=text(settings.get("if")),
+            env=text_mapping(settings.get("env")),
+            directory=text(settings.get("working-directory")),
+            shell=text(settings.get("shell")),
+            allow_failure=text(settings.get("continue-on-error", False)),
+            timeout_minutes=text(settings.get("timeout-minutes")),
+        )
+        for name in ("action.yml", "action.yaml") if step.uses.startswith("./") else ():
+            if self.files.read(action_path := posixpath.normpath(posixpath.join(step.uses, name))) is not None:
+                action = self._load(action_path, depth + 1)
+                declared = mapping(action.get("inputs"))
+                inputs = {str(key): text(mapping(details).get("default")) for key, details in declared.items()}
+                steps = self._steps(mapping(action.get("runs")).get("steps"), {}, action_path, depth + 1)
+                return replace(step, inputs={**inputs, **step.inputs}, steps=steps)
+        return step
+
+
+def _run_defaults(owner: dict[str, Any]) -> dict[str, Any]:
+    return mapping(mapping(owner.get("defaults")).get("run"))

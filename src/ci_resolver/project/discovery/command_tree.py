@@ -1,0 +1,111 @@
+"""What a piece of shell does, as a tree: scripts and targets hold the commands that they run."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from ci_resolver.domain.checks import StepKind
+
+
+class Role(Enum):
+    TEST = auto()
+    TYPE = auto()
+    LINT = auto()
+    BUILD = auto()
+    PREPARE = auto()  # the project's own program, or code generation
+    FILES = auto()  # mkdir, cp: changes the workspace
+    STATE = auto()  # cd, export: changes the shell
+    INERT = auto()  # echo, ls
+    INSTALL = auto()
+    PUBLISH = auto()
+    REWRITE = auto()  # a formatter that writes
+    WATCH = auto()
+    RUNNER = auto()  # checks, in an environment that it downloads
+    SELECTIVE = auto()  # checks what differs from a branch, so on the base it would check nothing
+    CONTAINER = auto()
+    UNKNOWN = auto()
+
+
+# In order of precedence, for a step that mixes them.
+KINDS = {Role.TEST: StepKind.TEST, Role.TYPE: StepKind.TYPE, Role.LINT: StepKind.LINT, Role.BUILD: StepKind.BUILD}
+JUDGES = frozenset({Role.TEST, Role.TYPE, Role.LINT})
+HIDES_CHECKS = frozenset({Role.RUNNER, Role.SELECTIVE})
+REFUSALS = {
+    Role.PUBLISH: "publishes or deploys",
+    Role.INSTALL: "installs or changes things outside the workspace",
+    Role.CONTAINER: "needs containers",
+    Role.RUNNER: "downloads its own environment",
+    Role.SELECTIVE: "checks only what differs from another branch",
+    Role.WATCH: "never ends",
+    Role.REWRITE: "rewrites files",
+    Role.UNKNOWN: "is not known to be safe",
+}
+
+
+@dataclass(frozen=True)
+class CommandTree:
+    text: str
+    role: Role | None = None  # None: it only holds its parts
+    tool: str = ""  # the same for every way to call one program: "pytest", "ruff format"
+    exhaustive: str = ""  # the text with fail-fast lifted, where that differs
+    directory: str = "."
+    is_presumed: bool = False  # only the name of the step or script around it says that it checks
+    is_reworded: bool = False  # to do without a launcher that is not installed
+    parts: tuple["CommandTree", ...] = ()
+    separable: bool = False  # its parts, run in a subshell one after the other, do what its text does
+    shares_shell: bool = False  # a `cd` or `export` among its parts outlasts it
+
+    def leaves(self) -> Iterator["CommandTree"]:
+        if self.role:
+            yield self
+        for part in self.parts:
+            yield from part.leaves()
+
+    def having(self, roles: Iterable[Role]) -> list["CommandTree"]:
+        wanted = set(roles)
+        return [leaf for leaf in self.leaves() if leaf.role in wanted]
+
+    def with_roles(self, decide: Callable[["CommandTree"], Role | None]) -> "CommandTree":
+        if self.role:
+            return replace(self, role=decide(self))
+        return replace(self, parts=tuple(part.with_roles(decide) for part in self.parts))
+
+    @property
+    def holds_rewording(self) -> bool:
+        return any(part.is_reworded or part.holds_rewording for part in self.parts)
+
+    def spelled_out(self) -> str:
+        """Its commands as one chain, which stops at a failure wherever it is put."""
+        if not self.separable:
+            return f"{{ {self.text}\n}}" if re.search(r"[|;&\n]", self.text) else self.text
+        chain = " && ".join(part.spelled_out() for part in self.parts if any(part.leaves()))
+        return f"( {chain} )" if any(part.changes_shell for part in self.parts) else chain
+
+    @property
+    def changes_shell(self) -> bool:
+        return self.role is Role.STATE or (self.shares_shell and any(part.changes_shell for part in self.parts))
+
+    @property
+    def asserts(self) -> bool:
+        """Whether plain shell in it, such as `diff`, is there to fail."""
+        return any(leaf.tool in ("diff", "cmp", "grep", "test", "[", "exit", "false") for leaf in self.leaves())
+
+    @property
+    def kind(self) -> StepKind:
+        return next((kind for role, kind in KINDS.items() if self.having([role])), StepKind.PREPARE)
+
+
+def sequence(text: str, parts: Iterable[CommandTree], *, separable: bool = True) -> CommandTree:
+    return CommandTree(text, parts=tuple(parts), separable=separable)
+
+
+def without_errexit(script: CommandTree) -> CommandTree:
+    """Where only the last command of `a; b` decides, the others are no checks of their own."""
+    ignores_a_check = re.search(r"[;\n]", script.text) and any(part.having(KINDS) for part in script.parts[:-1])
+    stops = re.search(r"^(?:#!\S+|\s*set)(?: .*)? -(?:[a-z]*e|o errexit)", script.text, re.MULTILINE)
+    return replace(script, separable=False) if ignores_a_check and not stops else script
+
+
+class CannotRunHere(Exception):
+    """The message says why, in a few plain words."""

@@ -1,0 +1,84 @@
+"""Commands that a project documents: package scripts, make targets, and what its manifests imply."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ci_resolver.project import makefile
+from ci_resolver.project.makefile import Makefile
+from ci_resolver.project.manifests import Project
+
+# For each check, the names that its script or target goes by, best first.
+_TASKS = {
+    "test": ("test", "tests", "test:unit", "unittest"),
+    "lint": ("lint", "lint:check"),
+    "format": ("format:check", "fmt:check", "check-format", "format-check", "fmt-check", "prettier:check", "format"),
+    "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "mypy"),
+    "check": ("check",),
+}
+_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
+_BUILD_OUTPUT = r"(?:dist|build|lib|out)"
+_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)(?:/.*)?\.[cm]?[jt]sx?$|\.(?:test|spec)\.[cm]?[jt]sx?$")
+_MAX_TEST_FILES = 50
+
+
+@dataclass(frozen=True)
+class Documented:
+    name: str
+    origin: str
+    commands: tuple[str, ...]
+    # Implied by a configuration file. It gives way to any command of its kind for the same language.
+    language: str | None = None
+
+
+def tasks(project: Project) -> Iterator[Documented]:
+    yield from _package_scripts(project)
+    if name := next((name for name in makefile.NAMES if name in project.paths), None):
+        targets = Makefile(project, ".", name, {}).rules
+        for check, names in _TASKS.items():
+            if target := next((target for target in names if target in targets), None):
+                yield Documented(check, name, (f"make {target}",))
+
+
+def toolchain_defaults(project: Project) -> Iterator[Documented]:
+    if "go.mod" in project.paths:
+        yield Documented("test", "go.mod", ("go test ./...",), "go")
+    if "Cargo.toml" in project.paths:
+        manifest = project.toml("Cargo.toml")
+        command = "cargo test --workspace" if "workspace" in manifest else "cargo test"
+        yield Documented("test", "Cargo.toml", (command,), "rust")
+
+
+def _package_scripts(project: Project) -> Iterator[Documented]:
+    scripts = project.package_scripts(".")
+    manager = _package_manager(project)
+    for check, names in _TASKS.items():
+        if script := next((name for name in names if name in scripts), None):
+            command = "npm test" if (manager, script) == ("npm", "test") else f"{manager} run {script}"
+            build = [f"{manager} run build"] if check == "test" and _tests_need_build(project, script) else []
+            yield Documented(check, "package.json", (*build, command))
+
+
+def _package_manager(project: Project) -> str:
+    declared = str(project.json("package.json").get("packageManager", "")).partition("@")[0]
+    locked = next((manager for name, manager in _LOCK_FILES.items() if name in project.paths), "npm")
+    manager = declared if declared in ("npm", *_LOCK_FILES.values()) else locked
+    return manager if project.installed(manager) else "npm"
+
+
+def _tests_need_build(project: Project, script: str) -> bool:
+    scripts = project.package_scripts(".")
+    command = f"{scripts.get('pre' + script, '')} {scripts[script]}"
+    if "build" not in scripts or re.search(r"\bbuild\b(?!/)", command):
+        return False
+    manifest = project.json("package.json")
+    entry_points = f"{manifest.get('main')} {manifest.get('exports')} {manifest.get('bin')}"
+    test_files = sorted(path for path in project.paths if _TEST_FILE.search(path))[:_MAX_TEST_FILES]
+    sources = "\n".join(map(project.text, test_files))
+    outputs = re.findall(rf"(?<![\w-])({_BUILD_OUTPUT})/", command)
+    outputs += re.findall(rf"""["'](?:\.\.?/)+({_BUILD_OUTPUT})[/"']""", sources)
+    if re.search(
+        rf"""(?:from|require\(|import\()\s*["'](?:[./]+|{re.escape(str(manifest.get("name")))})["']""", sources
+    ):
+        outputs += re.findall(rf"\b({_BUILD_OUTPUT})/", entry_points)
+    return any(output not in project.folders for output in outputs)

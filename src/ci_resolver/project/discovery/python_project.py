@@ -1,0 +1,105 @@
+"""Commands that a Python project's configuration implies."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from ci_resolver.project import pre_commit
+from ci_resolver.project.discovery.documented import Documented
+from ci_resolver.project.manifests import Project, table
+
+_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
+_MENTIONS_PYTEST = re.compile(
+    r"(?:^|/)conftest\.py$|^(?:pyproject\.toml|setup\.\w+|tox\.ini|Pipfile|.*requirements.*)$"
+)
+_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|\.?venv|vendor|third_party|site-packages)/")
+_TOX_ENVIRONMENTS = {"lint": ("lint", "style", "flake8", "ruff", "pep8"), "types": ("typing", "type", "types", "mypy")}
+_MAX_TEST_FILES = 200
+
+
+def tests(project: Project) -> Iterator[Documented]:
+    found = sorted(path for path in project.paths if _TEST_FILE.search(path) and not _NOT_OURS.search(path))
+    if settings := project.tool_settings("pytest"):
+        yield Documented("test", settings[0], ("python -m pytest",), "python")
+    elif found and _is_python_project(project, found):
+        yield Documented("test", found[0], _test_commands(project, found), "python")
+
+
+def _is_python_project(project: Project, test_files: list[str]) -> bool:
+    """A stray test script in another language's project is not its test suite."""
+    if project.paths & {"pyproject.toml", "setup.py", "setup.cfg", "requirements.txt"}:
+        return True
+    is_other = bool(project.paths & {"package.json", "go.mod", "Cargo.toml"})
+    return not is_other or any(posixpath.dirname(path) in ("", "test", "tests") for path in test_files)
+
+
+def _test_commands(project: Project, test_files: list[str]) -> tuple[str, ...]:
+    sources = [project.text(path) for path in test_files[:_MAX_TEST_FILES]]
+    mentions = [path + project.text(path) for path in project.paths if _MENTIONS_PYTEST.search(path)]
+    uses_pytest = any(re.search(r"pytest|conftest|^(?:async )?def test", text, re.M) for text in (*sources, *mentions))
+    if uses_pytest or not any("unittest" in source for source in sources):
+        return ("python -m pytest",)
+    if "manage.py" in project.paths:
+        return ("python manage.py test",)
+    pattern = "" if all(posixpath.basename(path).startswith("test") for path in test_files) else " -p '*test*.py'"
+    starts = sorted({_discovery_start(project, posixpath.dirname(path)) for path in test_files})
+    return tuple(f"python -m unittest discover{f' -s {shlex.quote(s)}' if s else ''}{pattern}" for s in starts)
+
+
+def _discovery_start(project: Project, folder: str) -> str:
+    """unittest descends only into packages."""
+    while folder and f"{folder}/__init__.py" in project.paths:
+        folder = posixpath.dirname(folder)
+    return folder
+
+
+def tox_environments(project: Project) -> Iterator[Documented]:
+    for check, names in _TOX_ENVIRONMENTS.items():
+        for name in names:
+            section = project.ini("tox.ini").get(f"testenv:{name}", {})
+            lines = section.get("commands", "").replace("\\\n", " ").splitlines()
+            origin = "tox.ini" if lines else "pyproject.toml"
+            lines = lines or _toml_commands(table(project.toml("pyproject.toml"), "tool", "tox", "env", name))
+            commands = [re.sub(r"\{posargs:?([^{}]*)\}", r"\1", line).strip() for line in lines]
+            commands = [re.sub(r"\{tox_?(?:inidir|root)\}", ".", line) for line in commands]
+            # Other substitutions, factor conditions and a leading dash mean something only to tox.
+            if usable := [line for line in commands if line and not re.search(r"\{|^-|^[\w,!-]+:\s", line)]:
+                yield Documented(check, origin, tuple(usable), "python")
+
+
+def _toml_commands(environment: dict[str, Any]) -> list[str]:
+    commands = environment.get("commands")
+    if not isinstance(commands, list):
+        return []
+    return [shlex.join(words) for words in commands if isinstance(words, list) and all(type(w) is str for w in words)]
+
+
+def linters(project: Project, *, only_hooks: bool) -> Iterator[Documented]:
+    """`only_hooks`: CI lints through a runner, so a tool's settings alone do not show that it is enforced."""
+    hooks = pre_commit.hook_targets(project)
+    ruff, flake8 = project.tool_settings("ruff"), project.tool_settings("flake8")
+    origin = ruff[0] if ruff else pre_commit.PATH
+    by_settings = "" if only_hooks else "."
+    if targets := hooks.get("ruff-check", hooks.get("ruff", by_settings if ruff else "")):
+        yield Documented("lint", origin, (f"ruff check {targets}",), "python")
+    elif flake8 and (targets := hooks.get("flake8", by_settings)):
+        yield Documented("lint", flake8[0], (f"flake8 {_flake8_exclusions(flake8[1])} {targets}",), "python")
+    if targets := hooks.get("ruff-format", by_settings if ruff and "format" in ruff[1] else ""):
+        # Newer ruff formats the code in Markdown too. Only CI's own command would show that a project asks for that.
+        has_own_exclusions = ruff is not None and "exclude" in table(ruff[1], "format")
+        is_exposed = not has_own_exclusions and any(path.endswith(".md") for path in project.paths)
+        python_only = """ --config 'format.exclude=["*.md"]'""" * is_exposed
+        yield Documented("format", origin, (f"ruff format --check{python_only} {targets}",), "python")
+    elif targets := hooks.get("black", ""):
+        yield Documented("format", pre_commit.PATH, (f"black --check {targets}",), "python")
+    mypy = project.tool_settings("mypy")
+    if mypy and mypy[1].keys() & {"files", "packages", "modules"}:
+        yield Documented("types", mypy[0], ("mypy",), "python")
+
+
+def _flake8_exclusions(settings: dict[str, Any]) -> str:
+    """flake8 ignores .gitignore, and the flag replaces the setting of the same name."""
+    excluded = re.findall(r"[^\s,]+", str(settings.get("extend-exclude", settings.get("extend_exclude", ""))))
+    return shlex.quote("--extend-exclude=" + ",".join([*excluded, ".venv", "venv", "node_modules"]))

@@ -1,0 +1,199 @@
+"""Opening up package scripts and make targets."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from ci_resolver.project import makefile
+from ci_resolver.project.discovery.command_tree import KINDS, CommandTree, Role, sequence, without_errexit
+from ci_resolver.project.discovery.scope import ReadScript, Scope
+from ci_resolver.project.launchers import ASSIGNMENT
+from ci_resolver.project.makefile import Makefile
+from ci_resolver.project.manifests import join
+from ci_resolver.project.programs import role_in_name
+
+PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
+SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently")
+MONOREPO_RUNNERS = ("turbo", "nx", "lerna")
+
+_MANAGER_COMMANDS = """install i ci add remove update up upgrade link unlink publish pack version config set cache store
+    audit dedupe prune rebuild dlx create init login global setup env fetch deploy patch import ls list why info"""
+_DIRECTORY_OPTIONS = ("--prefix", "-C", "--dir", "--cwd", "--directory")
+_FILTER_OPTIONS = ("--filter", "-F", "--workspace", "-w")
+_EVERY_PACKAGE = ("-r", "--recursive", "--workspaces", "-ws", "workspaces", "foreach")
+
+
+def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree | None:
+    """None when the command is the manager's own, such as `install`."""
+    manager, *rest = words
+    directory, in_packages, says_run = scope.directory, False, False
+    while rest and (rest[0].startswith("-") or rest[0] in (*_EVERY_PACKAGE, "workspace", "run", "run-script")):
+        option, _, value = rest.pop(0).partition("=")
+        says_run |= option in ("run", "run-script")
+        selects = option in (*_FILTER_OPTIONS, "workspace") and (manager, option) != ("pnpm", "-w")
+        if (selects or option in _DIRECTORY_OPTIONS) and not value and rest:
+            value = rest.pop(0)
+        directory = scope.path(value) if option in _DIRECTORY_OPTIONS else directory
+        in_packages |= selects or option in _EVERY_PACKAGE
+    if not rest:
+        return None
+    name, *arguments = rest
+    if not says_run and (name in _MANAGER_COMMANDS.split() or (manager, name) == ("bun", "test")):
+        return None
+    if manager == "npm":
+        name = "test" if name == "t" else name
+        if not says_run and name not in ("test", "start"):
+            return None
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        for option, value in zip(arguments[:end], [*arguments[1:], ""], strict=False):
+            in_packages |= option.partition("=")[0] in (*_FILTER_OPTIONS, *_EVERY_PACKAGE)
+            directory = scope.path(option.partition("=")[2] or value) if option.startswith("--prefix") else directory
+        arguments = arguments[end:]
+    arguments = arguments[1:] if arguments[:1] == ["--"] else arguments
+    if in_packages:
+        return _open_in_every_package(text, [name], scope, read)
+    if name in scope.project.package_scripts(directory):
+        opened = _open_script(text, name, arguments, directory, scope, read)
+        if scope.project.installed(manager) or manager == "npm":
+            return opened
+        prefix = ["--prefix", posixpath.relpath(directory, scope.directory)] if directory != scope.directory else []
+        with_npm = shlex.join(["npm", *prefix, "run", name, *(["--", *arguments] if arguments else [])])
+        return replace(opened, text=with_npm, is_reworded=True)
+    if "--if-present" in words:
+        return CommandTree(text, Role.INERT)
+    if manager == "npm":
+        return _unopened(text, name)
+    program = read(shlex.join(rest), scope.enter(text, directory=directory))  # these also run installed programs
+    is_needed = scope.project.installed(manager) or directory != scope.directory
+    if not is_needed:
+        return replace(program, is_reworded=True)
+    return replace(program, text=text, separable=directory == scope.directory)
+
+
+def open_script_runner(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
+    program, *arguments = words
+    tasks = [argument for argument in arguments if not argument.startswith("-")]
+    if "affected" in tasks or "--affected" in arguments:
+        return CommandTree(text, Role.SELECTIVE, tool=program)
+    if program in MONOREPO_RUNNERS:
+        tasks += [argument.partition("=")[2] for argument in arguments if argument.startswith("--target")]
+        names = [name for task in tasks for name in task.split(",") if name not in ("run", "run-many")]
+        return _open_in_every_package(text, names, scope, read)
+    scripts = scope.project.package_scripts(scope.directory)
+    commands = []
+    for task in tasks:
+        pattern = re.sub(r"^(?:npm|pnpm|yarn):", "", task)
+        matches = [f"npm run {name}" for name in scripts if fnmatchcase(name, pattern)]
+        commands += matches or [task if program == "concurrently" else f"npm run {task}"]
+    return sequence(text, (read(command, scope.enter(command)) for command in commands))
+
+
+def _open_in_every_package(text: str, names: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
+    project = scope.project
+    if refused := [name for name in names if role_in_name(name) in (Role.PUBLISH, Role.INSTALL, Role.WATCH)]:
+        return _unopened(text, refused[0])
+    seen = set()
+    parts = []
+    for path in sorted(path for path in project.paths if path.endswith("/package.json")):
+        directory = posixpath.dirname(path)
+        scripts = project.package_scripts(directory)
+        for name in names:
+            wording = tuple(scripts.get(hook + name) for hook in ("pre", "", "post"))
+            if name in scripts and wording not in seen and directory != scope.directory:
+                seen.add(wording)
+                parts.append(_open_script(text, name, [], directory, scope, read))
+    return sequence(text, parts, separable=False) if parts else _unopened(text, " ".join(names))
+
+
+def _open_script(
+    text: str, name: str, arguments: Sequence[str], directory: str, scope: Scope, read: ReadScript
+) -> CommandTree:
+    scripts = scope.project.package_scripts(directory)
+    if "no test specified" in scripts[name]:
+        return CommandTree(text, Role.UNKNOWN, tool=name)
+    bodies = {hook: scripts[hook] for hook in (f"pre{name}", name, f"post{name}") if hook in scripts}
+    bodies[name] = f"{bodies[name]} {shlex.join(arguments)}".strip()
+    parts = []
+    for hook, body in bodies.items():
+        purpose = role_in_name(name) if hook == name else Role.PREPARE
+        part = without_errexit(read(body, scope.enter(f"{directory}:package.json:{hook}", purpose, directory)))
+        parts.append(believing_name(part, name) if hook == name else part)
+    needs_manager = any("npm_" in body for body in bodies.values())
+    return sequence(text, [*_change_directory(scope, directory), *parts], separable=not needs_manager)
+
+
+def open_make(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
+    directory, names = scope.directory, list(makefile.NAMES)
+    overrides, goals = {}, []
+    arguments = iter(words[1:])
+    for argument in arguments:
+        if option := re.fullmatch(r"(-C|--directory=?|-f|--file=?)(.*)", argument):
+            value = option[2] or next(arguments, "")
+            if option[1].startswith(("-C", "--d")):
+                directory = scope.path(value)
+            else:
+                names = [value]
+        elif assignment := ASSIGNMENT.fullmatch(argument):
+            overrides[assignment[1]] = assignment[2]
+        elif not argument.startswith(("-", "$(")) and not argument.isdigit():
+            goals.append(argument)
+    name = next((name for name in names if join(directory, name) in scope.project.paths), None)
+    if name is None:  # generated, as by cmake
+        return sequence(text, [_unopened(text, goal) for goal in goals or ["build"]], separable=False)
+    rules = Makefile(scope.project, directory, name, overrides)
+    inside = scope.enter(f"{directory}:{text}", directory=directory)
+    made: set[str] = set()
+    parts = [
+        _open_target(rules, goal, made, inside, read) if rules.rule(goal) else _unopened(text, goal)
+        for goal in goals or [rules.default_goal]
+    ]
+    separable = (
+        rules.is_literal and name in makefile.NAMES and not overrides and all(rules.rule(goal) for goal in goals)
+    )
+    return sequence(text, [*_change_directory(scope, directory), *parts], separable=separable)
+
+
+def _open_target(rules: Makefile, target: str, made: set[str], scope: Scope, read: ReadScript) -> CommandTree:
+    rule = rules.rule(target)
+    if rule is None or target in made:
+        return sequence("", [])
+    if scope.is_exhausted:
+        return CommandTree(f"make {target}", Role.UNKNOWN)
+    made.add(target)
+    scope = scope.enter(f"{rules.path}:{target}", role_in_name(target))
+    before = replace(scope, purpose=Role.PREPARE)
+    parts = [_open_target(rules, prerequisite, made, before, read) for prerequisite in rule.prerequisites]
+    lines = []
+    for written in rule.recipe:
+        line = rules.expand(written, target)
+        command = line.lstrip("@+- \t")
+        lines.append(f"{command} || true" if "-" in line[: len(line) - len(command)] else command)
+    scripts = ["\n".join(lines)] if rules.shares_shell else lines
+    recipe = sequence(
+        "", [without_errexit(read(script, replace(scope, variables=dict(scope.variables)))) for script in scripts]
+    )
+    return sequence(f"make {target}", [*parts, believing_name(recipe, target)])
+
+
+def believing_name(reading: CommandTree, name: str) -> CommandTree:
+    """Believe a name that says `deploy`, and one that says `test` over plain shell that can fail."""
+    role = role_in_name(name)
+    if role in (Role.PUBLISH, Role.INSTALL, Role.WATCH) and reading.having([Role.PREPARE]):
+        return CommandTree(reading.text, role, tool=name)
+    is_plain_shell = all(leaf.role in (Role.INERT, Role.FILES, Role.STATE) for leaf in reading.leaves())
+    if role in KINDS and is_plain_shell and reading.asserts:
+        return CommandTree(reading.text or reading.spelled_out(), role, tool=name)
+    return reading
+
+
+def _unopened(text: str, name: str) -> CommandTree:
+    return CommandTree(text, role_in_name(name) or Role.UNKNOWN, tool=name)
+
+
+def _change_directory(scope: Scope, directory: str) -> list[CommandTree]:
+    if directory == scope.directory:
+        return []
+    return [CommandTree(f"cd {shlex.quote(posixpath.relpath(directory, scope.directory))}", Role.STATE)]

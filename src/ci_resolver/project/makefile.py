@@ -1,0 +1,125 @@
+"""Targets, prerequisites and variables of a Makefile, without running any of it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+
+from ci_resolver.project.manifests import Project, join
+
+NAMES = ("GNUmakefile", "makefile", "Makefile")
+
+_ASSIGNMENT = re.compile(r"(?:(?:export|override)\s+)*([\w.-]+)\s*(:{0,3}=|[?+!]=)\s*(.*)")
+_RULE = re.compile(r"([^:=]+?)\s*::?\s*([^;]*)(?:;(.*))?")
+_REFERENCE = re.compile(r"\$(?:\$|[@<^]|\(([\w.-]+)\)|\{([\w.-]+)\}|\((?=shell\s)shell\s+|[({*?%])")
+_CONDITIONAL = re.compile(r"(?:ifn?eq|ifn?def|else|endif)\b")
+_BUILT_IN = {"MAKE": "make", "CC": "cc", "CXX": "g++", "RM": "rm -f", "CURDIR": "${PWD}"}
+_MAX_EXPANSIONS = 2000
+_MAX_DEPTH = 50
+# A make function that we cannot work out is left as this substitution.
+OPAQUE = "$(: "
+
+
+@dataclass
+class Rule:
+    prerequisites: list[str] = field(default_factory=list)
+    recipe: list[str] = field(default_factory=list)
+
+
+class Makefile:
+    def __init__(self, project: Project, directory: str, name: str, overrides: Mapping[str, str]) -> None:
+        self.path = join(directory, name)
+        self.rules: dict[str, Rule] = {}
+        self.variables = dict(_BUILT_IN)
+        # Whether a recipe line means the same when it is run without make.
+        self.is_literal = True
+        self._overrides = overrides
+        self._doubtful: set[str] = set()
+        self._expansions = 0
+        self._read(self._lines(project, directory, name, set()))
+
+    @property
+    def default_goal(self) -> str:
+        first = next((target for target in self.rules if not target.startswith(".") and "%" not in target), "")
+        return self.variables.get(".DEFAULT_GOAL", first)
+
+    @property
+    def shares_shell(self) -> bool:
+        return ".ONESHELL" in self.rules
+
+    def rule(self, target: str) -> Rule | None:
+        patterns = (rule for name, rule in self.rules.items() if fnmatchcase(target, name.replace("%", "*")))
+        return self.rules.get(target) or next(patterns, None)
+
+    def expand(self, text: str, target: str = "") -> str:
+        """Make's variables replaced. What only make can work out becomes a shell variable or substitution."""
+        self._expansions = 0
+        return self._expand(text, target, ())
+
+    def _expand(self, text: str, target: str, within: tuple[str, ...]) -> str:
+        def replace(reference: re.Match[str]) -> str:
+            self._expansions += 1
+            name = reference[1] or reference[2]
+            if reference[0] in ("$$", "$@"):
+                return "$" if reference[0] == "$$" else target
+            if name in self._overrides:
+                return self._overrides[name]
+            if (
+                name in self.variables
+                and name not in within
+                and len(within) < _MAX_DEPTH
+                and self._expansions < _MAX_EXPANSIONS
+            ):
+                self.is_literal &= name not in self._doubtful
+                return self._expand(self.variables[name], target, (*within, name))
+            if name:
+                return f"${{{name}}}"
+            self.is_literal = False
+            return "$(" if "shell" in reference[0] else OPAQUE if reference[0] == "$(" else reference[0]
+
+        return _REFERENCE.sub(replace, text)
+
+    def _lines(self, project: Project, directory: str, name: str, seen: set[str]) -> Iterator[str]:
+        seen.add(name)
+        for line in re.sub(r"[ \t]*\\\n\s*", " ", project.text(join(directory, name))).splitlines():
+            if include := re.match(r"[-s]?include\s+([^#]+)", line):
+                for included in self.expand(include[1]).split():
+                    if included not in seen:
+                        yield from self._lines(project, directory, included, seen)
+            else:
+                yield line
+
+    def _read(self, lines: Iterator[str]) -> None:
+        current: list[Rule] = []
+        conditions = 0
+        for line in lines:
+            text = line.split("#")[0].strip()
+            if line.startswith("\t") and current:
+                self.is_literal &= not conditions
+                for rule in current:
+                    rule.recipe += [] if re.match(r"\s*@?\$\((?:info|warning) ", line) else [line.strip()]
+            elif _CONDITIONAL.match(text):
+                conditions += text.startswith("if") - text.startswith("endif")
+            elif definition := re.match(r"define\s+([\w.-]+)", text):
+                body = iter(lambda: next(lines, "endef").strip(), "endef")
+                self.variables[definition[1]] = "\n".join(part.lstrip("@") for part in body)
+            elif assignment := _ASSIGNMENT.fullmatch(text):
+                self._assign(*assignment.groups())
+                self._doubtful |= {assignment[1]} if conditions else set()
+                self.is_literal &= not text.startswith("export") and assignment[1] != "PATH"
+            elif header := _RULE.fullmatch(text):
+                current = [self.rules.setdefault(target, Rule()) for target in self.expand(header[1]).split()]
+                self.is_literal &= "=" not in header[2]
+                for rule in current if "=" not in header[2] else ():
+                    rule.prerequisites += self.expand(header[2]).replace("|", " ").split()
+                    rule.recipe += [header[3].strip()] if header[3] else []
+            elif text.startswith("export"):
+                self.is_literal = False
+
+    def _assign(self, name: str, operator: str, value: str) -> None:
+        if operator == "+=":
+            self.variables[name] = f"{self.variables.get(name, '')} {value}".strip()
+        elif operator == "!=":
+            self.variables[name] = f"$(shell {value})"
+        elif operator != "?=" or name not in self.variables:
+            self.variables[name] = value.replace(f"$({name})", self.variables.get(name, f"$({name})"), 1)

@@ -1,0 +1,1 @@
+"""Where a Change, its history and its CI evidence come from: a checkout, or a pull request."""

@@ -1,0 +1,147 @@
+"""Reading CI's jobs as observations: at the head, on the base, and on other Changes."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+from functools import cache, cached_property
+from itertools import islice
+
+from ci_resolver.diagnosis import diagnose
+from ci_resolver.diagnosis.jobs.ended import failed_job
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.evidence import CiDetails, Inputs, Observation, StepOutput, Unavailable
+from ci_resolver.domain.forge import CiJob, JobOutput, JobState
+from ci_resolver.forges.protocol import Forge
+from ci_resolver.redaction import sanitised
+from ci_resolver.sources.hosted.mirror import Mirror
+from ci_resolver.workspace.tree import Tree
+
+_ANCESTORS = 30
+_MOST_COMMITS_READ = 4
+_MOST_CANCELLED_READ = 3
+_MOST_NOTES = 20
+NEARBY = timedelta(days=2)  # how far back to look for the same failure on other Changes
+
+
+def observation_of(
+    job: CiJob, output: JobOutput, command: str = "", *, where: str = "", has_more: bool = False
+) -> Observation:
+    def clean(notes: Sequence[str]) -> tuple[str, ...]:
+        return tuple(sanitised(note) for note in notes[:_MOST_NOTES])
+
+    cut_off = {JobState.CANCELLED: "The job was cancelled", JobState.SKIPPED: "Skipped, as a job that it needs failed"}
+    ci = CiDetails(
+        job.url,
+        clean(output.annotations),
+        clean(output.reasons),
+        cut_off.get(job.state, ""),
+        has_more,
+        where,
+    )
+    step = StepOutput(0, command or job.name, int(job.state is not JobState.PASSED), output.log or b"")
+    seconds = (job.finished - job.started).total_seconds() if job.started and job.finished else 0.0
+    return Observation(job.commit, Inputs(""), (step,), seconds, output.reports, ci=ci)
+
+
+class CiReader:
+    def __init__(self, forge: Forge, mirror: Mirror, change: Change, base_tip: str, rules: str) -> None:
+        self._forge, self._git, self._change, self._base_tip, self._rules = forge, mirror.git, change, base_tip, rules
+        self._mirror = mirror
+        self._jobs = cache(forge.jobs)
+        self._cancelled_read = 0
+
+    def inputs(self, job: CiJob) -> Inputs:
+        return Inputs(digest(job.commit, job.workflow, job.name, job.run, job.attempt, self._rules, length=32))
+
+    def read(
+        self,
+        job: CiJob,
+        command: str,
+        *,
+        beside_a_failure: bool = False,
+        whole: bool = False,
+        where: str = "",
+        has_more: bool = False,
+    ) -> Observation | Unavailable:
+        """`whole` downloads even a job that passed."""
+        if job.state is JobState.HELD:
+            return Unavailable(f"{job.name} waits for a person to approve or start it")
+        if job.state is JobState.PENDING:
+            return Unavailable(f"{job.name} has not ended yet")
+        is_sibling = job.state is JobState.CANCELLED and beside_a_failure
+        self._cancelled_read += is_sibling
+        # Fail-fast cancels a whole matrix. A few of its legs show whether that is what happened.
+        is_wanted = self._cancelled_read <= _MOST_CANCELLED_READ if is_sibling else job.state is not JobState.SKIPPED
+        output = (
+            self._forge.output(job) if is_wanted and (whole or job.state is not JobState.PASSED) else JobOutput(None)
+        )
+        seen = observation_of(job, output, command, where=where, has_more=has_more)
+        return replace(seen, inputs=self.inputs(job), files=self._files)
+
+    def on_base(self, job: CiJob) -> tuple[str, list[CiJob]]:
+        """Where the same job ran without the Change, and its attempts there."""
+        for where, commit in islice(self._stand_ins_for_the_base(job), _MOST_COMMITS_READ):
+            alike = [each for each in self._jobs(commit) if _is_same(each, job) and each.state.is_a_result]
+            if alike:
+                return where, [each for each in alike if each.run == alike[-1].run]
+        return "", []
+
+    def on_others(self, job: CiJob) -> list[tuple[str, CiJob]]:
+        """Its latest failures on Changes that share no commit with this one."""
+        found = []
+        for name, commit in self._unrelated:
+            failed = [each for each in self._jobs(commit) if _is_same(each, job) and each.state is JobState.FAILED]
+            found += [(name, each) for each in failed[-1:]]
+        return found
+
+    def _stand_ins_for_the_base(self, job: CiJob) -> Iterator[tuple[str, str]]:
+        git, branch, start = self._git, self._change.base_ref, self._change.base
+        if job.tests_merge:  # with the base as it was then, not where the Change left it
+            until = [f"--until={job.started.isoformat()}"] if job.started else []
+            then = git.text("rev-list", "-1", "--first-parent", *until, self._base_tip)
+            start = then if then and git.is_ancestor(start, then) else start
+        yield f"{branch} ({start[:7]})", start
+        if merged := self._forge.merged_by(start):
+            yield f"#{merged.number}, which made the base", merged.head
+        ancestors = git.text("rev-list", "--first-parent", f"-{_ANCESTORS}", start).split()
+        oldest = self._mirror.committed(ancestors[-1])
+        ran = {run.commit for run in self._forge.runs(branch, oldest - NEARBY) if run.state.is_a_result}
+        for commit in [each for each in ancestors[1:] if each in ran][:1]:
+            yield f"{branch} ({commit[:7]}), the nearest ancestor that ran it", commit
+        for commit in ancestors[1:4]:
+            if merged := self._forge.merged_by(commit):
+                yield f"#{merged.number}, the nearest merged Change that ran it", merged.head
+
+    @cached_property
+    def _unrelated(self) -> list[tuple[str, str]]:
+        runs = self._forge.runs(None, datetime.now(UTC) - NEARBY, only_failed=True, limit=30)
+        own = set(self._git.text("rev-list", f"{self._change.base}..{self._change.head}").split())
+        red = {run.commit for run in runs} - own
+        pulls = [each for each in self._forge.open_pull_requests() if each.head in red] if len(red) > 1 else []
+        # A fork can print any log that it likes, and a Change stacked on this one has this one's failures.
+        near = [each for each in pulls if each.base_branch == self._change.base_ref and not each.is_fork]
+        heads = self._mirror.fetch(*(each.fetch_ref for each in near[:_MOST_COMMITS_READ])) if near else []
+        return [
+            (f"#{each.number}", each.head)
+            for each, head in zip(near, heads, strict=False)
+            if head == each.head and self._git.maybe("merge-base", head, self._change.head) not in own
+        ]
+
+    @cached_property
+    def _files(self) -> Collection[str]:
+        return Tree(self._git, self._change.head).paths
+
+
+def _is_same(one: CiJob, other: CiJob) -> bool:
+    return (one.name, one.workflow) == (other.name, other.workflow)
+
+
+def fail_alike(here: Observation, in_ci: Observation) -> bool:
+    ours = [
+        each for step in here.steps for each in diagnose(step.log, exit_code=step.exit_code, root=here.root).symptoms
+    ]
+    theirs = failed_job(in_ci.steps[0].log, (), CiDetails(), ())[0].symptoms
+    return bool(
+        {each.test or each.signature for each in ours} & {each.test or each.signature for each in theirs} - {None}
+    )

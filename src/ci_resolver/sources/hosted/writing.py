@@ -1,0 +1,132 @@
+"""Writing to a forge once, however often we are killed, or its answer gets lost."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from ci_resolver.domain.forge import Comment, PullRequest, Status, Ticket
+from ci_resolver.domain.resolution import Issue, Write
+from ci_resolver.forges.protocol import Forge, UncertainWriteError
+from ci_resolver.policy.gate.issues import names_failure
+from ci_resolver.redaction import fenced
+from ci_resolver.sources.hosted.marks import keys_in, mark_of, marked, packed
+
+T = TypeVar("T")
+_TRIES = 5
+_LONGEST_TITLE = 200
+
+
+def _looking_first(write: Callable[[], T]) -> T:
+    """`write` looks for what it would make, so after a lost answer it is simply called again."""
+    for _ in range(_TRIES - 1):
+        with suppress(UncertainWriteError):
+            return write()
+    return write()
+
+
+@dataclass(frozen=True)
+class Writer:
+    forge: Forge
+    for_real: bool  # else it only says what it would write
+    writes: list[Write] = field(default_factory=list)
+    _known_at_first: set[int] = field(default_factory=set)  # to tell an issue that we made, if its answer was lost
+
+    def issue(self, issue: Issue, occasion: str) -> Issue:
+        """Opens it, or adds this occasion's evidence to the one that is open."""
+        return _looking_first(lambda: self._issue(issue, occasion))
+
+    def comment(self, pull: PullRequest, body: str, *, only_to_update: bool) -> str:
+        """Our one comment. Returns its URL."""
+        return _looking_first(lambda: self._comment(pull, marked(body, "report"), only_to_update))
+
+    def label(self, on: PullRequest | Ticket, label: str) -> None:
+        _looking_first(lambda: self._write(Write("label", on.url, label), lambda: self.forge.add_labels(on, [label])))
+
+    def status(self, commit: str, name: str, status: Status, description: str, url: str) -> None:
+        what = Write("status", commit, f"{name}: {status}, {description}")
+        _looking_first(lambda: self._write(what, lambda: self.forge.set_status(commit, name, status, description, url)))
+
+    def close(self, ticket: Ticket, why: str, occasion: str) -> None:
+        """An issue that a person wrote is theirs to close."""
+        _looking_first(lambda: self._note(ticket, f"This is over.\n\n{fenced(why, 'text')}", "over", occasion))
+        if self._is_ours(ticket, "issue"):
+            _looking_first(lambda: self._set_open(ticket, False))
+
+    def evidence_on(self, ticket: Ticket) -> list[Comment]:
+        return (
+            [each for each in self.forge.comments(ticket) if self._is_ours(each, "evidence")] if ticket.comments else []
+        )
+
+    def _issue(self, issue: Issue, occasion: str) -> Issue:
+        ticket = self._tracking(issue)
+        if ticket is None:
+            # GitLab pings those whom a title names.
+            title = " ".join(issue.title.replace("@", "＠").split())[:_LONGEST_TITLE]
+            body = marked(issue.body, "issue", issue.key, occasion, packed(issue.tracked_failures))
+            labels = (*issue.labels, *filter(None, [issue.for_agent]))
+            made = self._write(Write("issue", title, body), lambda: self.forge.open_ticket(title, body, labels))
+            issue = replace(issue, labels=labels)
+            return replace(issue, id=str(made.number), url=made.url, created=True) if made else issue
+        is_ours = self._is_ours(ticket, "issue")
+        was_opened_for_it = is_ours and occasion in mark_of(ticket.body)
+        if not was_opened_for_it and not self._ours(self.forge.comments(ticket), "evidence", occasion):
+            if not ticket.is_open:
+                self._set_open(ticket, True)
+            self._note(ticket, f"Seen again.\n\n{issue.body}", "evidence", occasion)
+        if issue.for_agent and issue.for_agent not in ticket.labels and not self._is_under_way(ticket):
+            self.label(ticket, issue.for_agent)
+        is_new = was_opened_for_it and ticket.number not in self._known_at_first
+        return replace(issue, id=str(ticket.number), url=ticket.url, created=is_new)
+
+    def _tracking(self, issue: Issue) -> Ticket | None:
+        """Ours that is open; else one that a person wrote; else ours that was closed."""
+        keys, tickets = {issue.key, *(each.key for each in issue.tracked_failures)}, self.forge.tickets()[::-1]
+        if not self._known_at_first:
+            self._known_at_first.update([0, *(each.number for each in tickets)])
+
+        def ours(among: Sequence[Ticket]) -> Ticket | None:
+            return next((each for each in among if keys & keys_in(each.body) and self.forge.is_us(each.author)), None)
+
+        theirs = (
+            each
+            for each in tickets
+            if not mark_of(each.body)
+            and any(names_failure(f"{each.title}\n{each.body}", it) for it in issue.tracked_failures)
+        )
+        return ours(tickets) or next(theirs, None) or ours(self.forge.tickets("ci-resolver", closed_too=True))
+
+    def _is_under_way(self, ticket: Ticket) -> bool:
+        named = re.compile(rf"(?:#|/issues/){ticket.number}\b")
+        return any(named.search(f"{each.title} {each.body}") for each in self.forge.open_pull_requests())
+
+    def _note(self, ticket: Ticket, text: str, *words: str) -> None:
+        if not self._ours(self.forge.comments(ticket), *words):
+            body = marked(text, *words)
+            self._write(Write("issue-comment", ticket.url, body), lambda: self.forge.add_comment(ticket, body))
+
+    def _set_open(self, ticket: Ticket, is_open: bool) -> None:
+        what = Write("issue-state", ticket.url, "reopened" if is_open else "closed")
+        self._write(what, lambda: self.forge.set_open(ticket, is_open))
+
+    def _comment(self, pull: PullRequest, body: str, only_to_update: bool) -> str:
+        old = self._ours(self.forge.comments(pull), "report") if self.for_real else None
+        what = Write("comment", pull.url, body)
+        if old:
+            if old.body.split() != body.split():
+                self._write(what, lambda: self.forge.edit_comment(pull, old, body))
+            return old.url
+        made = None if only_to_update else self._write(what, lambda: self.forge.add_comment(pull, body))
+        return made.url if made else ""
+
+    def _ours(self, comments: Sequence[Comment], *words: str) -> Comment | None:
+        return next((comment for comment in comments if self._is_ours(comment, *words)), None)
+
+    def _is_ours(self, written: Comment | Ticket, *words: str) -> bool:
+        return mark_of(written.body)[: len(words)] == list(words) and self.forge.is_us(written.author)
+
+    def _write(self, what: Write, write: Callable[[], T]) -> T | None:
+        made = write() if self.for_real else None
+        self.writes.append(replace(what, done=self.for_real))
+        return made

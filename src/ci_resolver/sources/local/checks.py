@@ -1,0 +1,74 @@
+"""Running a Change's checks on this machine, and knowing what each run depends on."""
+
+import os
+import re
+import shutil
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Check, Plan
+from ci_resolver.domain.digests import digest
+from ci_resolver.domain.evidence import Inputs, Observation, Run, Unavailable
+from ci_resolver.policy.evidence.scope import Scopes, reads_history, words_of
+from ci_resolver.workspace.hunks import revert
+from ci_resolver.workspace.runner import run_check
+from ci_resolver.workspace.selection import narrowed
+from ci_resolver.workspace.tree import Tree
+from ci_resolver.workspace.workspaces import WorkspaceError, Workspaces
+
+# These differ from one terminal to the next. What PATH finds is compared instead.
+_INCIDENTAL = re.compile(r"PATH|SHELL|USER|LOGNAME|VIRTUAL_ENV|PYENV_VERSION|(?i:.*_proxy)")
+
+
+class LocalChecks:
+    def __init__(self, workspaces: Workspaces, change: Change, plan: Plan) -> None:
+        self._workspaces, self._change, self._plan = workspaces, change, plan
+        self._git = workspaces.checkout.git
+        self._tree = cache(lambda commit: Tree(self._git, commit))
+        self._scopes = Scopes(plan.checks, self._tree(change.head).paths)
+        self._tags = self._git.text(
+            "for-each-ref", "--format=%(refname) %(objectname)", "refs/tags"
+        )  # builds read them
+        self._toolchains = {check.name: self._toolchain(check) for check in plan.checks}
+
+    def observe(self, run: Run) -> Observation | Unavailable:
+        change, check = self._change, self._plan.check(run.check)
+        if check.refusal:
+            return Unavailable(check.refusal)
+        if run.reverted:
+            hunks = [change.hunks[n] for n in run.reverted]
+            run = replace(run, commit=revert(self._git, change.base, run.commit, hunks))
+        wanted = narrowed(check, run.only) if run.only else check
+        if wanted is None:
+            return Unavailable("its runner cannot be asked for only some tests")
+        try:
+            inputs = self.inputs(run)
+            return run_check(self._workspaces, wanted, run.commit, inputs, thorough=run.thorough, timeout=run.timeout)
+        except WorkspaceError as error:
+            return Unavailable(str(error))
+
+    def inputs(self, run: Run) -> Inputs:
+        check, scopes = self._plan.check(run.check), self._scopes
+        files: object
+        if reads_history(check):
+            files = run.commit
+        elif scopes.is_scoped(check.name):
+            files = [item for item in self._tree(run.commit).entries.items() if scopes.depends_on(check.name, item[0])]
+        else:
+            files = self._git.tree_id(run.commit)
+        definition, toolchain = digest(check), self._toolchains[check.name]
+        return Inputs(digest(files, definition, toolchain, run.thorough, run.only, length=32), definition, toolchain)
+
+    def changes(self, run: Run, since: str) -> list[str]:
+        paths = self._git.changed_paths(since, run.commit) if self._git.commit_id(since) else []
+        return list(filter(None, (self._scopes.depends_on(run.check, path) for path in paths)))
+
+    def _toolchain(self, check: Check) -> str:
+        env = self._workspaces.toolchain.env
+        words = (word for word in sorted(words_of(check)) if "/" not in word or word.startswith("/"))
+        programs = filter(None, (shutil.which(word, path=env["PATH"]) for word in words))
+        states = [(os.path.realpath(path), Path(path).stat().st_mtime_ns) for path in programs]
+        variables = sorted(item for item in env.items() if not _INCIDENTAL.fullmatch(item[0]))
+        return digest(self._workspaces.fingerprint, states, variables, self._tags)
