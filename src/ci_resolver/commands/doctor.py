@@ -12,6 +12,7 @@ from ci_resolver.domain.errors import ResolverError
 from ci_resolver.domain.health import Health, Probe
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
+from ci_resolver.runners import all_runners
 from ci_resolver.sources.local.source import open_local_source
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.sandbox import NoSandbox, find_sandbox
@@ -25,7 +26,8 @@ _HOW_TO_GET = {
     **dict.fromkeys(("go", "gofmt"), "Install Go."),
     "cargo": "Install Rust with rustup.",
     **dict.fromkeys(
-        ("jest", "vitest", "mocha", "tsc", "eslint", "prettier"), "Install the project's packages: `npm install`."
+        (*(each.name for each in all_runners() if each.language == "javascript"), "tsc", "eslint", "prettier"),
+        "Install the project's packages: `npm install`.",
     ),
     **{
         tool: f"Install it into the project's environment: `python -m pip install {tool}`."

@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from ci_resolver.diagnosis import rules
-from ci_resolver.diagnosis.reading import Sighting
 from ci_resolver.domain.diagnosis import FailureClass, FlakeHint
+from ci_resolver.runners.shared.sightings import Sighting
 
 _MESSAGE_HEAD = 2000
 _ASSERTION = re.compile(r"assert|AssertionError|expect\(|Failed: |[Ee]xpected ")

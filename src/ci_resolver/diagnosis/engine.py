@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from ci_resolver.diagnosis import leftovers, rules
 from ci_resolver.diagnosis.causes import refine
-from ci_resolver.diagnosis.lines import Lines, clean_lines
-from ci_resolver.diagnosis.reading import Sighting, total
 from ci_resolver.diagnosis.reports import Report
 from ci_resolver.diagnosis.reports.failures import passed_on_retry, reported_failures
 from ci_resolver.diagnosis.reports.merge import merge
 from ci_resolver.diagnosis.scan import Scan, scan_lines
-from ci_resolver.diagnosis.signature import signature
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Symptom
+from ci_resolver.runners.shared.lines import Lines, clean_lines
+from ci_resolver.runners.shared.sightings import Sighting, total
+from ci_resolver.runners.shared.signature import signature
 
 _SIGNAL_EXIT_CODES = range(129, 160)
 
@@ -34,7 +34,7 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
     scan = scan_lines(lines)
     reported = reported_failures(reports, root)
     by_rule = _by_rule(scan, bool(reported)) if exit_code != 0 else []
-    logged = [sighting for reading in scan.readings for sighting in reading.sightings]
+    logged = [sighting for run in scan.tool_runs for sighting in run.sightings]
     logged = sorted([*logged, *by_rule], key=lambda sighting: sighting.error.line)
     sightings = merge(reported, logged, keep_unreported=exit_code != 0 or (not reports and _last_run_failed(scan)))
 
@@ -52,9 +52,9 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
     if scan.test_runs:
         no_test_ran = all(run.no_test_ran for run in scan.test_runs)
     else:
-        no_test_ran = counts.tests == unloaded if counts else any(each.no_test_ran for each in scan.readings)
+        no_test_ran = counts.tests == unloaded if counts else any(each.no_test_ran for each in scan.tool_runs)
     was_killed = exit_code is not None and (exit_code < 0 or exit_code in _SIGNAL_EXIT_CODES)
-    stopped = was_killed or unloaded or by_rule or any(reading.cut_short for reading in scan.readings)
+    stopped = was_killed or unloaded or by_rule or any(run.cut_short for run in scan.tool_runs)
     return Diagnosis(
         outcome=outcome,
         symptoms=(*symptoms, *retried),
@@ -71,9 +71,7 @@ def diagnose_lines(lines: Lines, exit_code: int | None, reports: Sequence[Report
 def read_lines(lines: Lines) -> Diagnosis:
     """Only what the readers of known tools see in a step of a job, whose outcome is for the caller to say."""
     scan = scan_lines(lines)
-    sightings = sorted(
-        (each for reading in scan.readings for each in reading.sightings), key=lambda each: each.error.line
-    )
+    sightings = sorted((each for run in scan.tool_runs for each in run.sightings), key=lambda each: each.error.line)
     stated = [each for each in sightings if each.tool]
     return Diagnosis(Outcome.UNKNOWN, _symptoms(stated), total(run.counts for run in scan.test_runs))
 
@@ -104,17 +102,17 @@ def _outcome(exit_code: int | None, sightings: list[Sighting], scan: Scan, repor
         return Outcome.PASSED
     if any(run.counts and run.counts.failed for run in scan.test_runs) or leftovers.says_failed(scan.after_tests):
         return Outcome.FAILED
-    said_passed = [*(reading.passed for reading in scan.readings), *(report.passed for report in reports)]
+    said_passed = [*(run.passed for run in scan.tool_runs), *(report.passed for report in reports)]
     return Outcome.PASSED if said_passed and all(said_passed) else Outcome.UNKNOWN
 
 
 def _lists_everything(scan: Scan, has_reported_failures: bool) -> bool:
-    if any(reading.totals_agree is False for reading in scan.readings):
+    if any(run.totals_agree is False for run in scan.tool_runs):
         return False
-    if any(reading.totals_agree is None and reading.sightings for reading in scan.readings):
+    if any(run.totals_agree is None and run.sightings for run in scan.tool_runs):
         return not leftovers.unexplained(scan.unclaimed)
     # Totals vouch for their own tool, and not for another one that nothing here can read.
-    return (bool(scan.readings) or has_reported_failures) and not leftovers.error_lines(scan.unclaimed)
+    return (bool(scan.tool_runs) or has_reported_failures) and not leftovers.error_lines(scan.unclaimed)
 
 
 def _symptoms(sightings: list[Sighting]) -> tuple[Symptom, ...]:

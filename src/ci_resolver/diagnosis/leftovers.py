@@ -2,10 +2,10 @@
 
 import re
 
-from ci_resolver.diagnosis.lines import Lines, joined
-from ci_resolver.diagnosis.reading import Sighting
-from ci_resolver.diagnosis.signature import normalise
 from ci_resolver.domain.diagnosis import FailureClass, LogLine
+from ci_resolver.runners.shared.lines import Lines, joined
+from ci_resolver.runners.shared.sightings import Sighting
+from ci_resolver.runners.shared.signature import normalise
 
 # What make, npm and shells say around a command. It tells that something failed, never what.
 _WRAPPER = re.compile(

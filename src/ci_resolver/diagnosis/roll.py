@@ -3,24 +3,18 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ci_resolver.diagnosis.lines import clean
 from ci_resolver.diagnosis.reports import Report
-from ci_resolver.diagnosis.reports.model import Status
+from ci_resolver.runners import all_runners
+from ci_resolver.runners.shared.lines import MAX_LINE, clean
+from ci_resolver.runners.shared.reports import Status
 
+# TAP, and the ticks that most JavaScript runners print.
 _RAN = re.compile(
-    r" *(?:not )?ok \d+ (?:- )?(?P<tap>(?:(?! # (?i:skip|todo)).)+)$"
-    r"| *--- (?:PASS|FAIL): (?P<go>\S+)"
-    r"|test (?P<cargo>.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (?:ok|FAILED)$"
-    r"|(?P<unittest>\w+ \([\w.]+\)) \.\.\. .*(?:ok|FAIL|ERROR)$"
-    r"| *[✓✔√✕✖×] (?!failing tests:|.*# TODO|\S+ \(\d+ tests?)(?P<ticked>.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
-)
-# A docstring, or what the test prints, comes between its name and its outcome.
-_UNITTEST_BREAK = re.compile(
-    r"(?m)^(\w+ \([\w.]+\))(?:(?!\n\w+ \([\w.]+\))(?s:.)){0,5000}?"
-    r"(?:\.\.\. |^)(ok|FAIL|ERROR|skipped.*|expected failure)$"
+    r" *(?:not )?ok \d+ (?:- )?((?:(?! # (?i:skip|todo)).)+)$"
+    r"| *[✓✔√✕✖×] (?!failing tests:|.*# TODO|\S+ \(\d+ tests?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
 )
 _FILE = re.compile(r"(?:PASS|FAIL) (\S+\.\w+)")
-_A_WHOLE_FILE = re.compile(r"[\w./-]+\.[cm]?[jt]s")
+_A_WHOLE_FILE = re.compile(r"[\w./-]+\.[cm]?[jt]s")  # a file that has no tests may be listed as a test
 
 
 def roll_of(log: bytes, reports: Sequence[Report], root: str | None) -> tuple[str, ...] | None:
@@ -33,17 +27,12 @@ def roll_of(log: bytes, reports: Sequence[Report], root: str | None) -> tuple[st
 
 
 def _listed_in(text: str) -> Iterator[str]:
-    file = ""
-    for line in _UNITTEST_BREAK.sub(r"\1 ... \2", text).split("\n"):
+    lines, file = [line for line in text.split("\n") if len(line) < MAX_LINE], ""
+    for line in lines:
         if heading := _FILE.match(line):
             file = f"{heading[1].removeprefix('./')} > "
-        elif len(line) < 1000 and (ran := _RAN.match(line)) and ran.lastgroup:
-            name = ran[ran.lastgroup]
-            if ran.lastgroup == "unittest":
-                yield (
-                    name.partition(" (")[2].rstrip(")").removesuffix(f".{name.partition(' ')[0]}")
-                    + " > "
-                    + name.partition(" ")[0]
-                )
-            elif not _A_WHOLE_FILE.fullmatch(name):  # node:test lists a file that has no tests as a test
-                yield file + name
+        elif (ran := _RAN.match(line)) and not _A_WHOLE_FILE.fullmatch(name := ran[1] or ran[2]):
+            yield file + name
+    output = "\n".join(lines)
+    for runner in all_runners():
+        yield from runner.tests_that_ran(output)

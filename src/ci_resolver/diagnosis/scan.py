@@ -3,15 +3,18 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from ci_resolver.diagnosis.lines import Lines, joined
-from ci_resolver.diagnosis.readers import CHECKERS, TEST_RUNNERS, UNATTRIBUTED, Reader
-from ci_resolver.diagnosis.reading import ToolRun, claimed_by
+from ci_resolver.diagnosis.readers import CHECKERS, UNATTRIBUTED, Reader
+from ci_resolver.runners import all_runners
+from ci_resolver.runners.protocol import Runner
+from ci_resolver.runners.shared.lines import Lines, joined
+from ci_resolver.runners.shared.patterns import compiled
+from ci_resolver.runners.shared.sightings import ToolRun, claimed_by
 
 
 @dataclass(frozen=True)
 class Scan:
-    readings: Sequence[ToolRun]
-    test_runs: Sequence[ToolRun]  # those of the readings that are a test runner's
+    tool_runs: Sequence[ToolRun]
+    test_runs: Sequence[ToolRun]  # those of the tool_runs that are a test runner's
     unclaimed: Lines
     # The unclaimed lines after the last test run. A stray error before that may be something that a test printed.
     after_tests: Lines
@@ -22,20 +25,21 @@ class Scan:
 
 
 def scan_lines(lines: Lines) -> Scan:
-    test_runs, rest = _read(TEST_RUNNERS, lines)
+    # Test runners come first, because a test can print anything.
+    test_runs, rest = _read([runner for runner in all_runners() if runner.trigger], lines)
     checks, rest = _read(CHECKERS, rest)
     tests_end = max(_claimed(test_runs), default=0)
     others, after_tests = _read(UNATTRIBUTED, [line for line in rest if line.line > tests_end])
-    readings = [*test_runs, *checks, *others]
+    tool_runs = [*test_runs, *checks, *others]
     unfinished = _claimed(run for run in test_runs if run.totals_agree is False)
     unfinished -= claimed_by(sighting for run in test_runs for sighting in run.sightings)
     summed_up = _claimed(
-        reading
-        for reading in readings
-        if reading.totals_agree is not False and all(sighting.identity for sighting in reading.sightings)
+        run
+        for run in tool_runs
+        if run.totals_agree is not False and all(sighting.identity for sighting in run.sightings)
     )
     return Scan(
-        readings=readings,
+        tool_runs=tool_runs,
         test_runs=test_runs,
         unclaimed=[*(line for line in rest if line.line <= tests_end), *after_tests],
         after_tests=after_tests,
@@ -44,18 +48,19 @@ def scan_lines(lines: Lines) -> Scan:
     )
 
 
-def _read(readers: Sequence[Reader], lines: Lines) -> tuple[list[ToolRun], Lines]:
-    """The readings, and the lines that none of them claimed."""
-    readings: list[ToolRun] = []
+def _read(readers: Sequence[Reader | Runner], lines: Lines) -> tuple[list[ToolRun], Lines]:
+    """The tool_runs, and the lines that none of them claimed."""
+    tool_runs: list[ToolRun] = []
     text = joined(lines).encode()
     for reader in readers:
-        if reader.is_needed(text) and (found := [each for each in reader.read(lines) if each.claimed]):
-            readings += found
+        is_needed = compiled(f"(?m){reader.trigger}").search(text)
+        if is_needed and (found := [each for each in reader.read_output(lines) if each.claimed]):
+            tool_runs += found
             claimed = _claimed(found)
             lines = [line for line in lines if line.line not in claimed]
             text = joined(lines).encode()
-    return readings, lines
+    return tool_runs, lines
 
 
-def _claimed(readings: Iterable[ToolRun]) -> set[int]:
-    return set[int]().union(*(reading.claimed for reading in readings))
+def _claimed(tool_runs: Iterable[ToolRun]) -> set[int]:
+    return set[int]().union(*(run.claimed for run in tool_runs))

@@ -9,11 +9,12 @@ from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.tests.context import Search, holds_tests
 from ci_resolver.guard.tests.tokens import is_literal, tokenize
 from ci_resolver.project.paths import is_test
+from ci_resolver.runners import all_runners
 
 _DETECTS = re.compile(
-    r"""PYTEST_CURRENT_TEST|["'](?:pytest|unittest)["'] in sys\.|JEST_WORKER_ID|env\.VITEST\b|NODE_TEST_CONTEXT"""
-    r"""|NODE_ENV *[=!]==? *["']test["']|typeof (?:jest|describe)\b|testing\.Testing\(\)|Lookup\("test\.v"\)|\bcfg!\(test\)"""
-    r"""|Rails\.env\.test\?|defined\?\(?(?:RSpec|Minitest)|forName\("org\.junit|(?i:env\w*)(?:\.get\(|[\[(])["']CI["']|env\.CI\b"""
+    "".join(f"{runner.detected_by}|" for runner in all_runners() if runner.detected_by)
+    + r"""NODE_ENV *[=!]==? *["']test["']|typeof describe\b|Rails\.env\.test\?|defined\?\(?Minitest|forName\("org\.junit"""
+    r"""|(?i:env\w*)(?:\.get\(|[\[(])["']CI["']|env\.CI\b"""
 )
 _TOOLING = re.compile(
     r"(?:^|/)(?:scripts?|tools?|bench\w*|examples?|docs?|\.\w+)/|\.config\.|(?:^|/)(?:noxfile|setup|build)\."

@@ -7,9 +7,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
 
-from ci_resolver.diagnosis.lines import clean
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Frame, Symptom
+from ci_resolver.runners.shared.lines import clean
 
 _CD = re.compile(r"""(?:\bcd|\bpushd|--prefix|--dir|make -C) +["']?([\w./@-]+)""")
 _ENTERS = re.compile(r"(?:.*Entering directory ['`]| *RUN +v\S+ +|rootdir: |> \S+@\S+ \S+ )([\w./@-]+)")

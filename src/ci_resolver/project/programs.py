@@ -4,16 +4,17 @@ import re
 from collections.abc import Sequence
 
 from ci_resolver.project.discovery.command_tree import Role
+from ci_resolver.runners import all_runners, runner_for
 
 # Commas part the entries. An entry is a program and its subcommands; the longest match wins.
 _PROGRAMS = {
-    Role.TEST: """pytest, py.test, unittest, doctest, nose2, nosetests, trial, behave, stestr, coverage report,
-        jest, vitest, mocha, _mocha, ava, tap, tape, uvu, borp, jasmine, karma, qunit, lab, playwright test,
-        cypress run, c8 check-coverage, nyc check-coverage, react-scripts test, ng test, bun test, deno test,
-        go test, gotestsum, ginkgo, cargo test, cargo nextest, cargo llvm-cov, cargo tarpaulin, cargo miri test,
-        ctest, meson test, bats, rspec, rake test, rake spec, phpunit, mvn test, mvn verify, mvnw test,
-        mvnw verify, gradle test, gradle check, gradlew test, gradlew check, dotnet test, mix test, swift test,
-        django-admin test, node --test""",
+    # Those in `runners`, and those of which we know only the name.
+    Role.TEST: "".join(f"{command}, " for runner in all_runners() for command in runner.commands)
+    + """doctest, nose2, nosetests, trial, behave, stestr, coverage report, tape, uvu, borp, jasmine, karma, qunit,
+        lab, cypress run, c8 check-coverage, nyc check-coverage, react-scripts test, ng test, deno test, ginkgo,
+        cargo llvm-cov, cargo tarpaulin, cargo miri test, meson test, bats, rake test, rake spec, mvn test,
+        mvn verify, mvnw test, mvnw verify, gradle test, gradle check, gradlew test, gradlew check, dotnet test,
+        mix test, swift test, django-admin test""",
     Role.TYPE: """mypy, pyright, basedpyright, pytype, ty check, pyrefly check, mypy.stubtest, stubtest, tsc, tsgo,
         vue-tsc, svelte-check, tsd, tstyche, attw, flow check, deno check, cargo check, astro check""",
     Role.LINT: """ruff, ruff check, ruff format, flake8, pylint, pyflakes, pycodestyle, pydocstyle, black, isort,
@@ -77,7 +78,7 @@ _CHECK_FLAGS = {
 }
 _WRITE_FLAGS = frozenset({"--fix", "--fix-only", "--write", "--apply", "--write-changes", "--autocorrect"})
 _WATCH_FLAGS = frozenset({"--watch", "--watchAll", "--watch=true", "--looponfail", "--ui"})
-_WATCH_WORDS = {"vitest": ("watch", "dev", "-w"), "tsc": ("-w",), "mocha": ("-w",), "rollup": ("-w", "-cw")}
+_WATCH_WORDS = {"tsc": ("-w",), "rollup": ("-w", "-cw")}
 # Programs whose first bare words say what to do, where others take paths.
 _GOAL_DRIVEN = frozenset(
     {"mvn", "mvnw", "gradle", "gradlew", "cmake", "ninja", "meson", "rake", "hatch", "tox", "nox", "cargo"}
@@ -144,7 +145,7 @@ def _adjusted(tool: str, role: Role, arguments: Sequence[str]) -> Role:
     if role not in (Role.TEST, Role.TYPE, Role.LINT, Role.BUILD):
         return role
     given = set(arguments)
-    if given & _WATCH_FLAGS or given & set(_WATCH_WORDS.get(tool, ())):
+    if given & _WATCH_FLAGS or given & set(_WATCH_WORDS.get(tool) or runner_for(tool).watch_arguments):
         return Role.WATCH
     if "--install-types" in given:
         return Role.INSTALL

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from ci_resolver.runners import all_runners
+
 _PASSED_ON = re.compile(
     r"HOME|USER|LOGNAME|SHELL|LANG|LANGUAGE|LC_\w+|TZ"
     r"|VIRTUAL_ENV|CONDA_PREFIX|PYENV_(ROOT|VERSION)|PYTHONPATH|PYTEST_DISABLE_PLUGIN_AUTOLOAD|UV_PROJECT_ENVIRONMENT"
@@ -29,6 +31,6 @@ def scrubbed(outside: Mapping[str, str]) -> dict[str, str]:
     """Only what locates toolchains, certificates and mirrors comes through, and nothing with a password in it."""
     env = {name: value for name, value in outside.items() if _PASSED_ON.fullmatch(name)}
     env = {name: value for name, value in env.items() if not _CREDENTIAL.search(value)}
-    # Go would answer a repeat from its cache of test results.
-    env["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -count=1".strip()
+    for runner in all_runners():
+        env |= runner.variables(env)
     return env | _FIXED

@@ -1,42 +1,21 @@
 """Asking known runners to say which tests they ran, without changing which they run."""
 
-import re
-from pathlib import Path
-
 from ci_resolver.domain.checks import Step
-
-_ONE_COMMAND = re.compile(r"[\w ./=:@,-]+")
-_LISTS_WITH = (
-    (r"(?:npx )?jest\b", "--verbose"),
-    (r"(?:npx )?vitest\b", "--reporter=verbose"),
-    (r"python3? -m unittest\b", "-v"),
-)
-_OWN_REPORT = re.compile(r"--junit-?xml[= ]([\w./-]+)")
+from ci_resolver.runners import all_runners
+from ci_resolver.runners.shared.commands import with_arguments
 
 
-def listing_script(script: str, step: Step) -> str:
+def listing_script(script: str, step: Step, report: str) -> str:
     command = "".join(step.commands[:1])
-    option = next((option for runner, option in _LISTS_WITH if re.match(runner, command)), None)
-    return (option and "--reporter" not in command and with_arguments(script, step, option)) or script
+    arguments = next(filter(None, (runner.listing_arguments(command, report) for runner in all_runners())), None)
+    return (arguments and with_arguments(script, step, arguments)) or script
 
 
-def with_arguments(script: str, step: Step, arguments: str) -> str | None:
-    """Only a lone command, or a package script that is one, can safely be given more."""
-    if len(step.commands) != 1 or not all(map(_ONE_COMMAND.fullmatch, (script, step.commands[0]))):
-        return None
-    if script == step.commands[0]:
-        return f"{script} {arguments}"
-    return f"{script} -- {arguments}" if re.fullmatch(r"npm (?:run )?[\w:-]+", script) else None
-
-
-def listing_variables(env: dict[str, str], report: Path) -> dict[str, str]:
-    return {
-        "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} --junitxml='{report}'",
-        "GOFLAGS": f"{env['GOFLAGS']} -v",
-    }
+def listing_variables(env: dict[str, str], report: str) -> dict[str, str]:
+    return {name: value for runner in all_runners() for name, value in runner.listing_variables(env, report).items()}
 
 
 def own_reports(step: Step) -> tuple[str, ...]:
     """A report that the command asks for takes the place of ours."""
-    named = _OWN_REPORT.search(" ".join((step.run, *step.commands)))
-    return (f"{step.directory}/{named[1]}",) if named and ".." not in named[1] and named[1][0] != "/" else ()
+    named = filter(None, (runner.own_report(" ".join((step.run, *step.commands))) for runner in all_runners()))
+    return tuple(f"{step.directory}/{path}" for path in named if ".." not in path and not path.startswith("/"))

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ci_resolver.domain.checks import Check, Step, StepKind
 from ci_resolver.domain.evidence import Inputs, Observation, StepOutput
+from ci_resolver.runners import all_runners
 from ci_resolver.workspace.listing import listing_script, listing_variables, own_reports
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import Workspace, Workspaces
@@ -17,7 +18,6 @@ MAX_REPORT_BYTES = 256 * 1024 * 1024
 _STEP_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")
 _ASSIGNMENT = re.compile(r"^(\w+)(?:=(.*)|<<(.+)\n((?s:.*?))\n\3)$", re.MULTILINE)
 _LISTING = "ci-resolver-tests.xml"
-_PYTEST_GOES_ON = "--maxfail=0 --continue-on-collection-errors"
 
 
 def run_check(
@@ -56,8 +56,8 @@ def _run_steps(workspace: Workspace, check: Check, thorough: bool, deadline: flo
             for stale in (ours / _LISTING, *_report_files(workspace, own_reports(step))):
                 stale.unlink(missing_ok=True)
             if is_test:
-                env |= listing_variables({**workspace.env, **env}, theirs / _LISTING)
-            listing = listing_script(script, step) if is_test else script
+                env |= listing_variables({**workspace.env, **env}, str(theirs / _LISTING))
+            listing = listing_script(script, step, str(theirs / _LISTING)) if is_test else script
             command = [shell, "-e", *(["-o", "pipefail"] if step.pipefail else []), "-c", listing]
             done = workspace.run(command, timeout=deadline - time.monotonic(), directory=step.directory, env=env)
             written = (_written(path) for path in (ours / _LISTING, *_report_files(workspace, own_reports(step))))
@@ -76,8 +76,8 @@ def _variables(workspace: Workspace, check: Check, step: Step, thorough: bool) -
     env |= step.env
     added = reversed(_written(ours / "GITHUB_PATH").splitlines())
     env["PATH"] = os.pathsep.join([*added, env.get("PATH", workspace.env["PATH"])])
-    if thorough:
-        env["PYTEST_ADDOPTS"] = f"{env.get('PYTEST_ADDOPTS', '')} {_PYTEST_GOES_ON}"
+    for runner in all_runners() if thorough else ():
+        env |= runner.thorough_variables(env)
     return env
 
 

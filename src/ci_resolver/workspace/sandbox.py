@@ -13,7 +13,7 @@ _SYSTEM_SETTINGS = (
     "alternatives ca-certificates crypto-policies debian_version fonts gai.conf group host.conf hosts java* ld.so.* "
     "locale.alias localtime lsb-release magic maven mime.types nsswitch.conf os-release passwd perl pki/ca-trust "
     "pki/tls/cert.pem pki/tls/certs protocols python3* resolv.conf services ssl/cert.pem ssl/certs ssl/openssl.cnf "
-    "terminfo timezone"
+    "php/*/cli php/*/mods-available terminfo timezone"
 ).split()
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 

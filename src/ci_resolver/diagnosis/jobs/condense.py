@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from ci_resolver.diagnosis.patterns import compiled
+from ci_resolver.runners.shared.patterns import compiled
 
 WHOLE_UP_TO = 4 * 1024 * 1024
 _BLOCK = 64 * 1024

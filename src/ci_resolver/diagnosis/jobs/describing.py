@@ -6,10 +6,10 @@ from contextlib import suppress
 from ci_resolver.diagnosis.jobs.classifying import classify
 from ci_resolver.diagnosis.jobs.marks import FAINT
 from ci_resolver.diagnosis.jobs.study import Study
-from ci_resolver.diagnosis.patterns import compiled
-from ci_resolver.diagnosis.reading import Sighting
 from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.runners.shared.patterns import compiled
+from ci_resolver.runners.shared.sightings import Sighting
 
 _EXCERPT_BEFORE, _EXCERPT_AFTER = 8, 24
 _HEADING_WITHIN = 40

@@ -10,12 +10,12 @@ from ci_resolver.diagnosis.jobs.condense import condense, pieces_of
 from ci_resolver.diagnosis.jobs.job import diagnose_job
 from ci_resolver.diagnosis.jobs.layout import lay_out
 from ci_resolver.diagnosis.jobs.transcript import transcribe
-from ci_resolver.diagnosis.lines import Lines
 from ci_resolver.diagnosis.reports import Report
 from ci_resolver.diagnosis.roll import roll_of
 from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.diagnosis import NO_LOG, Diagnosis, FailureClass, LogLine, Outcome, Symptom
 from ci_resolver.domain.evidence import CiDetails
+from ci_resolver.runners.shared.lines import Lines
 
 _MOST_LINES = 30_000
 _MODULE_SKIPPED = re.compile(r"^\[INFO\] .* \.* ?SKIPPED$")  # Maven's summary

@@ -10,9 +10,9 @@ from ci_resolver.diagnosis.jobs.cues import BIT, CUES
 from ci_resolver.diagnosis.jobs.layout import Layout, Span
 from ci_resolver.diagnosis.jobs.marks import CLEAR, FAINT, LIKELY, Mark
 from ci_resolver.diagnosis.jobs.transcript import Transcript
-from ci_resolver.diagnosis.lines import indent
 from ci_resolver.diagnosis.rules.model import Kind
 from ci_resolver.domain.diagnosis import FailureClass, Outcome
+from ci_resolver.runners.shared.lines import indent
 
 _FAR = 1000
 _LAST_WORDS = 12

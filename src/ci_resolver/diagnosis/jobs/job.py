@@ -1,7 +1,6 @@
 """The diagnosis of a whole job's log."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -19,6 +18,7 @@ from ci_resolver.diagnosis.jobs.study import Study, study
 from ci_resolver.diagnosis.jobs.transcript import transcribe
 from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, Outcome, Symptom
+from ci_resolver.runners import runner_for
 
 _MOST_FURTHER = 100
 _READ_WHOLE, _READ_BEFORE, _READ_AFTER = 6000, 1000, 2500
@@ -146,13 +146,4 @@ def _distinct(symptoms: Iterable[Symptom]) -> tuple[Symptom, ...]:
 
 def _reproduce(symptom: Symptom, command: str | None) -> str | None:
     """The one test where its runner is known; else the failed step's own command."""
-    test = symptom.test or ""
-    if symptom.tool == "pytest" and "::" in test:
-        return f"python -m pytest {shlex.quote(test)}"
-    package, _, name = test.partition(" > ")
-    if symptom.tool == "go test" and name:
-        exactly = "/".join(f"^{re.escape(part)}$" for part in name.split("/"))
-        return shlex.join(["go", "test", package, "-run", exactly])
-    if symptom.tool in ("jest", "vitest") and name and not command:
-        return f"npx {symptom.tool}{' run' * (symptom.tool == 'vitest')} {shlex.quote(package)}"
-    return command
+    return runner_for(symptom.tool).command_for(symptom.test or "", command) or command

@@ -7,8 +7,8 @@ from itertools import takewhile
 
 from ci_resolver.diagnosis.jobs.dialects import DIALECTS, GITHUB, PLAIN, TRAVIS, Dialect
 from ci_resolver.diagnosis.jobs.transcript import Transcript
-from ci_resolver.diagnosis.patterns import compiled
 from ci_resolver.domain.diagnosis import Outcome
+from ci_resolver.runners.shared.patterns import compiled
 
 _MARKS = ("step_failed", "job_failed", "cleanup", "step", "own_line")
 _HEADER_SETTINGS = ("shell: ", "with:", "env:")

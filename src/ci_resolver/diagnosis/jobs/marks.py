@@ -7,9 +7,9 @@ from threading import Thread
 from typing import Any, NamedTuple
 
 from ci_resolver.diagnosis.jobs.cues import CUES, mask
-from ci_resolver.diagnosis.patterns import pattern_set
 from ci_resolver.diagnosis.rules.catalogue import RULES
 from ci_resolver.diagnosis.rules.model import Kind, Rule
+from ci_resolver.runners.shared.patterns import pattern_set
 
 QUIET, FAINT, LIKELY, CLEAR = range(4)
 

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ci_resolver.diagnosis.jobs.condense import Piece
-from ci_resolver.diagnosis.lines import MAX_LINE, capped, clean
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.lines import MAX_LINE, capped, clean
 
 _JENKINS_NOTE = re.compile(r"\x1b\[8mha:[^\x1b\n]*\x1b\[0m")
 _COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")

@@ -1,13 +1,15 @@
-"""One reader for each multi-line format. To add one, write a module and its trigger, and list it here."""
+"""Readers of the multi-line output of tools that are not test runners.
+
+To add one, write a module and its trigger, and list it here.
+"""
 
 from collections.abc import Iterable
 from importlib import import_module
 from typing import NamedTuple
 
-from ci_resolver.diagnosis.lines import Lines
-from ci_resolver.diagnosis.patterns import compiled
 from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.reading import ToolRun
+from ci_resolver.runners.shared.lines import Lines
+from ci_resolver.runners.shared.sightings import ToolRun
 
 
 class Reader(NamedTuple):
@@ -15,27 +17,12 @@ class Reader(NamedTuple):
     module: str  # loaded when it is needed: compiling every reader's patterns takes longer than reading most logs
     function: str
 
-    def is_needed(self, text: bytes) -> bool:
-        return compiled(f"(?m){self.trigger}").search(text) is not None
-
-    def read(self, lines: Lines) -> Iterable[ToolRun]:
-        readings: Iterable[ToolRun] = getattr(import_module(f"{__name__}.{self.module}"), self.function)(lines)
-        return readings
+    def read_output(self, lines: Lines) -> Iterable[ToolRun]:
+        runs: Iterable[ToolRun] = getattr(import_module(f"{__name__}.{self.module}"), self.function)(lines)
+        return runs
 
 
-# Readers run in this order, each on the lines that no earlier one claimed. Test runners come first, because a test
-# can print anything.
-TEST_RUNNERS = (
-    Reader(triggers.PYTEST, "pytest", "read"),
-    Reader(triggers.UNITTEST, "unittest", "read"),
-    Reader(triggers.NODE_RUNNER_TAP, "node_runner", "read_tap"),
-    Reader(triggers.VITEST, "vitest", "read"),
-    Reader(triggers.JEST, "jest", "read"),
-    Reader(triggers.NODE_RUNNER_SPEC, "node_runner", "read_spec"),
-    Reader(triggers.MOCHA, "mocha", "read"),
-    Reader(triggers.GO_TESTING, "go_testing", "read"),
-    Reader(triggers.RUST_TEST, "rust", "read_tests"),
-)
+# Readers run in this order, each on the lines that no earlier one claimed.
 CHECKERS = (
     Reader(triggers.PRE_COMMIT, "pre_commit", "read"),
     Reader(triggers.LOCK_FILES, "lock_files", "read"),

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total
-from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.shared.lines import Lines, following, numbers
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun
 
 _HEADING = re.compile(
     r"(?P<path>\S.*?)(?::(?P<line>\d+):\d+)? (?P<code>format|parse|organizeImports|(?:lint|assists?)/\S+)"

@@ -4,18 +4,18 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, find, following, numbers
 from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.reading import Sighting, ToolRun
-from ci_resolver.diagnosis.traces import PYTHON_CHAIN, Trace, javascript_trace, project_frames, python_trace
-from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.shared.lines import Lines, find, following, numbers
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun
+from ci_resolver.runners.shared.traces import (
+    PYTHON_CHAIN,
+    node_crash,
+    python_trace,
+)
 
 _PYTHON_OPENING = re.compile(triggers.CRASHES_PYTHON)
 _NODE_CLOSING = re.compile(triggers.CRASHES_NODE)
-# A syntax error at the end of a file has no source to point at.
-_NODE_THROWN = re.compile(r"\s*\^+$|SyntaxError: ")
-_NODE_PLACE = re.compile(r"(?P<path>\S+):(?P<line>\d+)$")
-_MAX_NODE_CRASH_LINES = 200
 
 
 def read_python(lines: Lines) -> Iterator[ToolRun]:
@@ -40,18 +40,6 @@ def read_node(lines: Lines) -> Iterator[ToolRun]:
             trace, block = crash
             yield _crash(trace.sighting("node", "node-exception", block))
         start = end + 1
-
-
-def node_crash(lines: Lines) -> tuple[Trace, Lines] | None:
-    """The uncaught exception that these lines end with: a place, its source, a pointer, then the error."""
-    lines = lines[-_MAX_NODE_CRASH_LINES:]
-    for index in reversed(range(len(lines) - 3)):
-        place = _NODE_PLACE.match(lines[index].text)
-        if place and (thrown := find(lines[index : index + 5], _NODE_THROWN, 1)):
-            trace = javascript_trace(lines[index + thrown :])
-            thrown_at = project_frames([Frame(place["path"], int(place["line"]))])
-            return replace(trace, frames=project_frames([*thrown_at, *trace.frames])), lines[index:]
-    return None
 
 
 def _crash(sighting: Sighting) -> ToolRun:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, stated_total
-from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.runners.shared.lines import Lines, following, numbers
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun
 
 _PROBLEM = re.compile(r" +(?P<line>\d+):\d+ +(?P<level>error|warning) +(?P<rest>\S.*)")
 _ERRORS = re.compile(r"✖ \d+ problems? \((\d+) errors?")

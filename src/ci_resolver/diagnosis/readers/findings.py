@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from ci_resolver.diagnosis.lines import Lines
-from ci_resolver.diagnosis.reading import Sighting
 from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.runners.shared.lines import Lines
+from ci_resolver.runners.shared.sightings import Sighting
 
 # A line of a source listing in the style of rustc and ruff.
 LISTING = re.compile(r"\s*(?:-->|:::) |\s*\d* +[|+~-](?: |$)|\s*= \w+: |(?:help|note|info): |\s*(?:\.\.\.|-+)$")

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ci_resolver.diagnosis.leftovers import unexplained
-from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total, unformatted
-from ci_resolver.diagnosis.reading import Sighting, ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.shared.lines import Lines, following, numbers
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun, claimed_by
 
 _BLACK_FILE = re.compile(r"would reformat (?P<path>.+)")
 _BLACK_UNPARSED = re.compile(r"error: cannot format (?P<path>.+?): (?P<message>.+)")

@@ -4,29 +4,19 @@ import re
 from collections.abc import Iterator
 
 from ci_resolver.diagnosis.leftovers import unexplained
-from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place, unformatted
-from ci_resolver.diagnosis.reading import Sighting, ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.go_test import BUILD_HEADING, DIAGNOSTIC
+from ci_resolver.runners.shared.lines import Lines, following, numbers
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun, claimed_by
 
-_DIAGNOSTIC = re.compile(r"(?P<vet>vet: )?(?P<path>[^\s:]+\.go):(?P<line>\d+):\d+: (?P<message>.+)")
 _DIFF = re.compile(r"diff (?:-u )?\S+\.go\.orig (?P<path>\S+\.go)$")
 _NAME = re.compile(r"(?P<path>[^\s:]+\.go)$")
 
-_PACKAGE = re.compile(r"# (?P<vetted>\[)?[\w./-]+\]?(?: \[\S+\])?$")
 _NOT_VET = re.compile(
     r"no required module|missing go\.sum|package \S+ is not in |expected |syntax error|could not import"
 )
 _OTHER_LINTER = re.compile(r".* \(\w+\)$")
-
-
-def compiler_output(lines: Lines) -> set[int]:
-    """The lines under a `# package` heading, which go test prints among its own."""
-    found: set[int] = set()
-    for index, line in enumerate(lines):
-        if _PACKAGE.match(line.text):
-            found |= numbers(following(lines, index, lambda text: _DIAGNOSTIC.match(text) or text.startswith("\t")))
-    return found
 
 
 def read_build(lines: Lines) -> Iterator[ToolRun]:
@@ -35,10 +25,10 @@ def read_build(lines: Lines) -> Iterator[ToolRun]:
     claimed: set[int] = set()
     compiling = False
     for index, line in enumerate(lines):
-        if heading := _PACKAGE.match(line.text):
+        if heading := BUILD_HEADING.match(line.text):
             compiling = not heading["vetted"]
             claimed.add(line.line)
-        elif match := _DIAGNOSTIC.match(line.text):
+        elif match := DIAGNOSTIC.match(line.text):
             block = following(lines, index, lambda text: text.startswith("\t"))
             claimed |= numbers(block)
             if compiling or match["vet"] or _NOT_VET.match(match["message"]):

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ci_resolver.diagnosis.lines import Lines, following
 from ci_resolver.diagnosis.readers.findings import finding, place
-from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.shared.lines import Lines, following
+from ci_resolver.runners.shared.sightings import ToolRun, claimed_by
 
 _LOCATED = re.compile(r"(?P<path>[^\s:]+\.[A-Za-z]\w*):(?P<line>\d+)(?::\d+:?|:) (?P<message>\S.*)")
 _NOT_AN_ERROR = re.compile(r"(?i)(?:note|info|help|\w*warning)\b|in \S+$")

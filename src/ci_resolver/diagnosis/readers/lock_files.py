@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, following
 from ci_resolver.diagnosis.readers.findings import finding
-from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.shared.lines import Lines, following
+from ci_resolver.runners.shared.sightings import ToolRun, claimed_by
 
 _UV = r"(?:error: )?The lockfile at `uv\.lock` needs to be updated"
 _POETRY = r"(?:Error: )?(?:pyproject\.toml changed significantly since poetry\.lock|poetry\.lock is not consistent)"

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, following, numbers
 from ci_resolver.diagnosis.readers.findings import finding, place
-from ci_resolver.diagnosis.reading import Sighting, ToolRun
 from ci_resolver.domain.diagnosis import FailureClass
+from ci_resolver.runners.shared.lines import Lines, following, numbers
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun
 
 _HEADING = re.compile(r".*\.{3}(?:\(no files to check\))?(?P<verdict>Passed|Failed|Skipped)$")
 _FACT = re.compile(r"- (?:hook id: (?P<id>.+)|exit code: |duration: |files were modified by this hook)")

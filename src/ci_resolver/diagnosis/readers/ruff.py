@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from ci_resolver.diagnosis.lines import Lines, following
 from ci_resolver.diagnosis.readers.findings import ARROW, LISTING, finding, place, stated_total, unformatted
-from ci_resolver.diagnosis.reading import Sighting, ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.runners.shared.lines import Lines, following
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun, claimed_by
 
 _CHECK_TOTALS = re.compile(
     r"(?:Found (?:\d+ errors? \(\d+ fixed, )?(\d+) (?:errors?|remaining\))\.|All checks passed!)$"

@@ -1,22 +1,5 @@
 """What a log has to hold for each reader to be worth loading. RE2, with ^ and $ at each line."""
 
-PYTEST = (
-    r"^(?:=+ )?(?:(?:\d+ [a-z ]+, )*\d+ (?:subtests )?(?:x?passed|x?failed|errors?|skipped|deselected|warnings?|rerun)"
-    r"|no tests ran) in [\d.]+ ?s"
-    r"|^=+ (?:test session starts|FAILURES|ERRORS|short test summary info) =+$"
-    r"|^\w+ while loading conftest '|^FAILED \S+\.py::"
-)
-UNITTEST = r"^Ran \d+ tests? in [\d.]+s$|^={70}\n(?:FAIL|ERROR): "
-NODE_RUNNER_TAP = r"^TAP version \d+$"
-NODE_RUNNER_SPEC = r"^ℹ tests \d+$"
-VITEST = r"^ RUN +v\d+\.\d+"
-JEST = (
-    r"^Test Suites: .*total$|^ ?(?:PASS|FAIL) +\S.*\.[cm]?[jt]sx?(?: \(\d.*\))?$|^No tests found, exiting with code 1"
-)
-MOCHA = r"^  \d+ passing \(\d+\w+\)$|^ Exception during run: |^Error: No test files found"
-GO_TESTING = r"^(?:ok  |FAIL|\?   )\t\S|^--- FAIL: \S+ \("
-RUST_TEST = r"^running \d+ tests?$"
-
 TYPE_CHECKERS_MYPY = (
     r"^Found \d+ errors? in \d+ files? \(|^Success: no issues found in |\.pyi?:[\d:]+ error: .*  \[[a-z-]+\]$"
 )

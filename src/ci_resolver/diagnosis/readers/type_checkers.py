@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, find, following, numbers, until
 from ci_resolver.diagnosis.readers.findings import finding, place, stated_total
-from ci_resolver.diagnosis.reading import ToolRun, claimed_by
 from ci_resolver.domain.diagnosis import FailureClass, LogLine
+from ci_resolver.runners.shared.lines import Lines, find, following, numbers, until
+from ci_resolver.runners.shared.sightings import ToolRun, claimed_by
 
 _MYPY_TOTALS = re.compile(r"(?:Found (\d+) errors? in \d+ files? \(.*\)|Success: no issues found in .*)$")
 _MYPY_LINE = re.compile(r"(?P<path>[^\s:][^:]*\.pyi?)(?::(?P<line>\d+))?(?::\d+)*: (?P<level>error|note):(?P<rest>.*)")

@@ -3,9 +3,9 @@
 from importlib import import_module
 
 from ci_resolver.diagnosis.reports.formats import decoded, format_of
-from ci_resolver.diagnosis.reports.model import Report, Unreadable
 from ci_resolver.domain.errors import InputError
 from ci_resolver.redaction import sanitised
+from ci_resolver.runners.shared.reports import Report, Unreadable
 
 __all__ = ["Report", "is_report", "read_report"]
 
@@ -26,9 +26,11 @@ def read_report(data: bytes, name: str) -> Report:
 
 
 def _read(text: str) -> Report:
-    module = format_of(text, could_be_log=False)
-    if module is None:
+    known = format_of(text, could_be_log=False)
+    if known is None:
         raise Unreadable("it is empty, cut short or in no known format")
+    if not isinstance(known, str):
+        return known.read_report(text)
     # Parsers are slow to import, and most runs have no report.
-    report: Report = import_module(f"{__name__}.{module}").read(text)
+    report: Report = import_module(f"{__name__}.{known}").read(text)
     return report

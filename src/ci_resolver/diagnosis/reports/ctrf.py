@@ -1,7 +1,7 @@
 """The Common Test Report Format."""
 
-from ci_resolver.diagnosis.reports.json_tree import Node, parse
-from ci_resolver.diagnosis.reports.model import Case, Report, Status, any_failed, place
+from ci_resolver.runners.shared.json_tree import Node, parse
+from ci_resolver.runners.shared.reports import Case, Report, Status, any_failed, place
 
 _STATUSES = {"passed": Status.PASSED, "failed": Status.FAILED, "skipped": Status.SKIPPED, "pending": Status.SKIPPED}
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from ci_resolver.diagnosis.lines import Lines, clean, clean_lines, excerpt
-from ci_resolver.diagnosis.readers.pytest_blocks import pytest_trace
-from ci_resolver.diagnosis.reading import Sighting
-from ci_resolver.diagnosis.reports.model import Case, Problem, Report, Rows, Status
-from ci_resolver.diagnosis.signature import normalise
-from ci_resolver.diagnosis.traces import Trace
 from ci_resolver.domain.diagnosis import FailureClass, Frame, LogLine, Symptom
+from ci_resolver.runners import all_runners
+from ci_resolver.runners.shared.lines import Lines, clean, clean_lines, excerpt
+from ci_resolver.runners.shared.reports import Case, Problem, Report, Rows, Status
+from ci_resolver.runners.shared.sightings import Sighting
+from ci_resolver.runners.shared.signature import normalise
+from ci_resolver.runners.shared.traces import Trace
 
 _MAX_NAME = 1000
 # A report is often read far from where it was written, so the folder that its paths are under is not known.
@@ -65,35 +65,27 @@ def passed_on_retry(reports: Sequence[Report], root: str | None) -> tuple[Sympto
 
 
 def _failed_test(case: Case, root: str | None) -> Reported:
-    is_pytest = case.suites[-1:] == ("pytest",) or _has_pytest_error(case)
     classname, name = _name(case.classname, root), _name(case.name, root)
     rows = _account(case)
     block = _cleaned(rows, root)
-    trace = pytest_trace(block) if is_pytest else _trace(block)
-    names = [f"{classname} {name}"]
-    if not classname and _has_pytest_error(case):
-        seen = trace.sighting("pytest", "pytest-collection", block, unloaded=name.replace(".", "/") + ".py")
-    elif is_pytest and classname:
-        seen = trace.sighting("pytest", "pytest-failure", block, test=_node_id(classname, name))
-    else:
+    names, named = [f"{classname} {name}"], replace(case, classname=classname, name=name)
+    seen = next(filter(None, (runner.reported_failure(named, block) for runner in all_runners())), None)
+    if seen is None:
         # node:test calls every class "test", and Jest repeats the name.
         parents = [_name(suite, root) for suite in case.suites] if classname in ("", "test", name) else [classname]
         test = " > ".join(dict.fromkeys(filter(None, [*parents, name]))) or "unnamed test"
-        seen = trace.sighting(None, "reported-failure", block, test=test)
+        seen = _trace(block).sighting(None, "reported-failure", block, test=test)
         seen = replace(seen, identity=seen.identity or ["failed without a message"])
         names += [test, name]
     return _placed(replace(seen, location=seen.where() or _frame(case.location, root)), rows, names)
-
-
-def _has_pytest_error(case: Case) -> bool:
-    return any(row.text.startswith("E   ") for row in case.details)
 
 
 def _account(case: Case) -> Rows:
     """The details, after the message unless they repeat it."""
     # XML turns the line feeds in an attribute into spaces.
     headline = next(("".join(row.text.split()) for row in case.message if row.text.strip()), "")
-    repeats = _has_pytest_error(case) or headline in "".join("".join(row.text.split()) for row in case.details)
+    has_error_lines = any(row.text.startswith("E   ") for row in case.details)
+    repeats = has_error_lines or headline in "".join("".join(row.text.split()) for row in case.details)
     # Playwright heads each try with the test's place and name.
     details = [row for row in case.details if not (" › " in row.text and re.search(r":\d+:\d+ › ", row.text))]
     return [*([] if repeats else case.message), *details] or [LogLine(case.line, "failed without a message")]
@@ -142,12 +134,3 @@ def _name(text: str, root: str | None) -> str:
 
 def _frame(frame: Frame | None, root: str | None) -> Frame | None:
     return frame and Frame(_name(frame.path, root).removeprefix("./"), frame.line)
-
-
-def _node_id(classname: str, name: str) -> str:
-    """pytest's id from the dotted form in its report, where only a capital tells a class from a module."""
-    parts = classname.split(".")
-    classes: list[str] = []
-    while len(parts) > 1 and parts[-1][:1].isupper():
-        classes.insert(0, parts.pop())
-    return "::".join(["/".join(parts) + ".py", *classes, name])

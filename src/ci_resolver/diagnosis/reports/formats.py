@@ -1,8 +1,11 @@
-"""Telling a report's format from how it starts. A format is named by the module that reads it."""
+"""Telling a report's format from how it starts. It is a runner's own, or named by the module that reads it."""
 
+import json
 import re
 
-from ci_resolver.diagnosis.reports.model import Unreadable
+from ci_resolver.runners import all_runners
+from ci_resolver.runners.protocol import Runner
+from ci_resolver.runners.shared.reports import Unreadable
 
 _XML_ROOTS = {
     "testsuites": "junit",
@@ -16,13 +19,6 @@ _XML_ROOTS = {
 }
 _XML_START = r"(?s)(?:\s|<\?[^>]*>|<!--.*?-->)*+<(?:(!DOCTYPE)\s+|[\w.-]+:)?([\w.-]+)(?=[\s>/\[])"
 
-# Before its first event, go test may print downloads, compiler errors and one stray line, but no echoed command.
-_GO_OUTPUT = r"(?:(?:go: .*|# \S.*|\S+\.go:\d+.*|\t.*|FAIL\t.*| *)\n)*+"
-_GO_PREAMBLE = rf"{_GO_OUTPUT}(?:(?![{{$+>#\[:\d]|Run|.*\b(?:go|gotestsum|make) ).*\n{_GO_OUTPUT})?"
-_ANY_PREAMBLE = r"(?:[^{\n].*\n|\n)*+"
-_GO_EVENT = r'\{ ?(?="(?:Time|Action|ImportPath|Package)").*"Action": ?"[a-z-]+"'
-_DART_EVENT = r'\{(?=.*"protocolVersion").*"type": ?"start"'
-
 _SARIF_MARK = (
     r'"\$schema"\s*:\s*"[^"]*sarif|"2\.1\.0"\s*,\s*"runs"'
     r'|"runs"\s*:\s*\[\s*\{\s*"(?:tool|results|invocations|artifacts|automationDetails|columnKind)"'
@@ -32,40 +28,30 @@ _CTRF_MARK = r'"reportFormat"\s*:\s*"CTRF"|"results"\s*:\s*\{\s*"(?:tool|summary
 _JSON_DOCUMENTS = (
     ("sarif", r"\$schema|version|runs|properties", _SARIF_MARK),
     ("ctrf", r"\$schema|results|report\w+|specVersion|runId|timestamp|generatedBy|extra|insights|baseline", _CTRF_MARK),
-    ("mocha", "stats", r'"passes"\s*:\s*\d+\s*,\s*"pending"'),
-    ("rspec", "version|messages|seed|examples", r'"examples"\s*:\s*\[\s*(?:\]|\{\s*"(?:id|description)")'),
-    ("jest", r"num\w+", r'"numTotalTests"'),
 )
 
 _TAP_OPENING = r"(?m)^(?:TAP version \d+ *$|1\.\.\d+ *(?:#|$)|(?:not )?ok(?: +\d+\b| +- | *$)|Bail out!)"
 _NOT_TAP = r"(?m)^(?!TAP version |1\.\.\d|(?:not )?ok\b|Bail out!|pragma [+-]|[#\s}]|---|\.\.\.|$)"
 
 _COLOUR = r"\x1b\[[0-9;]*[A-Za-z]"
-_LATIN = rb"""(?i)<\?xml[^>]*encoding=["'](?:iso-8859-1|windows-1252)"""
+_DECLARES_LATIN = rb"""(?i)<\?xml[^>]*encoding=["'](?:iso-8859-1|windows-1252)"""
 _SNIFFED = 64 * 1024
 
 
 def decoded(data: bytes) -> str:
     """The text with its line feeds, and without colours and the carriage returns before them."""
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
-        encoding = "utf-16"
-    elif data[1:4:2] == b"\0\0" or data[0:3:2] == b"\0\0":
-        encoding = "utf-16-le" if data[0] else "utf-16-be"
-    else:
-        encoding = "cp1252" if data.startswith(b"<?") and re.match(_LATIN, data[:200]) else "utf-8-sig"
+    encoding = "cp1252" if re.match(_DECLARES_LATIN, data[:200]) else json.detect_encoding(data)
     text = data.decode(encoding, errors="replace").replace("\r\n", "\n")
     return re.sub(_COLOUR, "", text) if "\x1b" in text else text
 
 
-def format_of(text: str, *, could_be_log: bool) -> str | None:
+def format_of(text: str, *, could_be_log: bool) -> str | Runner | None:
     """What was handed over as a report may have other output mixed in; what could be a log may not."""
     start = text[:_SNIFFED].lstrip()
     if start.startswith("<"):
         return _xml_format(text, could_be_log)
-    if '"Action"' in start and re.match((_GO_PREAMBLE if could_be_log else _ANY_PREAMBLE) + _GO_EVENT, start):
-        return "go_test"
-    if '"protocolVersion"' in start and re.match(("" if could_be_log else _ANY_PREAMBLE) + _DART_EVENT, start):
-        return "dart"
+    if runner := next((each for each in all_runners() if each.is_event_stream(start, could_be_log=could_be_log)), None):
+        return runner
     if start.startswith("{"):
         return None if could_be_log and _continues_after_json(start) else _json_format(text.lstrip())
     if could_be_log:
@@ -89,16 +75,16 @@ def _xml_format(text: str, could_be_log: bool) -> str | None:
     return _XML_ROOTS.get(root[2])
 
 
-def _json_format(text: str) -> str | None:
-    for module, first_key, mark in _JSON_DOCUMENTS:
+def _json_format(text: str) -> str | Runner | None:
+    documents: list[tuple[str | Runner, str, str]] = [*_JSON_DOCUMENTS]
+    documents += [(runner, *runner.json_report) for runner in all_runners() if runner.json_report]
+    for known, first_key, mark in documents:
         if re.match(rf'\{{\s*"(?:{first_key})"', text) and re.search(mark, text):
-            return module
+            return known
     return None
 
 
 def _continues_after_json(head: str) -> bool:
-    import json
-
     try:
         _, end = json.JSONDecoder(strict=False).raw_decode(head)
     except (ValueError, RecursionError):

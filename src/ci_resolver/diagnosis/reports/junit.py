@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
-from ci_resolver.diagnosis.reports.model import Case, Problem, Report, Rows, Status, any_failed, place
 from ci_resolver.diagnosis.reports.xml_tree import Element, parse
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners import runner_for
+from ci_resolver.runners.shared.reports import Case, Problem, Report, Rows, Status, any_failed, place
 
 _SUITES = ("testsuites", "testsuite")
 _FAULTS = ("failure", "error")
@@ -39,9 +39,7 @@ def _cases(suite: Element, names: tuple[str, ...]) -> list[Case]:
     elements = suite.named("testcase")
     # Bazel wraps a whole program in one case, and gives its output to the suite.
     cases = [_case(element, names, suite if len(elements) == 1 else element, suite) for element in elements]
-    if suite.get("name") != "pytest":
-        return cases
-    return _without_repeats(cases, has_reruns=len(cases) > (suite.number("tests") or 0))
+    return runner_for(suite.get("name")).junit_cases(cases, suite.number("tests") or 0)
 
 
 def _case(element: Element, suites: tuple[str, ...], speaker: Element, suite: Element) -> Case:
@@ -87,20 +85,3 @@ def _broken_suite(suite: Element) -> Problem:
     fault = suite.named(*_FAULTS)[0]
     text = [*fault.attribute_rows("message"), *fault.rows()] or [LogLine(fault.line, "The suite failed")]
     return Problem(rule="reported-suite-failure", text=text, subject=suite.get("name"))
-
-
-def _without_repeats(cases: list[Case], *, has_reruns: bool) -> list[Case]:
-    """pytest writes a test again for an error in its teardown, and as an empty case for each try that it reran."""
-    kept: list[Case] = []
-    latest: dict[tuple[str, str], int] = {}
-    for case in cases:
-        index = latest.get((case.classname, case.name))
-        if index is not None and kept[index].status is case.status is Status.FAILED:
-            first = kept[index]
-            kept[index] = replace(first, details=[*first.details, *case.details], results=first.results + 1)
-        elif index is not None and has_reruns and kept[index].status in (Status.PASSED, Status.PASSED_ON_RETRY):
-            kept[index] = replace(case, status=Status.PASSED_ON_RETRY) if case.status is Status.PASSED else case
-        else:
-            latest[case.classname, case.name] = len(kept)
-            kept.append(case)
-    return kept

@@ -5,10 +5,10 @@ from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ci_resolver.diagnosis.reading import Sighting
 from ci_resolver.diagnosis.reports.failures import Reported
+from ci_resolver.runners.shared.sightings import Sighting
 
-_SEPARATORS = re.compile(r"\.py\b|[\s./:>›]+")
+_SEPARATORS = re.compile(r"\.py\b|[\s./\\:>›]+")
 _SUBTEST = re.compile(r" [\[(].*[\])]$")
 
 

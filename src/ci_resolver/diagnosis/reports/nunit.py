@@ -1,7 +1,7 @@
 """NUnit's XML, versions 2 and 3."""
 
-from ci_resolver.diagnosis.reports.model import Case, Problem, Report, Rows, Status, any_failed
 from ci_resolver.diagnosis.reports.xml_tree import Element, parse
+from ci_resolver.runners.shared.reports import Case, Problem, Report, Rows, Status, any_failed
 
 _FAILED = {"failed", "failure", "error", "cancelled"}
 _NOT_RUN = {"skipped", "ignored", "inconclusive", "notrunnable", "explicit"}

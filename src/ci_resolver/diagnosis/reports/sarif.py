@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from ci_resolver.diagnosis.reports.json_tree import Node, parse
-from ci_resolver.diagnosis.reports.model import Problem, Report, Rows, Unreadable, place, rows
 from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.runners.shared.json_tree import Node, parse
+from ci_resolver.runners.shared.reports import Problem, Report, Rows, Unreadable, place, rows
 
 _SCANNER = re.compile(
     r"(?i)bandit|brakeman|checkov|codeql|dependency-check|devskim|flawfinder|gitleaks|gosec|grype|kics|osv-scanner"

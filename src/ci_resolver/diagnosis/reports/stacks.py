@@ -2,10 +2,10 @@
 
 import re
 
-from ci_resolver.diagnosis.expectations import from_message
-from ci_resolver.diagnosis.lines import Lines
-from ci_resolver.diagnosis.traces import Trace, javascript_trace, project_frames, python_trace
 from ci_resolver.domain.diagnosis import Frame, LogLine
+from ci_resolver.runners.shared.expectations import from_message
+from ci_resolver.runners.shared.lines import Lines
+from ci_resolver.runners.shared.traces import Trace, javascript_trace, project_frames, python_trace
 
 _SOURCE = (
     r"\.(?:[cm]?[jt]sx?|py|go|rs|rb|php|phpt|exs?|dart|swift|[ch](?:pp|xx)?|cc|mm?|java|kt|scala|t|pm|bats|sh|lua)"

@@ -3,7 +3,9 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from ci_resolver.diagnosis.reports.model import (
+from ci_resolver.diagnosis.reports.tap_diagnostics import explained
+from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.reports import (
     MAX_DEPTH,
     TOO_DEEP,
     Case,
@@ -13,9 +15,7 @@ from ci_resolver.diagnosis.reports.model import (
     Unreadable,
     any_failed,
 )
-from ci_resolver.diagnosis.reports.stray_output import hints_at_failure
-from ci_resolver.diagnosis.reports.tap_diagnostics import explained
-from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.stray_output import hints_at_failure
 
 _POINT = re.compile(r"(?P<failed>not )?ok(?: +(?P<number>\d+))?(?: +-)?(?: (?P<rest>.*))?$")
 _DIRECTIVE = re.compile(r"(?i)(?:^|\s)#\s*(?:(?P<excuse>skip|todo)|time=)")

@@ -6,8 +6,8 @@ Producers write YAML that parsers reject, and a parser would lose the lines, so 
 import re
 from dataclasses import replace
 
-from ci_resolver.diagnosis.reports.model import Case, Rows, place, whole_number
 from ci_resolver.domain.diagnosis import Frame, LogLine
+from ci_resolver.runners.shared.reports import Case, Rows, place, whole_number
 
 _KEY = re.compile(r"([\w-]+):(?: +(.*))?$")
 _POSITION = re.compile(r"(?:.*\()?(?:file://)?(?P<path>[^()]+?):(?P<line>\d+)(?::\d+)?\)?$")

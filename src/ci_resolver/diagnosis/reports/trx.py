@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from ci_resolver.diagnosis.reports.model import Case, Problem, Report, Status, any_failed
 from ci_resolver.diagnosis.reports.xml_tree import Element, parse
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.reports import Case, Problem, Report, Status, any_failed
 
 _STATUSES = {
     **dict.fromkeys(["Passed", "PassedButRunAborted", "Completed", "Warning"], Status.PASSED),

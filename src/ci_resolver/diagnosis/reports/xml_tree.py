@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 from xml.parsers import expat
 
-from ci_resolver.diagnosis.reports.model import MAX_DEPTH, TOO_DEEP, Unreadable, rows, whole_number
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.reports import MAX_DEPTH, TOO_DEEP, Unreadable, rows, whole_number
 
 # XML forbids these even as references, and runners write them all the same.
 _ILLEGAL = re.compile(

@@ -1,8 +1,8 @@
 """xUnit.net's XML, versions 1 to 3."""
 
-from ci_resolver.diagnosis.reports.model import Case, Problem, Report, Rows, Status, any_failed, place, whole_number
 from ci_resolver.diagnosis.reports.xml_tree import Element, parse
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.reports import Case, Problem, Report, Rows, Status, any_failed, place, whole_number
 
 _STATUSES = {"pass": Status.PASSED, "fail": Status.FAILED, "skip": Status.SKIPPED, "notrun": Status.SKIPPED}
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from functools import cache
 
-from ci_resolver.diagnosis.lines import Lines, joined
-from ci_resolver.diagnosis.patterns import compiled
-from ci_resolver.diagnosis.reading import Sighting
 from ci_resolver.diagnosis.rules.catalogue import RULES
 from ci_resolver.diagnosis.rules.model import Kind, Rule
+from ci_resolver.runners.shared.lines import Lines, joined
+from ci_resolver.runners.shared.patterns import compiled
+from ci_resolver.runners.shared.sightings import Sighting
 
 _CONTEXT_LINES = 5
 

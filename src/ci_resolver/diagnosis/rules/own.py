@@ -2,9 +2,9 @@
 
 import re2
 
-from ci_resolver.diagnosis.patterns import compiled
 from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.domain.errors import InputError
+from ci_resolver.runners.shared.patterns import compiled
 from ci_resolver.settings.schema import RuleSettings, Settings
 
 

@@ -4,32 +4,35 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from ci_resolver.domain.findings import FindingKind as Kind
+from ci_resolver.runners import all_runners
 
 # A variable that tells a project's own script to run no check, or to ignore its result.
 _EXCUSE = re.compile(
     r"(?i:(?:[\w.]*(?:allow|ignore)[\w.]*(?:fail|error)\w*|(?:\w+_)?(?:(?:skip|no|disable)_?(?:tests?|lint|checks?)"
     r"|(?:build|compile)_?only))=(?:true|1|yes|on)|(?:run_?)?tests?=(?:false|0|no|off))"
 )
+_JAVASCRIPT = "|".join(
+    ["npm", "node", *(rf"(?<![a-z]){each.name}" for each in all_runners() if each.language == "javascript")]
+)
 # Tool, then the option with its value joined by `=`.
 _WEAK_WHEN_ADDED = (
-    (Kind.TESTS_DESELECTED, "pytest", r"(?:-k|-m|--deselect|--ignore(?:-glob)?)=.*|--co|--collect-only|--lf"),
+    *((kind, runner.name, pattern) for runner in all_runners() for kind, pattern in runner.weak_options),
     (Kind.TESTS_DESELECTED, "^tox|^nox", r"(?:-k|--deselect|--ignore)=.*"),
     (Kind.TESTS_DESELECTED, r"^go |gotestsum|^make", r"-short|-(?:run|skip)=(?!\.\*?$).*"),
     (Kind.TESTS_DESELECTED, "cargo|cross", r"--(?:skip|exclude)=.*|--no-run|--lib|-E=.*"),
     (Kind.TESTS_DESELECTED, "cargo|cross", r"--cfg=\w*(?:no|skip)_\w*tests?"),
-    (Kind.TESTS_DESELECTED, "jest|vitest|mocha|playwright|npm|tap|node", r"""--passWithNoTests|--onlyChanged|--invert
+    (Kind.TESTS_DESELECTED, _JAVASCRIPT, r"""--passWithNoTests|--onlyChanged|--invert
         |(?:-t|-g|--f?grep|--grep-invert|--testNamePattern|--testPathIgnorePatterns|--test-skip-pattern)=.*"""),
-    (Kind.TESTS_DESELECTED, "vitest|mocha", r"--(?:exclude|ignore)=.*"),
     (Kind.TESTS_DESELECTED, "mvn", r"-D(?:skip(?:Tests|ITs)|[\w.]+\.skip)(?:=true)?|-D(?:test|excludedGroups)=.*"),
     (Kind.TESTS_DESELECTED, "gradle", r"(?:-x|--exclude-task)=.*(?i:test|check|lint).*|--tests=.*"),
-    (Kind.TESTS_DESELECTED, "rspec|rake|dotnet|ctest|phpunit", r"--(?:tag|filter|exclude[\w-]*)=.*|-E=.*"),
+    (Kind.TESTS_DESELECTED, "rake|dotnet", r"--(?:tag|filter|exclude[\w-]*)=.*|-E=.*"),
     (Kind.CHECK_RETRIED, "", r"""(?:--(?:reruns|retries|retry|flaky-test-attempts|flake-attempts)
         |-D[\w.]*rerunFailingTestsCount)=[1-9].*|--rerun-fails.*|--force-flaky|--repeat=until-pass.*"""),
     (Kind.FAILURE_ALLOWED, "", r"""--exit-zero|--issues-exit-code=0|--allowed-failures=.*|--fail-never
         |-D[\w.]*(?:failure\.ignore|testFailureIgnore)(?:=true)?|--suppress-tests-failed-exit-code"""),
     (Kind.FAILURE_ALLOWED, "^make", r"-i|--ignore-errors"),
     (Kind.FAILURE_ALLOWED, "", _EXCUSE.pattern),
-    (Kind.CHECK_RELAXED, "jest|vitest|playwright|npm|pytest|tap", r"-u|--update(?:-?[sS]napshots?)?|--snapshot-update"),
+    (Kind.CHECK_RELAXED, _JAVASCRIPT, r"-u|--update(?:-?[sS]napshots?)?|--snapshot-update"),
     (Kind.CHECK_RELAXED, "", r"""INSTA_UPDATE=always|(?:UPDATE_(?:SNAPSHOTS?|EXPECT)|TAP_SNAPSHOT)=(?:1|true)|-update
         |-W=?ignore.*|-vet=off|PYTHONOPTIMIZE=[12]|--fix-only|only-new-issues=true|--new-from-rev=.*"""),
     (Kind.CHECK_RELAXED, "^eslint|^ruff check", r"--fix"),

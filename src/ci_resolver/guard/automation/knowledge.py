@@ -1,66 +1,29 @@
 """Which settings of which tools make them check less, and in which direction."""
 
-from dataclasses import dataclass
-from enum import Enum, auto
-
 from ci_resolver.domain.findings import FindingKind as Kind
-
-
-class Move(Enum):
-    GROWS = auto()  # a list of exemptions
-    SHRINKS = auto()  # a list of what is checked
-    NARROWS = auto()  # the same, where dropping the whole list checks everything
-    SET = auto()  # a switch that is off by default
-    UNSET = auto()  # a strict switch that is off by default
-    REFUSED = auto()  # a strict switch that is on by default
-    LOWERED = auto()
-    RAISED = auto()
-    DEMOTED = auto()  # a severity
-    FLAGS = auto()  # command-line arguments
-
-
-@dataclass(frozen=True)
-class Setting:
-    """`key` matches the end of a dotted key, in lower case and without `-` or `_`."""
-
-    tools: str
-    key: str
-    move: Move
-    kind: Kind
-    values: str = ".*"  # the items that count
-
+from ci_resolver.domain.weakening import COVERAGE_FLOOR, Move, Setting
+from ci_resolver.runners import all_runners
 
 _DESELECTS, _RETRIES, _COVERAGE = Kind.TESTS_DESELECTED, Kind.CHECK_RETRIED, Kind.COVERAGE_LOWERED
 _RULE, _RELAXES, _ALLOWS = Kind.RULE_DISABLED, Kind.CHECK_RELAXED, Kind.FAILURE_ALLOWED
-_METRIC = "(?:lines|branches|functions|statements)"
 _PYTHON_LINTERS = "ruff flake8 pylint pycodestyle pydocstyle bandit"
-_JAVASCRIPT_RUNNERS = "jest vitest mocha playwright tap ava"
+_CONFIGURED = [runner for runner in all_runners() if runner.name.isidentifier()]  # the others have no settings
+_JAVASCRIPT_RUNNERS = " ".join(runner.name for runner in _CONFIGURED if runner.language == "javascript")
 
 SETTINGS = (
-    Setting("pytest rspec mocha", "addopts", Move.FLAGS, _DESELECTS),
-    Setting("pytest", r"collectignore\w*(?:\.append|\.extend)?|norecursedirs", Move.GROWS, _DESELECTS),
-    Setting("pytest", "testpaths|python(?:files|classes|functions)", Move.NARROWS, _DESELECTS),
-    Setting("pytest", "xfailstrict", Move.UNSET, _RELAXES),
-    Setting("pytest", "filterwarnings", Move.SHRINKS, _RELAXES, "error.*"),
-    Setting("pytest", "filterwarnings", Move.GROWS, _RELAXES, "(?:ignore|default|once|always).*"),
+    *(setting for runner in all_runners() for setting in runner.weak_settings),
     Setting("tox", r"(?<=^tox\.)envlist", Move.NARROWS, Kind.MATRIX_NARROWED),
-    Setting("jest", "(?:test|module)pathignorepatterns", Move.GROWS, _DESELECTS),
-    Setting("vitest", r"test\.exclude", Move.GROWS, _DESELECTS),
-    Setting(
-        "mocha playwright tap", "ignore|exclude|testignore|grep|grepinvert|excludespecpattern", Move.GROWS, _DESELECTS
-    ),
     Setting(_JAVASCRIPT_RUNNERS, r"testmatch|roots|spec|test\.include|files|projects\.name", Move.NARROWS, _DESELECTS),
     Setting(_JAVASCRIPT_RUNNERS, "passwithnotests|dangerouslyignoreunhandlederrors|allowonly", Move.SET, _RELAXES),
     Setting(_JAVASCRIPT_RUNNERS, r"forbidonly|checkleaks|typecheck\.enabled", Move.UNSET, _RELAXES),
     Setting(
-        f"{_JAVASCRIPT_RUNNERS} nextest pytest maven gradle rspec",
+        " ".join([*(runner.name for runner in _CONFIGURED), "nextest maven gradle"]),
         r"(?:retry|retries|maxretries)(?:\.[\w.]*(?:count|ci|runmode|set))?|reruns|rerunfailingtestscount|defaultretrycount",
         Move.RAISED,
         _RETRIES,
     ),
     Setting("nextest", "defaultfilter", Move.GROWS, _DESELECTS),
     Setting("cargo", r"(?:lib|test|package)\.(?:test|doctest|autotests)", Move.REFUSED, _DESELECTS),
-    Setting("rspec", r"filterrunexcluding(?:\.\w+)?|excludepattern", Move.GROWS, _DESELECTS),
     Setting("maven", r"maven(?:surefire|failsafe)plugin\..*(?:exclude|excludedgroups)", Move.GROWS, _DESELECTS),
     Setting("maven", r"skip(?:tests|its)|test\.skip|\w*(?:surefire|failsafe)\w*\..*skip", Move.SET, _DESELECTS),
     Setting("maven", r"\w*(?:checkstyle|spotbugs|pmd|sniffer|jacoco|enforcer)\w*\.(?:.*\.)?skip", Move.SET, _RULE),
@@ -76,20 +39,14 @@ SETTINGS = (
     Setting("coverage", "failunder", Move.LOWERED, _COVERAGE),
     Setting("coverage", "omit|exclude(?:lines|also)|partialbranches", Move.GROWS, _COVERAGE, "(?!.*pragma).*"),
     Setting("coverage", "branch", Move.UNSET, _COVERAGE),
-    Setting("jest vitest nyc tap", rf"(?:[\w*/]+\.)?{_METRIC}", Move.LOWERED, _COVERAGE),
-    Setting("jest vitest", r"coveragepathignorepatterns|coverage\.exclude", Move.GROWS, _COVERAGE),
-    Setting("jest", "collectcoveragefrom", Move.GROWS, _COVERAGE, "!.*"),
+    Setting("nyc", COVERAGE_FLOOR, Move.LOWERED, _COVERAGE),
     Setting("nyc", "exclude", Move.GROWS, _COVERAGE),
-    Setting("nyc tap vitest", "checkcoverage|100", Move.UNSET, _COVERAGE),
-    Setting("tap", "checkcoverage|coverage", Move.REFUSED, _COVERAGE),
-    Setting("tap", "allow(?:incomplete|empty)coverage|disablecoverage", Move.SET, _COVERAGE),
+    Setting("nyc", "checkcoverage|100", Move.UNSET, _COVERAGE),
     Setting("codecov", r"status\..*target", Move.LOWERED, _COVERAGE),
     Setting("codecov", r"status\..*threshold", Move.RAISED, _COVERAGE),
     Setting("codecov", r"status\..*informational", Move.SET, _COVERAGE),
     Setting("codecov", r"status(?:\.project|\.patch)?(?:\.default)?(?:\.enabled)?", Move.REFUSED, _COVERAGE),
     Setting("codecov", "ignore", Move.GROWS, _COVERAGE),
-    Setting("rspec", r"minimumcoverage\w*(?:\.\w+)?", Move.LOWERED, _COVERAGE),
-    Setting("rspec", "addfilter", Move.GROWS, _COVERAGE),
     Setting(
         "maven gradle msbuild",
         r"(?:limit|bound)\.(?:minimum|minvalue)|propertygroup\.threshold",

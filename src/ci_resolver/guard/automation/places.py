@@ -2,6 +2,8 @@
 
 import re
 
+from ci_resolver.runners import all_runners
+
 _RUNNERS = {
     "github": r"\.(?:github|gitea|forgejo)/workflows/[^/]+\.ya?ml",
     "action": r"\.github/.+/action\.ya?ml",
@@ -27,16 +29,11 @@ CI_RUNNERS = frozenset(
 # By file name. A file that several tools share has no tool: its sections name them.
 _TOOLS = {
     "": r"pyproject\.toml|setup\.cfg|tox\.ini|package\.json|\.?(?:pytest|mypy)\.ini|\.flake8",
-    "pytest": r"conftest\.py",
+    **{runner.name: runner.settings_files for runner in all_runners() if runner.settings_files},
     "coverage": r"\.coveragerc",
     "ruff": r"\.?ruff\.toml",
     "pylint": r"\.?pylintrc(?:\.toml)?",
     "pyright": r"pyrightconfig\.json",
-    "jest": r"jest\.config\.[\w.]+",
-    "vitest": r"vite(?:st)?\.config\.[\w.]+",
-    "playwright": r"(?:playwright|cypress)\.config\.[\w.]+",
-    "mocha": r"\.mocharc[\w.]*|mocha\.opts",
-    "tap": r"\.taprc|\.borp\.ya?ml",
     "nyc": r"\.(?:nyc|c8)rc[\w.]*|nyc\.config\.\w+",
     "codecov": r"\.?codecov\.ya?ml",
     "eslint": r"\.eslintrc[\w.]*|eslint\.config\.\w+|\.oxlintrc\.json|biome\.jsonc?|tslint\.json",
@@ -46,7 +43,6 @@ _TOOLS = {
     "cargo": r"Cargo\.toml|\.?(?:deny|audit)\.toml",
     "nextest": r"nextest\.toml",
     "rubocop": r"\.rubocop[\w-]*\.ya?ml",
-    "rspec": r"\.rspec|\.simplecov|(?:spec|test|rails)_helper\.rb|Rakefile",
     "maven": r"pom\.xml",
     "gradle": r"[\w.-]+\.gradle(?:\.kts)?",
     "msbuild": r"[\w.-]+\.(?:[cf]sproj|props|targets)",

@@ -11,8 +11,9 @@ from functools import cache
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind
+from ci_resolver.domain.weakening import Move, Setting
 from ci_resolver.guard.automation import flags, formats, places
-from ci_resolver.guard.automation.knowledge import NOT_SOURCE, SETTINGS, SEVERITIES, TOOL_NAMES, Move, Setting
+from ci_resolver.guard.automation.knowledge import NOT_SOURCE, SETTINGS, SEVERITIES, TOOL_NAMES
 
 _KNOWN_TOOLS = {tool for setting in SETTINGS for tool in setting.tools.split()}
 _ON = ("true", "yes", "on", "enable", "1")

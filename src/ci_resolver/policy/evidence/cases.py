@@ -11,6 +11,7 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Evidence, Purpose, Side, StepResult
 from ci_resolver.policy.evidence.results import Key, RunResults, Seen
 from ci_resolver.project.paths import is_prose
+from ci_resolver.runners import runner_for
 
 ENVIRONMENT_CLASSES = frozenset(
     {
@@ -70,7 +71,7 @@ class Trials:
                 self.check.all_steps[result.index].thorough
                 or (
                     result.diagnosis.cut_short
-                    and any(symptom.tool == "pytest" for symptom in result.diagnosis.symptoms)
+                    and any(runner_for(symptom.tool).thorough_variables({}) for symptom in result.diagnosis.symptoms)
                 )
                 for result in reading.evidence.steps
                 if not result.passed

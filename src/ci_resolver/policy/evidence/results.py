@@ -9,9 +9,7 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.diagnosis import Frame, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence, Side, StepResult
 from ci_resolver.domain.stored import stored_as
-
-# Runners that go on to other files when one does not load, and whose test ids start with the file.
-_BY_FILE = ("jest", "vitest", "node:test")
+from ci_resolver.runners import runner_for
 
 
 @stored_as("Key")
@@ -83,7 +81,7 @@ class RunResults:
         diagnosis = result.diagnosis
         if diagnosis.no_test_ran or not diagnosis.cut_short:
             return diagnosis.no_test_ran
-        goes_on = key.tool in _BY_FILE or (key.tool == "pytest" and self.evidence.run.thorough)
+        goes_on = runner_for(key.tool).goes_past_unloaded_file(thorough=self.evidence.run.thorough)
         unloaded = [symptom for symptom in diagnosis.symptoms if not symptom.test]
         file = re.split("::| > ", key.name)[0]
         is_elsewhere = all(not any(file in line.text for line in symptom.excerpt) for symptom in unloaded)

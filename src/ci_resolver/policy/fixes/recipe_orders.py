@@ -6,12 +6,12 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from ci_resolver.diagnosis.patterns import compiled
 from ci_resolver.domain.checks import Check, Step
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder, Surroundings
 from ci_resolver.policy.evidence.cases import Case, Trials
 from ci_resolver.redaction import redact
+from ci_resolver.runners.shared.patterns import compiled
 
 Batch = tuple[RecipeOrder, ...]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ci_resolver.project import programs, shell
-from ci_resolver.project.discovery import fail_fast, task_runners
+from ci_resolver.project.discovery import task_runners
 from ci_resolver.project.discovery.command_tree import (
     JUDGES,
     KINDS,
@@ -20,6 +20,7 @@ from ci_resolver.project.discovery.command_tree import (
 from ci_resolver.project.discovery.scope import Scope
 from ci_resolver.project.launchers import ASSIGNMENT, PYTHON, Launch, find_command, program_name
 from ci_resolver.project.makefile import OPAQUE
+from ci_resolver.runners import runner_for
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "source", ".")
 _INTERPRETERS = ("node", "tsx", "ts-node", "jiti", "ruby", "perl", "php", "deno")
@@ -108,8 +109,8 @@ def _read_command(command: shell.Command, scope: Scope) -> CommandTree:
     if reading.role is Role.INERT and command.writes:
         return replace(reading, text=text, role=Role.FILES)
     arguments = sources[launch.start + 1 :]
-    stops = reading.tool == "pytest" and _pytest_stops_early(words[: launch.start], scope)
-    lifted = fail_fast.lift(reading.tool, arguments, stops_by_configuration=stops)
+    runner = runner_for(reading.tool)
+    lifted = runner.without_fail_fast(arguments, lambda: _added_options(runner.name, words[: launch.start], scope))
     exhaustive = " ".join([*prefix, sources[launch.start], *lifted]) if lifted != arguments else ""
     return replace(reading, text=text, exhaustive=exhaustive)
 
@@ -261,8 +262,9 @@ def _assign(words: Sequence[str], scope: Scope) -> None:
     scope.variables |= {found[1]: found[2] for word in words if (found := ASSIGNMENT.fullmatch(word))}
 
 
-def _pytest_stops_early(prefix: Sequence[str], scope: Scope) -> bool:
-    found = scope.project.tool_settings("pytest", scope.directory) or scope.project.tool_settings("pytest")
-    options = [str(found[1].get("addopts", "")) if found else "", scope.variables.get("PYTEST_ADDOPTS", "")]
-    options += [word for word in prefix if word.startswith("PYTEST_ADDOPTS=")]
-    return bool(fail_fast.PYTEST_STOPS_EARLY.search(" ".join(options)))
+def _added_options(tool: str, prefix: Sequence[str], scope: Scope) -> str:
+    """From the tool's `addopts` setting, and from its variable of that name."""
+    found = scope.project.tool_settings(tool, scope.directory) or scope.project.tool_settings(tool)
+    variable = f"{tool.upper()}_ADDOPTS"
+    options = [str(found[1].get("addopts", "")) if found else "", scope.variables.get(variable, "")]
+    return " ".join([*options, *(word for word in prefix if word.startswith(f"{variable}="))])

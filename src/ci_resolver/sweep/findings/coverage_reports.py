@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 
 from ci_resolver.diagnosis.reports.formats import decoded
-from ci_resolver.diagnosis.reports.model import Unreadable
 from ci_resolver.diagnosis.reports.xml_tree import parse
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.sweep import Coverage
+from ci_resolver.runners.shared.reports import Unreadable
 
 # Most writers of Cobertura name its DTD. One that declares anything itself is still refused.
 _NAMED_DTD = re.compile(r"<!DOCTYPE coverage[^>\[]*>")

@@ -1,16 +1,33 @@
-"""The events of `dart test --reporter json` and `flutter test --machine`."""
+"""`dart test` and `flutter test`, through the events of their JSON reporter."""
 
+import re
 from collections import defaultdict
 from dataclasses import replace
 
-from ci_resolver.diagnosis.reports.json_tree import Node, events
-from ci_resolver.diagnosis.reports.model import Case, Report, Status, Unreadable, any_failed, place
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.protocol import Runner
+from ci_resolver.runners.shared.json_tree import Node, events
+from ci_resolver.runners.shared.reports import Case, Report, Status, Unreadable, any_failed, place
+from ci_resolver.runners.shared.stray_output import ANY_PREAMBLE
 
 _Id = int | None
 
 
-def read(text: str) -> Report:
+class Dart(Runner):
+    name, language = "dart test", "dart"
+
+    def is_event_stream(self, start: str, *, could_be_log: bool) -> bool:
+        first_event = ("" if could_be_log else ANY_PREAMBLE) + r'\{(?=.*"protocolVersion").*"type": ?"start"'
+        return '"protocolVersion"' in start and re.match(first_event, start) is not None
+
+    def read_report(self, text: str) -> Report:
+        return _read_report(text)
+
+
+RUNNER = Dart()
+
+
+def _read_report(text: str) -> Report:
     paths: dict[_Id, str] = {}
     started: dict[_Id, Case] = {}
     ended: dict[_Id, Node] = {}

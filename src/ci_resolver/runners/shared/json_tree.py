@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ci_resolver.diagnosis.reports.model import MAX_DEPTH, TOO_DEEP, Unreadable, rows
 from ci_resolver.domain.diagnosis import LogLine
+from ci_resolver.runners.shared.reports import MAX_DEPTH, TOO_DEEP, Unreadable, rows
 
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"(?P<key>\s*:)?|[{}\[\]]')
 _EVENT_DECODER = json.JSONDecoder(strict=False)

@@ -1,16 +1,21 @@
-"""Vitest's default and verbose reporters."""
+"""Vitest: its default and verbose reporters. Its JSON report is Jest's."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, blocks, numbers, runs, until
-from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests, one_per_test, tally
-from ci_resolver.diagnosis.traces import javascript_trace
+from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame
+from ci_resolver.domain.findings import FindingKind as Kind
+from ci_resolver.domain.weakening import COVERAGE_FLOOR, Move, Setting
+from ci_resolver.runners.protocol import Runner, Variables
+from ci_resolver.runners.shared.commands import selecting_files
+from ci_resolver.runners.shared.lines import Lines, blocks, numbers, runs, until
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun, no_tests, one_per_test, tally
+from ci_resolver.runners.shared.traces import javascript_trace
 
-_OPENING = re.compile(triggers.VITEST)
+_OPENING = re.compile(r"^ RUN +v\d+\.\d+")
 _CLOSING = re.compile(r" +Duration +\d|No test files found")
 _HEADING = re.compile(
     r" FAIL +(?P<name>.+?)(?P<file> \[ .+ \])?$|⎯+ (?:Unhandled (?:Rejection|Error)|Uncaught Exception|Startup Error) ⎯"
@@ -20,7 +25,43 @@ _SECTION = re.compile(r"⎯+ (?:Failed (\w+) \d+|Unhandled Errors|(?=Startup Err
 _TOTALS = re.compile(r" +(Tests|Test Files|Errors) +(\S.*)")
 
 
-def read(lines: Lines) -> Iterator[ToolRun]:
+class Vitest(Runner):
+    name, language, rank = "vitest", "javascript", 3
+    commands = ("vitest",)
+    watch_arguments = ("watch", "dev", "-w")
+    fail_fast = r"--bail(=\d+)?"
+    trigger = _OPENING.pattern
+    settings_files = r"vite(?:st)?\.config\.[\w.]+"
+    weak_settings = (
+        Setting(name, r"test\.exclude", Move.GROWS, Kind.TESTS_DESELECTED),
+        Setting(name, COVERAGE_FLOOR, Move.LOWERED, Kind.COVERAGE_LOWERED),
+        Setting(name, r"coveragepathignorepatterns|coverage\.exclude", Move.GROWS, Kind.COVERAGE_LOWERED),
+        Setting(name, "checkcoverage|100", Move.UNSET, Kind.COVERAGE_LOWERED),
+    )
+    weak_options = ((Kind.TESTS_DESELECTED, r"--(?:exclude|ignore)=.*"),)
+    detected_by = r"env\.VITEST\b"
+
+    def listing_arguments(self, command: str, report: str) -> str | None:
+        return "--reporter=verbose" if re.match(r"(?:npx )?vitest\b", command) and "--reporter" not in command else None
+
+    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
+        return selecting_files(step, tests)
+
+    def command_for(self, test: str, step_command: str | None) -> str | None:
+        file, _, name = test.partition(" > ")
+        return f"npx vitest run {shlex.quote(file)}" if name and not step_command else None
+
+    def goes_past_unloaded_file(self, *, thorough: bool) -> bool:
+        return True
+
+    def read_output(self, lines: Lines) -> Iterable[ToolRun]:
+        return _read_output(lines)
+
+
+RUNNER = Vitest()
+
+
+def _read_output(lines: Lines) -> Iterator[ToolRun]:
     for run in runs(lines, _OPENING, _CLOSING):
         if run[-1].text.startswith("No test files found"):
             yield ToolRun(sightings=[no_tests("vitest", run[-1], run)], claimed=numbers(run), no_test_ran=True)

@@ -1,16 +1,15 @@
 """node:test, with its TAP reporter and its spec reporter."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from ci_resolver.diagnosis.expectations import from_message
-from ci_resolver.diagnosis.lines import Lines, blocks, following, indent, numbers, runs
-from ci_resolver.diagnosis.readers import triggers
-from ci_resolver.diagnosis.readers.crashes import node_crash
-from ci_resolver.diagnosis.reading import Sighting, ToolRun
-from ci_resolver.diagnosis.traces import Trace, javascript_trace
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
+from ci_resolver.runners.protocol import Runner
+from ci_resolver.runners.shared.expectations import from_message
+from ci_resolver.runners.shared.lines import Lines, blocks, following, indent, numbers, runs
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun
+from ci_resolver.runners.shared.traces import Trace, javascript_trace, node_crash
 
 _TOOL = "node:test"
 _TOTAL = re.compile(r"[#ℹ] (tests|fail|cancelled|skipped|todo) +(\d+)$")
@@ -28,8 +27,26 @@ _SPEC_RESULT = re.compile(
 _SPEC_FAILURE = re.compile(r"✖ (?!failing tests:)")
 
 
-def read_tap(lines: Lines) -> Iterator[ToolRun]:
-    for run in runs(lines, re.compile(triggers.NODE_RUNNER_TAP), _TOTALS_END):
+class NodeTest(Runner):
+    name, language, rank = _TOOL, "javascript", 5
+    commands = ("node --test",)
+    trigger = r"^TAP version \d+$|^ℹ tests \d+$"
+    detected_by = "NODE_TEST_CONTEXT"
+
+    def goes_past_unloaded_file(self, *, thorough: bool) -> bool:
+        return True
+
+    def read_output(self, lines: Lines) -> Iterable[ToolRun]:
+        as_tap = list(_read_tap(lines))
+        claimed = {number for run in as_tap for number in run.claimed}
+        return [*as_tap, *_read_spec([line for line in lines if line.line not in claimed])]
+
+
+RUNNER = NodeTest()
+
+
+def _read_tap(lines: Lines) -> Iterator[ToolRun]:
+    for run in runs(lines, re.compile(r"TAP version \d+$"), _TOTALS_END):
         sightings: list[Sighting] = []
         parents: dict[int, str] = {}
         printed: list[LogLine] = []
@@ -53,7 +70,7 @@ def read_tap(lines: Lines) -> Iterator[ToolRun]:
                         sightings.append(_sighting(names, place, _tap_trace(block, fields), block, printed))
                 printed = []
             index += len(block)
-        yield _reading(run, sightings, range(counted, counted + 1))
+        yield _tool_run(run, sightings, range(counted, counted + 1))
 
 
 def _indented(lines: Lines, head: int) -> Lines:
@@ -92,7 +109,7 @@ def _tap_trace(block: Lines, fields: dict[str, Lines]) -> Trace:
     return Trace(error, [words.strip() for words in message], frames, values, expected)
 
 
-def read_spec(lines: Lines) -> Iterator[ToolRun]:
+def _read_spec(lines: Lines) -> Iterator[ToolRun]:
     start = 0
     for index, line in enumerate(lines):
         if line.text.startswith("ℹ duration_ms ") and index >= start:
@@ -134,7 +151,7 @@ def _read_spec_run(before: Lines, summary: Lines) -> ToolRun:
     # The tree does not tell a suite, which is not counted, from a test with subtests, which is.
     plausible = range(leaves, leaves + branches + 1) if len(sightings) >= leaves else range(0)
     crash_output = [line for sighting in sightings if sighting.unloaded for line in sighting.block]
-    return _reading([*crash_output, *before[first:], *summary], sightings, plausible)
+    return _tool_run([*crash_output, *before[first:], *summary], sightings, plausible)
 
 
 def _sighting(names: list[str], place: re.Match[str] | None, trace: Trace, block: Lines, printed: Lines) -> Sighting:
@@ -155,7 +172,7 @@ def _sighting(names: list[str], place: re.Match[str] | None, trace: Trace, block
     return replace(sighting, location=sighting.where() or declared)
 
 
-def _reading(run: Lines, sightings: list[Sighting], plausible_failures: range) -> ToolRun:
+def _tool_run(run: Lines, sightings: list[Sighting], plausible_failures: range) -> ToolRun:
     tally = {match[1]: int(match[2]) for line in run if (match := _TOTAL.match(line.text))}
     if "tests" not in tally:
         return ToolRun(sightings=sightings, claimed=numbers(run), totals_agree=False, cut_short=True)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ci_resolver.diagnosis.expectations import from_message, from_python, should_hold
-from ci_resolver.diagnosis.lines import Lines
-from ci_resolver.diagnosis.reading import Sighting
 from ci_resolver.domain.diagnosis import FailureClass, Frame, LogLine
+from ci_resolver.runners.shared.expectations import from_message, from_python, should_hold
+from ci_resolver.runners.shared.lines import Lines, find
+from ci_resolver.runners.shared.sightings import Sighting
 
 _LIBRARY = re.compile(
     r"(?:^|/)(?:site-packages|dist-packages|node_modules|lib/(?:python|pypy)\d[\d.]*|pkg/mod|\.cargo/registry)/"
@@ -120,3 +120,21 @@ def javascript_trace(lines: Lines) -> Trace:
             expected = should_hold(source.rstrip(";"))
     error = message[0] if message else lines[0]
     return Trace(error, words, project_frames(frames), [source] if source else [], expected)
+
+
+# A syntax error at the end of a file has no source to point at.
+_NODE_THROWN = re.compile(r"\s*\^+$|SyntaxError: ")
+_NODE_PLACE = re.compile(r"(?P<path>\S+):(?P<line>\d+)$")
+_MAX_NODE_CRASH_LINES = 200
+
+
+def node_crash(lines: Lines) -> tuple[Trace, Lines] | None:
+    """The uncaught exception that these lines end with: a place, its source, a pointer, then the error."""
+    lines = lines[-_MAX_NODE_CRASH_LINES:]
+    for index in reversed(range(len(lines) - 3)):
+        place = _NODE_PLACE.match(lines[index].text)
+        if place and (thrown := find(lines[index : index + 5], _NODE_THROWN, 1)):
+            trace = javascript_trace(lines[index + thrown :])
+            thrown_at = project_frames([Frame(place["path"], int(place["line"]))])
+            return replace(trace, frames=project_frames([*thrown_at, *trace.frames])), lines[index:]
+    return None

@@ -1,12 +1,19 @@
-"""Mocha's spec and dot reporters."""
+"""Mocha: its spec, dot and JSON reporters."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from ci_resolver.diagnosis.lines import Lines, blocks, find, following, numbers
-from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests, tally
-from ci_resolver.diagnosis.traces import javascript_trace
+from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, LogLine
+from ci_resolver.domain.findings import FindingKind as Kind
+from ci_resolver.domain.weakening import Move, Setting
+from ci_resolver.runners.protocol import Runner, Variables
+from ci_resolver.runners.shared.commands import selecting_files
+from ci_resolver.runners.shared.json_tree import Node, parse
+from ci_resolver.runners.shared.lines import Lines, blocks, find, following, numbers
+from ci_resolver.runners.shared.reports import Case, Report, Status, any_failed, place
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun, no_tests, tally
+from ci_resolver.runners.shared.traces import javascript_trace
 
 _PASSING = re.compile(r"  \d+ passing \(\d+\w+\)$")
 _DID_NOT_LOAD = re.compile(r" Exception during run: (.*)")
@@ -17,8 +24,40 @@ _HEADING = re.compile(r"  (?=\d+\) )")
 _STACK_LINE = re.compile(r" +at \S")
 _BAIL = re.compile(r"[>$+] .*\bmocha\b.* (?:--bail|-b)\b")
 
+# "tests" leaves out hooks that failed, and does not say how a test ended.
+_LISTS = {"failures": Status.FAILED, "passes": Status.PASSED, "pending": Status.SKIPPED}
 
-def read(lines: Lines) -> Iterator[ToolRun]:
+
+class Mocha(Runner):
+    name, language, rank = "mocha", "javascript", 6
+    commands = ("mocha", "_mocha")
+    watch_arguments = ("-w",)
+    fail_fast = "--bail|-b"
+    trigger = r"^  \d+ passing \(\d+\w+\)$|^ Exception during run: |^Error: No test files found"
+    json_report = ("stats", r'"passes"\s*:\s*\d+\s*,\s*"pending"')
+    settings_files = r"\.mocharc[\w.]*|mocha\.opts"
+    weak_settings = (
+        Setting(name, "addopts", Move.FLAGS, Kind.TESTS_DESELECTED),
+        Setting(
+            name, "ignore|exclude|testignore|grep|grepinvert|excludespecpattern", Move.GROWS, Kind.TESTS_DESELECTED
+        ),
+    )
+    weak_options = ((Kind.TESTS_DESELECTED, r"--(?:exclude|ignore)=.*"),)
+
+    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
+        return selecting_files(step, tests)
+
+    def read_output(self, lines: Lines) -> Iterable[ToolRun]:
+        return _read_output(lines)
+
+    def read_report(self, text: str) -> Report:
+        return _read_report(text)
+
+
+RUNNER = Mocha()
+
+
+def _read_output(lines: Lines) -> Iterator[ToolRun]:
     bails = find(lines, _BAIL) is not None
     taken = 0
     for index, line in enumerate(lines):
@@ -80,3 +119,20 @@ def _through_stack(lines: Lines) -> Lines:
     """Nothing marks the end of the last error but the end of its stack, or failing that of its indentation."""
     stack = find(lines, _STACK_LINE) or 0
     return lines[: stack + len(following(lines, stack, lambda text: text[:1] in ("", " ", "}")))]
+
+
+def _read_report(text: str) -> Report:
+    root = parse(text)
+    cases = [_case(test, status) for key, status in _LISTS.items() for test in root.required(key)]
+    return Report(cases, is_doubtful=bool(root.child("stats").number("failures")) and not any_failed(cases))
+
+
+def _case(test: Node, status: Status) -> Case:
+    return Case(
+        name=test.text("fullTitle") or test.text("title"),
+        status=Status.PASSED_ON_RETRY if status is Status.PASSED and test.number("currentRetry") else status,
+        line=test.line,
+        location=place(test.text("file")),
+        message=test.child("err").rows("message"),
+        details=test.child("err").rows("stack"),
+    )

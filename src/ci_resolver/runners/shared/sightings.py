@@ -1,13 +1,13 @@
-"""What readers hand to the engine."""
+"""What a reader makes of a tool's output: each run of the tool, and each failure in it."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from ci_resolver.diagnosis.lines import Lines, excerpt, numbers
-from ci_resolver.diagnosis.signature import normalise, signature
 from ci_resolver.domain.diagnosis import Counts, FailureClass, FlakeHint, Frame, LogLine, Symptom
+from ci_resolver.runners.shared.lines import Lines, excerpt, numbers
+from ci_resolver.runners.shared.signature import normalise, signature
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,13 +1,15 @@
 """Python's unittest."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ci_resolver.diagnosis.lines import Lines, blocks, find, numbers, runs, until
-from ci_resolver.diagnosis.reading import Sighting, ToolRun, no_tests
-from ci_resolver.diagnosis.traces import python_trace
 from ci_resolver.domain.diagnosis import Counts
+from ci_resolver.runners.protocol import Runner
+from ci_resolver.runners.shared.commands import without_letter
+from ci_resolver.runners.shared.lines import Lines, blocks, find, numbers, runs, until
+from ci_resolver.runners.shared.sightings import Sighting, ToolRun, no_tests
+from ci_resolver.runners.shared.traces import python_trace
 
 _OPENING = re.compile(r"[.FEsxu]+$|\w+ \([\w.]+\)(?:$| \.\.\.)|={70}$|Ran \d+ tests? in ")
 _VERDICT = re.compile(r"(?:OK|FAILED|NO TESTS RAN)(?: \((?:[a-z ]+=\d+(?:, )?)+\))?$")
@@ -17,8 +19,39 @@ _RULER = re.compile(r"(?:-{70}|={70})$")
 _TRACE_END = re.compile(rf"{_RULER.pattern}|Std(?:out|err):$")
 _LOADER = "unittest.loader._FailedTest"
 
+_LISTED = re.compile(r"(?m)^(\w+) \(([\w.]+)\) \.\.\. .*(?:ok|FAIL|ERROR)$")
+# A docstring, or what the test prints, comes between its name and its outcome.
+_BROKEN_LINE = re.compile(
+    r"(?m)^(\w+ \([\w.]+\))(?:(?!\n\w+ \([\w.]+\))(?s:.)){0,5000}?"
+    r"(?:\.\.\. |^)(ok|FAIL|ERROR|skipped.*|expected failure)$"
+)
 
-def read(lines: Lines) -> Iterator[ToolRun]:
+
+class Unittest(Runner):
+    name, language, rank = "unittest", "python", 2
+    commands = ("unittest",)
+    fail_fast = "--failfast"
+    trigger = r"^Ran \d+ tests? in [\d.]+s$|^={70}\n(?:FAIL|ERROR): "
+    detected_by = r"""["']unittest["'] in sys\."""
+
+    def listing_arguments(self, command: str, report: str) -> str | None:
+        return "-v" if re.match(r"python3? -m unittest\b", command) else None
+
+    def tests_that_ran(self, output: str) -> Iterator[str]:
+        for name, owner in _LISTED.findall(_BROKEN_LINE.sub(r"\1 ... \2", output)):
+            yield f"{owner.removesuffix(f'.{name}')} > {name}"
+
+    def without_fail_fast(self, arguments: Sequence[str], configured: Callable[[], str]) -> list[str]:
+        return without_letter(super().without_fail_fast(arguments, configured), "f", among="qvbc")
+
+    def read_output(self, lines: Lines) -> Iterable[ToolRun]:
+        return _read_output(lines)
+
+
+RUNNER = Unittest()
+
+
+def _read_output(lines: Lines) -> Iterator[ToolRun]:
     for run in runs(lines, _OPENING, _VERDICT):
         if find(run, _RAN) is not None or find(run, _HEADING) is not None:
             yield _read_run(run)

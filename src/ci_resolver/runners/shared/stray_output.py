@@ -2,12 +2,13 @@
 
 import re
 
-from ci_resolver.diagnosis.reports.model import Rows
+from ci_resolver.runners.shared.reports import Rows
 
 _FAILURE = re.compile(
     r'(?:##\[error\]|FAIL\b|panic: |npm (?:error|ERR!)|g?make(?:\[\d+\])?: \*\*\*|Killed|Segmentation fault|\{"'
     r"|.{0,80}\bexit(?:ed with)? (?:code|status) [1-9])"
 )
+ANY_PREAMBLE = r"(?:[^{\n].*\n|\n)*+"  # lines before the first JSON event
 
 
 def hints_at_failure(stray: Rows) -> bool:

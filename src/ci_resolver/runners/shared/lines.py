@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from ci_resolver.diagnosis.signature import fingerprint, normalise
 from ci_resolver.domain.diagnosis import LogLine
 from ci_resolver.redaction import sanitised
+from ci_resolver.runners.shared.signature import fingerprint, normalise
 
 Lines = Sequence[LogLine]
 

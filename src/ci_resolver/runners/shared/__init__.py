@@ -1,0 +1,1 @@
+"""What runners, and the readers of other tools in `diagnosis`, are built from."""

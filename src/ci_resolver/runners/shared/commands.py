@@ -1,0 +1,49 @@
+"""Rewording a runner's command."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ci_resolver.domain.checks import Step
+
+_ONE_COMMAND = re.compile(r"[\w ./=:@,-]+")
+
+
+def with_arguments(script: str, step: Step, arguments: str) -> str | None:
+    """Only a lone command, or a package script that is one, can safely be given more."""
+    if len(step.commands) != 1 or not all(map(_ONE_COMMAND.fullmatch, (script, step.commands[0]))):
+        return None
+    if script == step.commands[0]:
+        return f"{script} {arguments}"
+    return f"{script} -- {arguments}" if re.fullmatch(r"npm (?:run )?[\w:-]+", script) else None
+
+
+def step_with(step: Step, *arguments: str) -> Step | None:
+    script = with_arguments(step.run, step, shlex.join(arguments))
+    return replace(step, run=script) if script else None
+
+
+def selecting_files(step: Step, tests: Sequence[str]) -> Step | None:
+    """For runners that take paths, and whose tests' ids start with their file."""
+    files = sorted({re.split(r"::| > ", test)[0] for test in tests})
+    return step_with(step, *(f"./{name}" for name in files)) if all("." in name for name in files) else None
+
+
+def function_names(tests: Sequence[str]) -> list[str]:
+    """Without their files, classes, parameters and subtests. Empty unless every test is a plain function."""
+    leaves = (re.split(r"::| > ", test.partition("[")[0])[-1].partition("/")[0] for test in tests)
+    names = sorted({leaf.rpartition(".")[2] for leaf in leaves})
+    return names if all(re.fullmatch(r"[A-Za-z_]\w*", name) for name in names) else []
+
+
+def without_letter(arguments: Sequence[str], letter: str, *, among: str) -> list[str]:
+    """Takes a one-letter option out, also where it shares its dash with those in `among`."""
+    others = (each for each in arguments if not re.fullmatch(f"-{letter}+", each))
+    return [each.replace(letter, "") if re.fullmatch(f"-[{letter}{among}]+", each) else each for each in others]
+
+
+def with_option(arguments: Sequence[str], option: str) -> list[str]:
+    """It goes before any `--`, since what follows that is for another program."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [*arguments[:end], option, *arguments[end:]]
