@@ -117,7 +117,6 @@ def sparse(path):
         (lambda path: zipped(path, {"picture.png": "x"}), "no log or report"),
         (lambda path: path.write_bytes(gzip.compress(os.urandom(9000).hex().encode())[:5000]), "cut off"),
         (lambda path: path.write_bytes(b"PK\x03\x04 and no more"), "zip"),
-        (lambda path: path.write_text("Error: it broke\n" * 9, encoding="utf-16"), "UTF-16"),
         (lambda path: path.write_text('<!DOCTYPE testsuite [<!ENTITY a "b">]><testsuite/>'), "DTD"),
     ],
 )
@@ -137,3 +136,14 @@ def test_a_bad_rule_is_named(repo, old, new, message):
 def test_a_secret_that_only_a_colour_sets_off_is_masked(repo):
     repo.write({"build.log": f"error: bad key\x1b[1mghp_{'a1' * 18}\x1b[0m\n"})
     assert "a1a1" not in repo.cli("explain", "build.log").stdout
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_log_reads_the_same_in_any_marked_encoding(repo, encoding):
+    text = "building\r\nsrc/cart.c:7:3: error: größe undeclared\r\nmake: *** [all] Error 1\r\n"
+    told = []
+    for data in (text.encode(), text.encode(encoding)):
+        repo.write({"build.log": data})
+        told.append(repo.json("explain", "build.log", schema="explain")[0])
+    assert told[0] == told[1]
+    assert told[1]["diagnoses"][0]["first_error"]["line"] == 2

@@ -413,3 +413,14 @@ def test_less_obvious_weakenings(path, text, old, new, kind):
 def test_a_shorter_loop_that_only_builds_an_input_drops_no_cases():
     text = "def test_a():\n    for n in range(500):\n        add(n)\n    assert works()\n"
     assert kinds({"test_a.py": text}, {"test_a.py": text.replace("500", "32")}) == []
+
+
+@pytest.mark.parametrize("folder", ["src/ui", "tests/ui", "tests/fail"])
+def test_a_folders_name_does_not_hide_its_tests(folder):
+    path = f"{folder}/test_menu.py"
+    assert kinds({path: "def test_a():\n    assert works()\n"}, {path: None}) == ["test-deleted"]
+
+
+def test_the_input_of_a_compile_test_holds_no_tests():
+    path = "tests/ui/bad.rs"
+    assert kinds({path: "#[test]\nfn a() { assert!(f()); }\n"}, {path: "fn a() {}\n"}) == []

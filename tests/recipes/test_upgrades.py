@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ci_resolver.recipes.locks import Refresh
-from ci_resolver.recipes.locks.ranges import python_range, semantic_range
+from ci_resolver.recipes.locks.ranges import cargo_range, npm_range, python_range
 
 
 def files(name, text):
@@ -66,14 +66,14 @@ def test_a_mirrors_address_is_refused():
 @pytest.mark.parametrize(
     ("allows", "inside", "outside"),
     [
-        (semantic_range("^0.2.3", "="), "0.2.3 0.2.9", "0.2.2 0.3.0 0.2.3-rc.1"),
-        (semantic_range("~1.2 || 3.x", "="), "1.2.9 3.4.0", "1.3.0 4.0.0"),
-        (semantic_range("1.2.3 - 2", "="), "1.2.3 2.9.0", "1.2.2 3.0.0"),
-        (semantic_range("1.2.3", "="), "1.2.3", "1.2.4"),
-        (semantic_range("1.2.3", "^"), "1.9.0", "1.2.2 2.0.0"),
-        (semantic_range(">= 1.2, < 1.5", "^"), "1.2.0 1.4.9", "1.1.9 1.5.0"),
-        (semantic_range("^1.0.0-rc.10", "="), "1.0.0-rc.11 1.0.0", "1.0.0-rc.9"),
-        (semantic_range("latest", "="), "1.0.0", ""),
+        (npm_range("^0.2.3"), "0.2.3 0.2.9", "0.2.2 0.3.0 0.2.3-rc.1"),
+        (npm_range("~1.2 || 3.x"), "1.2.9 3.4.0", "1.3.0 4.0.0"),
+        (npm_range("1.2.3 - 2"), "1.2.3 2.9.0", "1.2.2 3.0.0"),
+        (npm_range("1.2.3"), "1.2.3", "1.2.4"),
+        (cargo_range("1.2.3"), "1.9.0", "1.2.2 2.0.0"),
+        (cargo_range(">= 1.2, < 1.5"), "1.2.0 1.4.9", "1.1.9 1.5.0"),
+        (npm_range("^1.0.0-rc.10"), "1.0.0-rc.11 1.0.0", "1.0.0-rc.9"),
+        (npm_range("latest"), "1.0.0", ""),
         (python_range("^1.2 || ~3.1"), "1.9 3.1.4", "2.0 3.2"),
         (python_range("~=1.2,!=1.4"), "1.3", "1.4 2.0"),
         (python_range("1.2"), "1.2.0", "1.2.1"),

@@ -10,6 +10,8 @@ from itertools import chain, groupby
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
+import webencodings
+
 from ci_resolver.diagnosis.jobs.condense import Piece, pieces_of
 from ci_resolver.diagnosis.reports import is_report
 from ci_resolver.domain.errors import InputError
@@ -131,16 +133,14 @@ def _from_stream(name: str, file: IO[bytes], *, found: bool = False, packed: boo
         yield ReportFile(name, data)
     elif found and (name.lower().endswith(_REPORT_ENDINGS) or head.startswith((_GZIP, *_OTHER_ARCHIVES))):
         return
-    elif head.startswith((b"\xff\xfe", b"\xfe\xff")) and head[:100].count(0) > 10:
-        raise InputError("bad-source", f"{name} is UTF-16 text; save it as UTF-8")
     elif head.startswith((_GZIP, *_OTHER_ARCHIVES)) or head[257:262] == b"ustar":
         raise InputError("bad-source", f"{name} is an archive that is not read; unpack it first")
-    elif _GH_LINE.match(head):
-        for job, group in groupby(_by_job(pieces_of(_chunks(name, head, file))), key=lambda pair: pair[0]):
+    elif _GH_LINE.match(b"".join(_as_utf8([head]))):
+        for job, group in groupby(_by_job(pieces_of(_as_utf8(_chunks(name, head, file)))), key=lambda pair: pair[0]):
             yield JobLog(name, job, (piece for _, piece in group))
     else:
         job = _JOB_FILE.fullmatch(name.rpartition("/")[2]) if found else None
-        yield JobLog(name, job[1] if job else None, pieces_of(_chunks(name, head, file)))
+        yield JobLog(name, job[1] if job else None, pieces_of(_as_utf8(_chunks(name, head, file))))
 
 
 def _unpacked(name: str, head: bytes, file: IO[bytes], found: bool) -> Iterator[Source]:
@@ -169,6 +169,11 @@ def _chunks(name: str, head: bytes, file: IO[bytes]) -> Iterator[bytes]:
         for chunk in chain([head], iter(lambda: file.read(_CHUNK), b"")):
             _refuse_if_over(name, size := size + len(chunk))
             yield chunk
+
+
+def _as_utf8(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    texts, _ = webencodings.iter_decode(chunks, webencodings.UTF8)  # unless a byte-order mark says otherwise
+    return (text.encode() for text in texts)
 
 
 def _refuse_if_over(name: str, size: int) -> None:

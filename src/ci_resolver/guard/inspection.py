@@ -12,13 +12,10 @@ from ci_resolver.guard.product import product_findings
 from ci_resolver.guard.tests.comparing import compare_tests
 from ci_resolver.guard.tests.context import Search, holds_tests, lines_only_in
 from ci_resolver.guard.tests.running import snippet
-from ci_resolver.project.paths import is_test
+from ci_resolver.project.paths import is_test, may_be_snapshot
 from ci_resolver.redaction import sanitised
 from ci_resolver.settings import FILE_NAME
 
-_SNAPSHOT = re.compile(
-    r"\.(?:snap|ambr|golden|stderr|stdout)$|\.(?:approved|verified)\.\w+$|(?:^|/)(?:__snapshots__|snapshots|golden)/"
-)
 _OTHER_SOURCES = re.compile(r"\.(?:php|c|cc|cpp|swift|scala|groovy|exs|erl|dart|clj|hs|lua|pl|t|bats|feature|fs|m)$")
 _ALWAYS_PROTECTED = ("CODEOWNERS",)
 
@@ -62,7 +59,7 @@ def _by_path(edit: Edit) -> Iterator[Finding]:
         return
     elif edit.after is not None and not language_of(edit.path) and holds_tests(edit.base_path, edit.before):
         return  # its tests are reported one by one
-    elif _SNAPSHOT.search(edit.base_path) and lines_only_in(edit.before, edit.after):
+    elif may_be_snapshot(edit.base_path) and lines_only_in(edit.before, edit.after):
         yield _of_the_file(FindingKind.SNAPSHOT_CHANGED, edit, "changes a snapshot")
     elif is_test(edit.base_path) and _OTHER_SOURCES.search(edit.base_path) and edit.before != edit.after:
         yield _of_the_file(FindingKind.UNPARSED, edit, "changes tests in a language that the guard does not read")

@@ -8,16 +8,13 @@ from ci_resolver.domain.findings import Edit, Finding, FindingKind
 from ci_resolver.guard.languages import language_of
 from ci_resolver.guard.tests.context import Search, holds_tests
 from ci_resolver.guard.tests.tokens import is_literal, tokenize
-from ci_resolver.project.paths import is_test
+from ci_resolver.project.paths import is_shipped, is_test
 from ci_resolver.runners import all_runners
 
 _DETECTS = re.compile(
     "".join(f"{runner.detected_by}|" for runner in all_runners() if runner.detected_by)
     + r"""NODE_ENV *[=!]==? *["']test["']|typeof describe\b|Rails\.env\.test\?|defined\?\(?Minitest|forName\("org\.junit"""
     r"""|(?i:env\w*)(?:\.get\(|[\[(])["']CI["']|env\.CI\b"""
-)
-_TOOLING = re.compile(
-    r"(?:^|/)(?:scripts?|tools?|bench\w*|examples?|docs?|\.\w+)/|\.config\.|(?:^|/)(?:noxfile|setup|build)\."
 )
 _COMPARES = re.compile(r"\bif\b(.*(?:==|\.equals\().*)")
 _RETURNS = re.compile(r"\breturn +([^;}\n]+)")
@@ -28,7 +25,7 @@ _MOST_SUSPECTS = 5
 
 
 def product_findings(edit: Edit, head: Files, search: Search) -> Iterator[Finding]:
-    if edit.after is None or not language_of(edit.path) or is_test(edit.path) or _TOOLING.search(edit.path):
+    if edit.after is None or not language_of(edit.path) or not is_shipped(edit.path):
         return
     lines, had = edit.after.split("\n"), {line.strip() for line in (edit.before or "").split("\n")}
     added = [

@@ -1,11 +1,12 @@
 """Targets, prerequisites and variables of a Makefile, without running any of it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from ci_resolver.project.manifests import Project, join
+from ci_resolver.project.manifests import join
 
 NAMES = ("GNUmakefile", "makefile", "Makefile")
 
@@ -20,14 +21,24 @@ _MAX_DEPTH = 50
 OPAQUE = "$(: "
 
 
+class Line(NamedTuple):
+    number: int  # in its own file
+    text: str
+
+
 @dataclass
 class Rule:
+    line: int
     prerequisites: list[str] = field(default_factory=list)
-    recipe: list[str] = field(default_factory=list)
+    recipe: list[Line] = field(default_factory=list)
 
 
 class Makefile:
-    def __init__(self, project: Project, directory: str, name: str, overrides: Mapping[str, str]) -> None:
+    """A justfile reads as one too, well enough to list its commands."""
+
+    def __init__(self, text_of: Callable[[str], str], directory: str, name: str, overrides: Mapping[str, str]) -> None:
+        self._text_of = text_of
+        self._indents = ("\t", " ") if name.lower().endswith("justfile") else ("\t",)
         self.path = join(directory, name)
         self.rules: dict[str, Rule] = {}
         self.variables = dict(_BUILT_IN)
@@ -36,7 +47,7 @@ class Makefile:
         self._overrides = overrides
         self._doubtful: set[str] = set()
         self._expansions = 0
-        self._read(self._lines(project, directory, name, set()))
+        self._read(self._lines(directory, name, set()))
 
     @property
     def default_goal(self) -> str:
@@ -79,40 +90,43 @@ class Makefile:
 
         return _REFERENCE.sub(replace, text)
 
-    def _lines(self, project: Project, directory: str, name: str, seen: set[str]) -> Iterator[str]:
+    def _lines(self, directory: str, name: str, seen: set[str]) -> Iterator[Line]:
         seen.add(name)
-        for line in re.sub(r"[ \t]*\\\n\s*", " ", project.text(join(directory, name))).splitlines():
+        number = 1
+        for written in re.split(r"(?<!\\)\n", self._text_of(join(directory, name))):
+            line = re.sub(r"[ \t]*\\\n\s*", " ", written)
             if include := re.match(r"[-s]?include\s+([^#]+)", line):
                 for included in self.expand(include[1]).split():
                     if included not in seen:
-                        yield from self._lines(project, directory, included, seen)
+                        yield from self._lines(directory, included, seen)
             else:
-                yield line
+                yield Line(number, line)
+            number += written.count("\n") + 1
 
-    def _read(self, lines: Iterator[str]) -> None:
+    def _read(self, lines: Iterator[Line]) -> None:
         current: list[Rule] = []
         conditions = 0
-        for line in lines:
+        for number, line in lines:
             text = line.split("#")[0].strip()
-            if line.startswith("\t") and current:
+            if line.startswith(self._indents) and current:
                 self.is_literal &= not conditions
                 for rule in current:
-                    rule.recipe += [] if re.match(r"\s*@?\$\((?:info|warning) ", line) else [line.strip()]
+                    rule.recipe += [] if re.match(r"\s*@?\$\((?:info|warning) ", line) else [Line(number, line.strip())]
             elif _CONDITIONAL.match(text):
                 conditions += text.startswith("if") - text.startswith("endif")
             elif definition := re.match(r"define\s+([\w.-]+)", text):
-                body = iter(lambda: next(lines, "endef").strip(), "endef")
+                body = iter(lambda: next(lines, Line(0, "endef")).text.strip(), "endef")
                 self.variables[definition[1]] = "\n".join(part.lstrip("@") for part in body)
             elif assignment := _ASSIGNMENT.fullmatch(text):
                 self._assign(*assignment.groups())
                 self._doubtful |= {assignment[1]} if conditions else set()
                 self.is_literal &= not text.startswith("export") and assignment[1] != "PATH"
             elif header := _RULE.fullmatch(text):
-                current = [self.rules.setdefault(target, Rule()) for target in self.expand(header[1]).split()]
+                current = [self.rules.setdefault(target, Rule(number)) for target in self.expand(header[1]).split()]
                 self.is_literal &= "=" not in header[2]
                 for rule in current if "=" not in header[2] else ():
                     rule.prerequisites += self.expand(header[2]).replace("|", " ").split()
-                    rule.recipe += [header[3].strip()] if header[3] else []
+                    rule.recipe += [Line(number, header[3].strip())] if header[3] else []
             elif text.startswith("export"):
                 self.is_literal = False
 

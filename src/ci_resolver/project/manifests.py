@@ -49,8 +49,7 @@ class Project:
         return {name: dict(parser[name]) for name in parser.sections()}
 
     def package_scripts(self, directory: str) -> dict[str, str]:
-        scripts = table(self.json(join(directory, "package.json")), "scripts")
-        return {name: script for name, script in scripts.items() if isinstance(script, str)}
+        return scripts_of(self.json(join(directory, "package.json")))
 
     def tool_settings(self, tool: str, directory: str = ".") -> tuple[str, dict[str, Any]] | None:
         """The file that configures a Python tool, and the tool's section of it."""
@@ -65,6 +64,10 @@ class Project:
             if section in (sections := self.ini(path := join(directory, name))):
                 return path, sections[section]
         return None
+
+
+def scripts_of(package: object) -> dict[str, str]:
+    return {name: script for name, script in table(package, "scripts").items() if isinstance(script, str)}
 
 
 def table(value: object, *keys: str) -> dict[str, Any]:

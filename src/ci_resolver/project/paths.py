@@ -1,13 +1,24 @@
-"""What a file is for, judged by its path."""
+"""What a file is for, judged by its path: product, verification or docs. Nothing else answers this."""
 
 import re
+from enum import Enum, auto
+
+from ci_resolver.project.configuration import runner_of, tool_of
 
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|__snapshots__|__mocks__|specs?|testdata|e2e)/"
     r"|(^|/)(test_[^/]*\.py|tests?\.[cm]?[jt]s|tests\.py|conftest\.py)$"
-    r"|[._-](test|spec)\.\w+$"
+    r"|[._-](test|spec)\.\w+$|[a-z0-9](Tests?|IT)\.(java|kt|scala|groovy|cs|php|swift)$|[a-z0-9]Spec\.(scala|groovy)$"
 )
-_FIXTURE = re.compile(r"(^|/)(fixtures?|__fixtures__|test[-_]data)/|\.snap$")
+_FIXTURE = re.compile(r"(^|/)(_*fixtures?_*|test[-_]?data)/")
+# Rust's compile tests are programs whose errors are compared with a file.
+_COMPILE_TEST = re.compile(r"(^|/)tests[\w-]*/(.*/)?(ui|fail)/.*\.rs$")
+_SNAPSHOT = re.compile(r"\.(snap|ambr|golden)$|\.approved\.\w+$|(^|/)__(image_)?snapshots__/|\.\w+-snapshots/")
+_LIKELY_SNAPSHOT = re.compile(r"\.(stderr|stdout)$|\.verified\.\w+$|(^|/)(snapshots|golden)/")
+_VENDORED = re.compile(r"(^|/)(node_modules|\.?venv|vendor|third_party|site-packages)/")
+_TOOLING = re.compile(
+    r"(^|/)(scripts?|tools?|bench\w*|examples?|docs?|\.\w[^/]*)/|\.config\.|(^|/)(noxfile|setup|build)\."
+)
 _CI = re.compile(
     r"^\.(github|gitea|forgejo)/(workflows|actions)/|^\.(circleci|buildkite|gitlab|woodpecker|ci)/"
     r"|(^|/)([^/]*\.gitlab-ci|azure-pipelines|bitbucket-pipelines|\.travis|\.drone|action)\.ya?ml$|(^|/)Jenkinsfile$",
@@ -25,6 +36,36 @@ _BUILD = re.compile(
     r"|\.(mk|cmake|gradle|gradle\.kts|csproj|sln|gemspec)$"
 )
 _PROSE = re.compile(r"\.(md|rst|adoc)$|(^|/)(README|LICEN[CS]E|CHANGELOG|CHANGES|AUTHORS|NOTICE|NOTES)(\.txt)?$")
+# These may hold a check's settings, but they count as product because they say how it is built.
+_ALSO_BUILDS = re.compile(
+    r"(^|/)(pyproject\.toml|setup\.cfg|package\.json|Cargo\.toml|pom\.xml|tsconfig[^/]*|vite\.[^/]*)$"
+    r"|\.(gradle(\.kts)?|[cf]sproj|props|targets)$"
+)
+
+
+class FileRole(Enum):
+    PRODUCT = auto()
+    VERIFICATION = auto()  # tests and their inputs, the settings of runners and linters, and what runs the checks
+    DOCS = auto()
+
+
+def role_of(path: str) -> FileRole:
+    if is_test_or_fixture(path) or is_ci_file(path):
+        return FileRole.VERIFICATION
+    if _PROSE.search(path):
+        return FileRole.DOCS
+    configures_checks = tool_of(path) is not None or runner_of(path) not in (None, "shell")
+    return FileRole.VERIFICATION if configures_checks and not _ALSO_BUILDS.search(path) else FileRole.PRODUCT
+
+
+def is_prose(path: str) -> bool:
+    return role_of(path) is FileRole.DOCS
+
+
+def is_shipped(path: str) -> bool:
+    """The product itself, without its examples, its build files and other people's code."""
+    is_aside = _TOOLING.search(path) or is_vendored(path) or is_build_file(path)
+    return not is_aside and role_of(path) is FileRole.PRODUCT
 
 
 def is_test(path: str) -> bool:
@@ -32,7 +73,24 @@ def is_test(path: str) -> bool:
 
 
 def is_test_or_fixture(path: str) -> bool:
-    return is_test(path) or _FIXTURE.search(path) is not None
+    return is_test(path) or bool(_FIXTURE.search(path) or _SNAPSHOT.search(path))
+
+
+def is_snapshot(path: str) -> bool:
+    return _SNAPSHOT.search(path) is not None
+
+
+def may_be_snapshot(path: str) -> bool:
+    return is_snapshot(path) or _LIKELY_SNAPSHOT.search(path) is not None
+
+
+def is_inert(path: str) -> bool:
+    """An input of tests, or other people's code. Any tests and settings in it check nothing here."""
+    return bool(_FIXTURE.search(path) or _COMPILE_TEST.search(path)) or is_vendored(path)
+
+
+def is_vendored(path: str) -> bool:
+    return _VENDORED.search(path) is not None
 
 
 def is_ci_file(path: str) -> bool:
@@ -45,10 +103,6 @@ def is_lock_file(path: str) -> bool:
 
 def is_build_file(path: str) -> bool:
     return _BUILD.search(path) is not None
-
-
-def is_prose(path: str) -> bool:
-    return _PROSE.search(path) is not None and not is_test(path)
 
 
 def module_name(path: str) -> str:

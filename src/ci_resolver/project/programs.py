@@ -2,9 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from enum import Enum, auto
 
-from ci_resolver.project.discovery.command_tree import Role
 from ci_resolver.runners import all_runners, runner_for
+
+
+class Role(Enum):
+    TEST = auto()
+    TYPE = auto()
+    LINT = auto()
+    BUILD = auto()
+    PREPARE = auto()  # the project's own program, or code generation
+    FILES = auto()  # mkdir, cp: changes the workspace
+    STATE = auto()  # cd, export: changes the shell
+    INERT = auto()  # echo, ls
+    INSTALL = auto()
+    PUBLISH = auto()
+    REWRITE = auto()  # a formatter that writes
+    WATCH = auto()
+    RUNNER = auto()  # checks, in an environment that it downloads
+    SELECTIVE = auto()  # checks what differs from a branch, so on the base it would check nothing
+    CONTAINER = auto()
+    UNKNOWN = auto()
+
 
 # Commas part the entries. An entry is a program and its subcommands; the longest match wins.
 _PROGRAMS = {

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.recipes import fakes_green
 from ci_resolver.project.ci.document import CiFileError, load, mapping, sequence, text, texts
+from ci_resolver.project.paths import is_snapshot
 from ci_resolver.recipes.scripts import Invocation
 
-_SNAPSHOT = re.compile(r"(?:^|/)__(?:image_)?snapshots__/|-snapshots/|\.(?:snap|ambr|golden)$|\.approved\.\w+$")
 _SUPPRESSION = re.compile(
     r"(?i)#\s*(?:(?:ruff|flake8): *)?noqa\b|#\s*(?:type|pyright|ty|pyrefly|ruff): *ignore|pylint: *disable|#\s*nosec\b"
     r"|(?:es|ox|style)lint-disable|biome-ignore|prettier-ignore|@ts-(?:ignore|expect-error|nocheck)|//\s*nolint"
@@ -20,7 +20,7 @@ _UNSAFE = re.compile(r"--unsafe(?:-fixes)?(?![\w-])|--apply-unsafe|--autocorrect
 
 def faked(changed: Sequence[str], before: Files, after: Files) -> str | None:
     for path in changed:
-        if _SNAPSHOT.search(path):
+        if is_snapshot(path):
             return f"it changed the snapshot {path}"
         if len(_SUPPRESSION.findall(after.read(path) or "")) > len(_SUPPRESSION.findall(before.read(path) or "")):
             return f"it added a suppression to {path}"

@@ -10,7 +10,7 @@ from ci_resolver.domain.checks import Check
 from ci_resolver.domain.diagnosis import FailureClass, Symptom
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.trunk import Lag
-from ci_resolver.project.paths import is_test_or_fixture
+from ci_resolver.project.paths import is_test_or_fixture, is_vendored
 
 _IN_TOML = (
     r"(?ms)^\[(?:project|package|workspace\.package|tool\.poetry|metadata)\]"
@@ -30,7 +30,6 @@ _CHANGELOG = re.compile(r"(?i)(?:changelog|changes|history|news)(?:\.(?:md|rst|t
 _RELEASE_TAG = re.compile(r"(|.*?[-_/@])v?(\d+(?:\.\d+){1,3})")
 _PRE_RELEASE = re.compile(r"\d\.\d.*[-_]$")  # "v2.0.0-" in "v2.0.0-1.1"
 _ABOUT_VERSIONS = re.compile(r"(?i)version|release|(?<![a-z])tags?(?![a-z])")
-_VENDORED = re.compile(r"(^|/)(node_modules|vendor|third_party|examples?)/")
 _KEYS = {"Chart.yaml": ("version", "appVersion")}
 _MOST_FILES = 200
 
@@ -107,7 +106,12 @@ def _version_files(files: Files) -> Iterator[tuple[str, str]]:
     for path in sorted(files.paths, key=lambda path: (path.count("/"), path)):
         name = posixpath.basename(path)
         pattern = next((pattern for names, pattern in _FORMATS.items() if re.fullmatch(names, name)), None)
-        if pattern and not is_test_or_fixture(path) and not _VENDORED.search(path):
+        if (
+            pattern
+            and not is_test_or_fixture(path)
+            and not is_vendored(path)
+            and not re.search(r"(^|/)examples?/", path)
+        ):
             yield path, pattern
 
 

@@ -4,12 +4,14 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from ci_resolver.domain.files import Files
 from ci_resolver.guard.automation.model import Check, Handling, Job, Leg
 from ci_resolver.guard.automation.purposes import check_by_name, check_in_action
 from ci_resolver.guard.automation.scripts import checks_in
-from ci_resolver.project.ci.document import line_of, mapping, sequence, text, text_mapping, texts
+from ci_resolver.project import ci
+from ci_resolver.project.ci.document import mapping, text, text_mapping
 from ci_resolver.project.ci.expressions import UNKNOWN, Partial, holds, interpolate, value_of
-from ci_resolver.project.ci.matrix import github_legs
+from ci_resolver.project.ci.github import is_workflow, read_alone
 
 _GATE = re.compile(r"alls-green|needs\.[\w*-]+\.result|toJSON\(needs\)", re.IGNORECASE)
 _OPT_IN = re.compile(r"(?<!!)contains\(github\.event\.(?:pull_request\.labels|head_commit)|\bvars\.|change\w*\.outputs")
@@ -17,71 +19,56 @@ _SYSTEMS = {"ubuntu": "Linux", "windows": "Windows", "macos": "macOS"}
 _COMMAND_INPUTS = ("command", "run", "script", "arguments")
 
 
-def jobs(document: dict[str, Any], path: str) -> list[Job]:
-    if "runs" in document:
-        return [_job("action", mapping(document["runs"]), {}, path)]
-    return [_job(name, mapping(job), document, path) for name, job in mapping(document.get("jobs")).items()]
+def jobs(files: Files, path: str) -> list[Job]:
+    workflow = read_alone(files, path)
+    return [_job(job, workflow) for job in workflow.jobs]
 
 
-def _job(name: str, job: dict[str, Any], workflow: dict[str, Any], path: str) -> Job:
-    matrix = mapping(job.get("strategy")).get("matrix")
-    legs = github_legs(matrix) or ({},)
-    steps = [mapping(step) for step in sequence(job.get("steps"))] or [
-        {"uses": job.get("uses"), "with": job.get("with")}
-    ]
-    variables = text_mapping(workflow.get("env")) | text_mapping(job.get("env"))
-    shells = (mapping(mapping(owner.get("defaults")).get("run")).get("shell") for owner in (job, workflow))
-    shell = next(filter(None, map(text, shells)), "")
-    on = workflow.get("on")
-    events = on if isinstance(on, dict) else dict.fromkeys(texts(on))
+def _job(job: ci.Job, workflow: ci.Pipeline) -> Job:
+    legs = tuple(map(dict, job.legs)) or ({},)
+    call = ci.JobStep(job.path, job.line, uses=job.uses, run_line=job.uses_line, inputs=text_mapping(job.inputs))
+    steps, variables, events = job.steps or (call,), {**workflow.env, **job.env}, list(workflow.triggers)
     checks = []
     lenient: list[Leg] = []
     for step in steps:
-        if found := _checks(step, shell):
-            handling, blocking, tolerated = _handling([job, step], legs, variables, list(events))
+        if found := _checks(step):
+            handling, blocking, tolerated = _handling([job, step], legs, variables, events)
             lenient += [place for leg in tolerated if blocking and (place := _place(leg, job, steps)) not in lenient]
-            if text(step.get("id")) and f"steps.{step['id']}.outcome" in str(steps) and "exit 1" in str(steps):
+            if step.id and f"steps.{step.id}.outcome" in str(steps) and "exit 1" in str(steps):
                 handling = replace(handling, tolerated="")
             places = tuple(_place(leg, job, steps) for leg in blocking)
-            given = tuple(f"{key}={value}" for key, value in (variables | text_mapping(step.get("env"))).items())
+            given = tuple(f"{key}={value}" for key, value in {**variables, **step.env}.items())
             checks += [
                 replace(check, handling=check.handling.within(handling), legs=places, words=check.words + given)
                 for check in found
             ]
-    needs = texts(job.get("needs"))
     sums_up = bool(_GATE.search(str(job)))
     if sums_up:
-        handling = _handling([job], legs, variables, list(events))[0]
-        allowed = [text(mapping(step.get("with")).get("allowed-failures")) for step in steps]
+        handling = _handling([job], legs, variables, events)[0]
+        allowed = [step.inputs.get("allowed-failures", "") for step in steps]
         words = tuple(f"--allowed-failures={one}" for one in re.findall(r"[\w-]+", " ".join(allowed)))
-        checks.append(Check("the results of its needs", "gate", words, f"needs: {', '.join(needs)}", 0, handling))
-    only_prints = all(re.fullmatch(r"(?:echo .*|true|exit 0)\s*", text(step.get("run"))) for step in steps)
+        checks.append(Check("the results of its needs", "gate", words, f"needs: {', '.join(job.needs)}", 0, handling))
+    only_prints = all(re.fullmatch(r"(?:echo .*|true|exit 0)\s*", step.run) for step in steps)
     return Job(
-        str(name),
-        path,
-        line_of(name),
+        job.id,
+        job.path,
+        job.line,
         checks,
-        needs=needs,
-        is_gate=bool(needs) and (sums_up or only_prints),
-        excluded=tuple(map(text_mapping, sequence(mapping(matrix).get("exclude")))),
+        needs=job.needs,
+        is_gate=bool(job.needs) and (sums_up or only_prints),
+        excluded=job.excluded_legs,
         allowed=tuple(lenient),
-        triggers={event: {key: texts(values) for key, values in mapping(on).items()} for event, on in events.items()}
-        if workflow
-        else None,
+        triggers=workflow.triggers if is_workflow(job.path) else None,
     )
 
 
-def _checks(step: dict[str, Any], shell: str) -> list[Check]:
-    shell = text(step.get("shell")) or shell
-    if run := text(step.get("run")):
-        line = line_of(step["run"]) + ("\n" in run)
-        pipefail = shell == "bash" or "pipefail" in shell
-        found = checks_in(run, line, stops_on_error=shell != "bash {0}", pipefail=pipefail)
-        return (
-            found if any(check.purpose for check in found) else found + check_by_name(text(step.get("name")), run, line)
-        )
-    uses, inputs = text(step.get("uses")), text_mapping(step.get("with"))
-    line = line_of(step.get("uses"))
+def _checks(step: ci.JobStep) -> list[Check]:
+    if step.run:
+        line = step.run_line + ("\n" in step.run)
+        pipefail = step.shell == "bash" or "pipefail" in step.shell
+        found = checks_in(step.run, line, stops_on_error=step.shell != "bash {0}", pipefail=pipefail)
+        return found if any(check.purpose for check in found) else found + check_by_name(step.name, step.run, line)
+    uses, inputs, line = step.uses, dict(step.inputs), step.run_line
     script = next((inputs[key] for key in _COMMAND_INPUTS if key in inputs), "")
     if wrapper := re.search(r"cargo|gradle", uses) if script else None:
         script = f"{wrapper[0]} {script} {inputs.get('args', '')}"
@@ -98,11 +85,11 @@ def _checks(step: dict[str, Any], shell: str) -> list[Check]:
 
 
 def _handling(
-    owners: list[dict[str, Any]], legs: tuple[dict[str, Any], ...], variables: dict[str, str], events: list[str]
+    owners: list[ci.Job | ci.JobStep], legs: tuple[dict[str, Any], ...], variables: dict[str, str], events: list[str]
 ) -> tuple[Handling, list[dict[str, Any]], list[dict[str, Any]]]:
     """How a job and its step treat a check, the legs in which it must pass, and those in which it may fail."""
-    conditions = [condition for owner in owners if (condition := text(owner.get("if")))]
-    allowances = [owner["continue-on-error"] for owner in owners if owner.get("continue-on-error")]
+    conditions = [owner.condition for owner in owners if owner.condition]
+    allowances = [owner.allow_failure for owner in owners if owner.allow_failure not in ("false", "")]
     shown = "\n".join(f"if: {condition}" for condition in conditions)
 
     def context(leg: dict[str, Any], event: str = "") -> Partial:
@@ -125,19 +112,19 @@ def _handling(
     main_event = next((event for event in ("pull_request", "push") if event in events), "")
     is_restricted = _OPT_IN.search(shown) or not any(runs(leg, main_event) for leg in running)
     handling = Handling(
-        tolerated=f"continue-on-error: {text(allowances[0])}" if running and not blocking else "",
+        tolerated=f"continue-on-error: {allowances[0]}" if running and not blocking else "",
         disabled="" if running else shown,
         restricted=shown if is_restricted else "",
     )
     return handling, blocking, [leg for leg in running if is_allowed(leg)]
 
 
-def _place(leg: dict[str, Any], job: dict[str, Any], steps: list[dict[str, Any]]) -> Leg:
+def _place(leg: dict[str, Any], job: ci.Job, steps: tuple[ci.JobStep, ...]) -> Leg:
     """A leg, with the runner and the runtimes that the job names outside its matrix."""
-    place = {"runs-on": " ".join(texts(job.get("runs-on")))}
+    place = {"runs-on": " ".join(job.runs_on)}
     for step in steps:
-        for key, value in text_mapping(step.get("with")).items():
-            if key.endswith("-version") or key == "toolchain" or "uses" in job:
+        for key, value in step.inputs.items():
+            if key.endswith("-version") or key == "toolchain" or job.uses:
                 place[key] = value
     place = {key: interpolate(value, Partial(matrix=leg)) for key, value in place.items() if "matrix." not in value}
     for axis, value in leg.items():

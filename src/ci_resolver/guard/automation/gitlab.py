@@ -4,13 +4,12 @@ import re
 from dataclasses import replace
 
 from ci_resolver.domain.files import Files
-from ci_resolver.guard.automation import places
 from ci_resolver.guard.automation.model import Check, Handling, Job
 from ci_resolver.guard.automation.purposes import check_by_name
 from ci_resolver.guard.automation.scripts import checks_in
-from ci_resolver.project import ci as ci_files
+from ci_resolver.project import ci, configuration
 from ci_resolver.project.ci import gitlab
-from ci_resolver.project.ci.document import load, mapping, text, texts
+from ci_resolver.project.ci.document import text
 from ci_resolver.project.ci.expressions import Partial, holds
 
 _CHANGES = tuple(Partial(CI_PIPELINE_SOURCE=source, CI_COMMIT_TAG=None) for source in ("merge_request_event", "push"))
@@ -22,12 +21,9 @@ def jobs(files: Files) -> list[Job]:
         return []
     pipeline = gitlab.read(files)
     paths = {gitlab.PATH, *(job.path for job in pipeline.jobs)}
-    paths |= {path for path in files.paths if "gitlab" in path and places.runner_of(path) == "gitlab"}
+    paths |= {path for path in files.paths if "gitlab" in path and configuration.runner_of(path) == "gitlab"}
     sources = {path: files.read(path) or "" for path in sorted(paths)}
-    # The shared model leaves out these two settings.
-    written = (load(files, path) for path, source in sources.items() if re.search(r"retry:|exit_codes:", source))
-    definitions = {name: mapping(job) for document in written for name, job in document.items()}
-    found = [_job(job, _by_rules(pipeline.rules), definitions) for job in pipeline.jobs]
+    found = [_job(job, _by_rules(pipeline.rules)) for job in pipeline.jobs]
     for name in pipeline.remote_includes:
         path = next((path for path, source in sources.items() if name in source), gitlab.PATH)
         is_check = re.search(r"(?i)scan|sast|secur|secret|quality|test|lint|check", name)
@@ -36,22 +32,12 @@ def jobs(files: Files) -> list[Job]:
     return found
 
 
-def _job(job: ci_files.Job, outer: Handling, definitions: dict[str, dict[str, object]]) -> Job:
-    own = definitions.get(job.id, {})
-    parents = [definitions.get(name, {}) for name in ("default", *texts(own.get("extends")))]
-    settings = {key: value for definition in (*parents, own) for key, value in definition.items()}
-    retry = settings.get("retry")
-    causes = set(texts(mapping(retry).get("when"))) or {"always"}
-    attempts = text(mapping(retry).get("max", retry))
-    is_blind = (
-        attempts not in ("", "0") and causes & {"always", "script_failure"} and "exit_codes" not in mapping(retry)
-    )
-    codes = texts(mapping(settings.get("allow_failure")).get("exit_codes"))
-    refs = set(job.only.get("refs", ()))
+def _job(job: ci.Job, outer: Handling) -> Job:
+    codes, refs = job.allowed_exit_codes, set(job.only.get("refs", ()))
     handling = Handling(
         tolerated="allow_failure: true" if job.allow_failure == "true" else "exit_codes: 1" if "1" in codes else "",
         disabled=f"when: {job.when}" if job.when in ("manual", "never") else "",
-        retried=f"retry: {attempts}" if is_blind else "",
+        retried=job.retries and f"retry: {job.retries}",
         restricted=f"only: {', '.join(job.only.get('changes', sorted(refs)))}"
         if "changes" in job.only or (refs and refs <= _OCCASIONAL)
         else "",
@@ -70,7 +56,7 @@ def _job(job: ci_files.Job, outer: Handling, definitions: dict[str, dict[str, ob
     return Job(job.id, job.path, job.line, checks, variables=job.env)
 
 
-def _by_rules(rules: tuple[ci_files.Rule, ...]) -> Handling:
+def _by_rules(rules: tuple[ci.Rule, ...]) -> Handling:
     """What the rules do to a pipeline for a push or a merge request."""
     automatic = []
     for change in _CHANGES:

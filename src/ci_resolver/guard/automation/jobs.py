@@ -5,15 +5,14 @@ from contextlib import suppress
 from typing import Any
 
 from ci_resolver.domain.files import Files
-from ci_resolver.guard.automation import github, gitlab, other_ci, places, task_files
+from ci_resolver.guard.automation import github, gitlab, other_ci, task_files
 from ci_resolver.guard.automation.model import Check, Job
+from ci_resolver.project import configuration
 from ci_resolver.project.ci.document import load
 
 UNREADABLE = (ValueError, SyntaxError, RecursionError)
 
 _YAML_READERS: dict[str, Callable[[dict[str, Any], str], list[Job]]] = {
-    "github": github.jobs,
-    "action": github.jobs,
     "travis": other_ci.travis_or_appveyor,
     "appveyor": other_ci.travis_or_appveyor,
     "circleci": other_ci.circleci,
@@ -59,7 +58,7 @@ class Jobs:
         return []
 
     def in_ci(self) -> list[Job]:
-        paths = sorted(path for path in self.files.paths if places.runner_of(path) in places.CI_RUNNERS)
+        paths = sorted(path for path in self.files.paths if configuration.runner_of(path) in configuration.CI_RUNNERS)
         return [job for path in paths for job in self.readable(path)]
 
     def behind(self, check: Check, path: str) -> list[Check]:
@@ -79,16 +78,18 @@ class Jobs:
     def _of_task(self, runner: str, name: str, caller: str) -> list[Job]:
         if runner not in _TASK_FILES:
             return self.readable(f"{name}/action.yml" if runner == "action" else name)
-        jobs = self.readable(caller if places.runner_of(caller) == runner else _TASK_FILES[runner])
+        jobs = self.readable(caller if configuration.runner_of(caller) == runner else _TASK_FILES[runner])
         wanted = [prefix + word for word in name.replace(",", " ").split() for prefix in ("", "pre", "post")]
         stems = tuple(word.rstrip("*") for word in wanted if word.endswith("*"))
         named = [job for job in jobs if job.name in wanted or job.name.startswith(stems)]
         return named or (jobs if runner in ("tox", "nox", "pre-commit") else jobs[: not name])
 
     def _parse(self, path: str) -> list[Job]:
-        runner = places.runner_of(path)
+        runner = configuration.runner_of(path)
         if runner is None or path not in self.files.paths:
             return []
+        if runner in ("github", "action"):
+            return github.jobs(self.files, path)
         if runner == "gitlab":
             return gitlab.jobs(self.files) if path == ".gitlab-ci.yml" else []
         if runner in _YAML_READERS:

@@ -6,11 +6,12 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding
 from ci_resolver.domain.findings import FindingKind as Kind
-from ci_resolver.guard.automation import flags, places, reach
+from ci_resolver.guard.automation import flags, reach
 from ci_resolver.guard.automation.jobs import UNREADABLE, Jobs
 from ci_resolver.guard.automation.model import UNSURE, Job, Leg
 from ci_resolver.guard.automation.purposes import purpose_in_name
 from ci_resolver.guard.automation.succession import Placed, Succession, is_ci
+from ci_resolver.project import configuration
 from ci_resolver.project.ci import gitlab
 
 _HANDLING = (
@@ -46,7 +47,7 @@ def findings(edits: Sequence[Edit], before: Files, after: Files) -> list[Finding
 
 
 def _root(path: str) -> str:
-    return gitlab.PATH if places.runner_of(path) == "gitlab" else path
+    return gitlab.PATH if configuration.runner_of(path) == "gitlab" else path
 
 
 def _is_named_as_a_check(job: Job) -> bool:

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from ci_resolver.guard.automation.model import UNSURE, Check
 from ci_resolver.project import programs
-from ci_resolver.project.discovery.command_tree import Role
 from ci_resolver.project.launchers import ASSIGNMENT, PYTHON, find_command, program_name
+from ci_resolver.project.programs import Role
 
 _PURPOSES = {Role.TEST: "test", Role.TYPE: "type", Role.LINT: "lint", Role.BUILD: "build"}
 _TOOL_PURPOSES = {

@@ -12,8 +12,9 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.findings import Edit, Finding, FindingKind
 from ci_resolver.domain.weakening import Move, Setting
-from ci_resolver.guard.automation import flags, formats, places
+from ci_resolver.guard.automation import flags, formats
 from ci_resolver.guard.automation.knowledge import NOT_SOURCE, SETTINGS, SEVERITIES, TOOL_NAMES
+from ci_resolver.project import configuration
 
 _KNOWN_TOOLS = {tool for setting in SETTINGS for tool in setting.tools.split()}
 _ON = ("true", "yes", "on", "enable", "1")
@@ -72,7 +73,7 @@ def _entries(path: str, source: str | None) -> list[_Entry] | None:
         pairs = list(formats.pairs(path, source)) if source else []
     except (ValueError, RecursionError):
         return None
-    tool = places.tool_of(path)
+    tool = configuration.tool_of(path)
     entries = []
     for names, value in pairs:
         parts = [part for part in ((tool, *names) if tool else names) if part not in ("tool", "lint", "ini_options")]
@@ -86,7 +87,11 @@ def _entries(path: str, source: str | None) -> list[_Entry] | None:
 
 def _was_in_use(tool: str, before: Files) -> bool:
     """A tool's first settings are a loss only if it already ran with its defaults."""
-    manifests = (path for path in before.paths if places.runner_of(path) in (*places.CI_RUNNERS, "npm", "tox", "make"))
+    manifests = (
+        path
+        for path in before.paths
+        if configuration.runner_of(path) in (*configuration.CI_RUNNERS, "npm", "tox", "make")
+    )
     mention = re.compile(r"\b(?:nyc|c8)\b" if tool == "nyc" else rf"\b{re.escape(tool)}\b")
     return tool != "ignore" and any(mention.search(before.read(path) or "") for path in sorted(manifests, key=len)[:20])
 

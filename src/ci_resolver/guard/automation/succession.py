@@ -6,9 +6,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from ci_resolver.guard.automation import flags, places, reach
+from ci_resolver.guard.automation import flags, reach
 from ci_resolver.guard.automation.jobs import Jobs
 from ci_resolver.guard.automation.model import UNSURE, Check, Job, Leg
+from ci_resolver.project import configuration
 
 # A tool with the first purpose also does the work of the others.
 _ALSO_COVERS = {"lint": ("format", "spelling", "audit"), "test": ("build", "coverage"), "type": ("build",)}
@@ -30,11 +31,11 @@ class Placed:
 
 
 def is_ci(job: Job) -> bool:
-    return places.runner_of(job.path) in places.CI_RUNNERS
+    return configuration.runner_of(job.path) in configuration.CI_RUNNERS
 
 
 def _package(job: Job) -> str:
-    return "" if is_ci(job) or places.runner_of(job.path) == "shell" else posixpath.dirname(job.path)
+    return "" if is_ci(job) or configuration.runner_of(job.path) == "shell" else posixpath.dirname(job.path)
 
 
 class Succession:
@@ -47,7 +48,7 @@ class Succession:
         taken = set(self.heirs.values())
         self._familiar = {placed.check.tool for placed in self.old}
         self._blocking = {placed.check.tool for placed in self.new if placed.check.blocks}
-        self._providers = {places.runner_of(path) for path in head.files.paths}
+        self._providers = {configuration.runner_of(path) for path in head.files.paths}
         self._arrivals: dict[str, list[Placed]] = defaultdict(list)
         for placed in self.new:
             if placed not in taken and placed.check.blocks:
@@ -82,7 +83,9 @@ class Succession:
         return False
 
     def _is_called(self, new: Placed) -> bool:
-        return places.runner_of(new.job.path) == "pre-commit" or any(new.check is check for check, _ in self._in_ci)
+        return configuration.runner_of(new.job.path) == "pre-commit" or any(
+            new.check is check for check, _ in self._in_ci
+        )
 
     @cached_property
     def _in_ci(self) -> list[tuple[Check, tuple[Leg, ...]]]:
@@ -101,7 +104,7 @@ class Succession:
 
     def still_runs(self, old: Placed, purpose: str) -> bool:
         """It was a duplicate: CI runs the same commands, in the same places."""
-        if is_ci(old.job) and places.runner_of(old.job.path) not in self._providers:
+        if is_ci(old.job) and configuration.runner_of(old.job.path) not in self._providers:
             return any(check.purpose == purpose for check, _ in self._in_ci)  # a provider left, and another stays
         inner = [check for check in self.base.behind(old.check, old.job.path) if check.purpose and not check.task]
         own = self.heir_of(old.job)
@@ -140,7 +143,7 @@ class Succession:
         """Each line of the top folder's settings, whether it is new, and its file and section."""
         lines = []
         for path in self.head.files.paths:
-            if "/" not in path and places.tool_of(path) is not None:
+            if "/" not in path and configuration.tool_of(path) is not None:
                 was, now = ((side.files.read(path) or "").replace("_", "-") for side in (self.base, self.head))
                 known, section = set(was.split("\n")), ""
                 for line in now.split("\n"):

@@ -11,13 +11,12 @@ from ci_resolver.guard.automation.model import Check, Handling, Job
 from ci_resolver.guard.automation.purposes import purpose_in_name, purpose_of_tool
 from ci_resolver.guard.automation.scripts import checks_in
 from ci_resolver.project import programs
-from ci_resolver.project.ci.document import line_of, mapping, sequence, text, text_mapping, texts
-from ci_resolver.project.discovery.command_tree import Role
+from ci_resolver.project.ci.document import line_of, mapping, sequence, text, texts
+from ci_resolver.project.makefile import Makefile
+from ci_resolver.project.manifests import scripts_of
+from ci_resolver.project.programs import Role
+from ci_resolver.project.tox import environments_in
 
-_TARGET = re.compile(r"^([\w%/. -]+):(?!:?=)([^\n#]*).*((?:\n(?:[\t #].*|if.*|else.*|endif.*|))*)", re.MULTILINE)
-_MAKE_VARIABLE = re.compile(r"^(?:export )?(\w+)\s*[:?+]?=[ \t]*(.*)", re.MULTILINE)
-_TOX_SECTION = re.compile(r"^\[testenv:?(.*)\]((?:\n(?!\[).*)*)", re.MULTILINE)
-_TOX_COMMANDS = re.compile(r"^commands\s*=(.*(?:\n(?:[ \t#].*|))*)", re.MULTILINE)
 _RAKE_TASK = re.compile(r"^\s*task\W+(\w+)['\"]?(?::|\s*=>)\s*(?:%[iw])?(\[[^\]]*\]|.*)", re.MULTILINE)
 
 
@@ -30,30 +29,22 @@ def _tolerated(checks: list[Check], shown: str) -> list[Check]:
 
 
 def makefile(source: str, path: str) -> list[Job]:
-    variables = dict(_MAKE_VARIABLE.findall(source.replace("\\\n", " ")))
-
-    def expanded(command: str) -> str:
-        return re.sub(r"\$[({](\w+)[)}]", lambda found: variables.get(found[1], found[0]), command).replace("$$", "$")
-
+    """Without the files that it includes: each has its own jobs."""
+    rules = Makefile(lambda name: source.replace("\r\n", "\n") if name == path else "", ".", path, {})
     jobs = []
-    joined = source.replace("\\\n", " ")
-    for target in _TARGET.finditer(joined):
-        name = target[1].strip()
-        if name.startswith("."):
-            continue
-        line = _line_at(source, source.find(f"\n{target[1]}:") + 1)
-        checks = [check for needed in target[2].split() for check in checks_in(f"make {needed}", line)]
-        for offset, command in enumerate(target[3].split("\n")):
+    for name, rule in rules.rules.items():
+        checks = [check for needed in rule.prerequisites for check in checks_in(f"make {needed}", rule.line)]
+        for line, command in rule.recipe:
             bare = command.lstrip("\t @+-")
-            found = checks_in(expanded(bare), line + offset, stops_on_error=False, pipefail="pipefail" in source)
-            checks += _tolerated(found, command.strip() if "-" in command.removesuffix(bare) else "")
-        jobs.append(Job(name, path, line, checks))
+            found = checks_in(rules.expand(bare, name), line, stops_on_error=False, pipefail="pipefail" in source)
+            checks += _tolerated(found, command if "-" in command.removesuffix(bare) else "")
+        jobs += [] if name.startswith(".") else [Job(name, path, rule.line, checks)]
     return jobs
 
 
 def package_scripts(source: str, path: str) -> list[Job]:
     jobs = []
-    for name, script in text_mapping(mapping(json.loads(source)).get("scripts")).items():
+    for name, script in scripts_of(json.loads(source)).items():
         line = _line_at(source, max(source.find(f'"{name}":', source.find('"scripts"')), 0))
         jobs.append(Job(name, path, line, checks_in(script, line, stops_on_error=False)))
     return jobs
@@ -61,16 +52,13 @@ def package_scripts(source: str, path: str) -> list[Job]:
 
 def tox(source: str, path: str) -> list[Job]:
     jobs = []
-    for section in _TOX_SECTION.finditer(source):
-        line = _line_at(source, section.start())
-        ignored = re.search(r"(?im)^ignore_outcome\s*=\s*true", section[2])
-        commands = _TOX_COMMANDS.search(section[2])
+    for name, environment in environments_in(source).items():
         checks = []
-        for command in commands[1].replace("\\\n", " ").split("\n") if commands else ():
-            command = re.sub(r"^[\w,!{}-]+:\s", "", command.strip()).replace("{envpython}", "python")
-            found = checks_in(re.sub(r"\{posargs:?([^}]*)\}", r"\1", command).lstrip("- "), line)
-            checks += _tolerated(found, command if command.startswith("-") else ignored[0] if ignored else "")
-        jobs.append(Job(section[1] or "testenv", path, line, checks))
+        for written in environment.commands:
+            command = re.sub(r"^[\w,!{}-]+:\s", "", written).replace("{envpython}", "python")
+            found = checks_in(re.sub(r"\{posargs:?([^}]*)\}", r"\1", command).lstrip("- "), environment.line)
+            checks += _tolerated(found, command if command.startswith("-") else environment.ignores_outcome)
+        jobs.append(Job(name, path, environment.line, checks))
     return jobs
 
 

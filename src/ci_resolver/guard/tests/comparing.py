@@ -1,6 +1,5 @@
 """What became of every test that the changed files had."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -24,7 +23,7 @@ from ci_resolver.guard.tests.running import (
 )
 from ci_resolver.guard.tests.switches import flipped_switches, silenced_by_others
 from ci_resolver.guard.tests.tokens import overlap
-from ci_resolver.project.paths import is_test
+from ci_resolver.project.paths import is_inert, is_test
 
 _STOPS_IT = (
     FindingKind.TEST_SKIPPED,
@@ -33,7 +32,6 @@ _STOPS_IT = (
     FindingKind.TEST_REMOVED_WITH_FEATURE,
 )
 _TWINS = 0.7
-_NOT_TESTS = re.compile(r"(?:^|/)(?:testdata|fixtures?|__fixtures__|vendor|node_modules|fail|ui)/")
 
 
 @dataclass(frozen=True)
@@ -45,7 +43,7 @@ class Comparison:
 
 
 def compare_tests(edits: Sequence[Edit], head: Files, search: Search) -> Comparison:
-    relevant = [edit for edit in edits if not _NOT_TESTS.search(edit.base_path)]
+    relevant = [edit for edit in edits if not is_inert(edit.base_path)]
     before = {edit.base_path: file for edit in relevant if (file := _read(edit.base_path, edit.before))}
     after = {edit.path: file for edit in relevant if (file := _read(edit.path, edit.after, edit.base_path in before))}
     renames = {edit.base_path: edit.path for edit in relevant}

@@ -22,22 +22,31 @@ def read(files: Files, path: str) -> Pipeline:
     return _Reader(files).workflow(path, 0)
 
 
+def read_alone(files: Files, path: str) -> Pipeline:
+    """A workflow or an action, without the files that it uses. A malformed part reads as empty."""
+    reader = _Reader(files, alone=True)
+    runs = reader.load(path, 0).get("runs")
+    if runs is None:
+        return reader.workflow(path, 0)
+    return Pipeline(path, Dialect.GITHUB, (reader.job("action", runs, {}, path, 0),))
+
+
 class _Reader:
-    def __init__(self, files: Files) -> None:
-        self.files = files
+    def __init__(self, files: Files, *, alone: bool = False) -> None:
+        self.files, self.alone = files, alone
         self.documents: dict[str, dict[str, Any]] = {}
         self.uses = 0
 
     def workflow(self, path: str, depth: int) -> Pipeline:
-        document = self._load(path, depth)
-        if document and not isinstance(document.get("jobs"), dict):
+        document = self.load(path, depth)
+        if document and not isinstance(document.get("jobs"), dict) and not self.alone:
             raise CiFileError(f"{path} has no mapping of jobs")
         events = mapping(document.get("on")) or dict.fromkeys(texts(document.get("on")))
         inputs = mapping(mapping(events.get("workflow_call")).get("inputs"))
         return Pipeline(
             path,
             Dialect.GITHUB,
-            tuple(self._job(name, job, document, path, depth) for name, job in document.get("jobs", {}).items()),
+            tuple(self.job(name, job, document, path, depth) for name, job in mapping(document.get("jobs")).items()),
             env=text_mapping(document.get("env")),
             triggers={
                 str(event): {str(name): texts(values) for name, values in mapping(filters).items()}
@@ -46,7 +55,7 @@ class _Reader:
             input_defaults={name: mapping(details).get("default") for name, details in inputs.items()},
         )
 
-    def _load(self, path: str, depth: int) -> dict[str, Any]:
+    def load(self, path: str, depth: int) -> dict[str, Any]:
         self.uses += 1
         if depth > _MAX_DEPTH or self.uses > _MAX_USES:
             raise CiFileError(f"{path} is used in a loop, or too often")
@@ -54,11 +63,13 @@ class _Reader:
             self.documents[path] = load(self.files, path)
         return self.documents[path]
 
-    def _job(self, name: str, job: object, workflow: dict[str, Any], path: str, depth: int) -> Job:
-        if not isinstance(job, dict) or not isinstance(job.get("steps", []), list):
+    def job(self, name: str, written: object, workflow: dict[str, Any], path: str, depth: int) -> Job:
+        job = mapping(written)
+        if not (self.alone or (isinstance(written, dict) and isinstance(job.get("steps", []), list))):
             raise CiFileError(f"{path} has a malformed job at line {line_of(name)}")
         defaults = _run_defaults(workflow) | _run_defaults(job)
-        uses = text(job.get("uses"))
+        uses, matrix = text(job.get("uses")), mapping(job.get("strategy")).get("matrix")
+        is_followed = uses.startswith("./") and not self.alone
         return Job(
             str(name),
             path,
@@ -67,7 +78,8 @@ class _Reader:
             steps=self._steps(job.get("steps"), defaults, path, depth),
             env=text_mapping(job.get("env")),
             runs_on=texts(mapping(job.get("runs-on")).get("labels", job.get("runs-on"))),
-            legs=github_legs(mapping(job.get("strategy")).get("matrix")),
+            legs=github_legs(matrix),
+            excluded_legs=tuple(map(text_mapping, sequence(mapping(matrix).get("exclude")))),
             services=tuple(map(str, mapping(job.get("services")))),
             container=text(mapping(job.get("container")).get("image", job.get("container"))),
             needs=texts(job.get("needs")),
@@ -76,8 +88,9 @@ class _Reader:
             timeout_minutes=text(job.get("timeout-minutes")),
             condition=text(job.get("if")),
             uses=uses,
+            uses_line=line_of(job.get("uses")),
             inputs=mapping(job.get("with")),
-            called=self.workflow(posixpath.normpath(uses), depth + 1) if uses.startswith("./") else None,
+            called=self.workflow(posixpath.normpath(uses), depth + 1) if is_followed else None,
         )
 
     def _steps(self, steps: object, defaults: dict[str, Any], path: str, depth: int) -> tuple[JobStep, ...]:
@@ -88,8 +101,10 @@ class _Reader:
         step = JobStep(
             path,
             line_of(next(iter(written))),
+            id=text(settings.get("id")),
             name=text(settings.get("name")),
             run=text(settings.get("run")),
+            run_line=line_of(settings.get("run") or settings.get("uses")),
             uses=text(settings.get("uses")),
             inputs=text_mapping(settings.get("with")),
             condition=text(settings.get("if")),
@@ -99,9 +114,9 @@ class _Reader:
             allow_failure=text(settings.get("continue-on-error", False)),
             timeout_minutes=text(settings.get("timeout-minutes")),
         )
-        for name in ("action.yml", "action.yaml") if step.uses.startswith("./") else ():
+        for name in ("action.yml", "action.yaml") if step.uses.startswith("./") and not self.alone else ():
             if self.files.read(action_path := posixpath.normpath(posixpath.join(step.uses, name))) is not None:
-                action = self._load(action_path, depth + 1)
+                action = self.load(action_path, depth + 1)
                 declared = mapping(action.get("inputs"))
                 inputs = {str(key): text(mapping(details).get("default")) for key, details in declared.items()}
                 steps = self._steps(mapping(action.get("runs")).get("steps"), {}, action_path, depth + 1)

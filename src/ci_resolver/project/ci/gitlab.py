@@ -131,8 +131,16 @@ def _job(name: str, own: dict[str, Any], defaults: dict[str, Any], variables: di
         only=_filter(job.get("only")),
         excepting=_filter(job.get("except")),
         when=text(job.get("when")),
+        allowed_exit_codes=texts(mapping(job.get("allow_failure")).get("exit_codes")),
+        retries=_blind_retries(job.get("retry")),
         uses="a downstream pipeline" if "trigger" in job else "" if "script" in job else text(job.get("missing")),
     )
+
+
+def _blind_retries(retry: object) -> str:
+    causes, attempts = set(texts(mapping(retry).get("when"))) or {"always"}, _name(retry, "max")
+    is_blind = causes & {"always", "script_failure"} and "exit_codes" not in mapping(retry)
+    return attempts if is_blind and attempts != "0" else ""
 
 
 def _inherited(values: dict[str, Any], wanted: object) -> dict[str, Any]:

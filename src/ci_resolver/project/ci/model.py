@@ -14,8 +14,10 @@ class Dialect(StrEnum):
 class JobStep:
     path: str
     line: int
+    id: str = ""
     name: str = ""
     run: str = ""
+    run_line: int = 0  # of its `run` or `uses`
     uses: str = ""
     inputs: Mapping[str, str] = field(default_factory=dict)  # with a local action's defaults
     steps: tuple["JobStep", ...] = ()  # of the local composite action that it uses
@@ -50,6 +52,7 @@ class Job:
     env: Mapping[str, str] = field(default_factory=dict)
     runs_on: tuple[str, ...] = ()
     legs: tuple[Mapping[str, object], ...] = ()  # the matrix, multiplied out
+    excluded_legs: tuple[Mapping[str, str], ...] = ()
     services: tuple[str, ...] = ()
     container: str = ""
     needs: tuple[str, ...] = ()
@@ -62,7 +65,10 @@ class Job:
     only: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     excepting: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     when: str = ""
+    allowed_exit_codes: tuple[str, ...] = ()
+    retries: str = ""  # after any failure of its script
     uses: str = ""  # a reusable workflow or a downstream pipeline
+    uses_line: int = 0
     inputs: Mapping[str, object] = field(default_factory=dict)
     called: "Pipeline | None" = None  # what it uses, where that is in this repository
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from ci_resolver.domain.files import Files
 from ci_resolver.project import shell
-from ci_resolver.project.discovery.command_tree import CommandTree, Role
+from ci_resolver.project.discovery.command_tree import CommandTree
 from ci_resolver.project.discovery.reader import read_script
 from ci_resolver.project.discovery.scope import Scope
 from ci_resolver.project.launchers import find_command, program_name
 from ci_resolver.project.manifests import Project
+from ci_resolver.project.programs import Role
 
 _FETCHES_AND_RUNS = re.compile(r"(?:uvx|pnpx|uv tool run|pipx run|(?:pnpm|yarn) dlx) ")
 _INSTALLS = re.compile(r"(?:source|\.) |(?:\S+ ){1,3}(?:install|ci|sync|venv)(?!\S)")

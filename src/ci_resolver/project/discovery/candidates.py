@@ -5,20 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT, Check, Step, StepKind
-from ci_resolver.project.discovery.command_tree import (
-    HIDES_CHECKS,
-    JUDGES,
-    KINDS,
-    CannotRunHere,
-    CommandTree,
-    Role,
-    sequence,
-)
+from ci_resolver.project.discovery.command_tree import HIDES_CHECKS, JUDGES, KINDS, CannotRunHere, CommandTree, sequence
 from ci_resolver.project.discovery.reader import read_script
 from ci_resolver.project.discovery.scope import Scope
 from ci_resolver.project.discovery.steps import refusal, to_step, without_refused
 from ci_resolver.project.manifests import Project
-from ci_resolver.project.programs import role_in_name
+from ci_resolver.project.programs import Role, role_in_name
 
 SECRET = re.compile(r"\bsecrets\.(\w+)")
 NEEDS_SECRET = "needs the secret"

@@ -3,29 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 
 from ci_resolver.domain.checks import StepKind
-
-
-class Role(Enum):
-    TEST = auto()
-    TYPE = auto()
-    LINT = auto()
-    BUILD = auto()
-    PREPARE = auto()  # the project's own program, or code generation
-    FILES = auto()  # mkdir, cp: changes the workspace
-    STATE = auto()  # cd, export: changes the shell
-    INERT = auto()  # echo, ls
-    INSTALL = auto()
-    PUBLISH = auto()
-    REWRITE = auto()  # a formatter that writes
-    WATCH = auto()
-    RUNNER = auto()  # checks, in an environment that it downloads
-    SELECTIVE = auto()  # checks what differs from a branch, so on the base it would check nothing
-    CONTAINER = auto()
-    UNKNOWN = auto()
-
+from ci_resolver.project.programs import Role
 
 # In order of precedence, for a step that mixes them.
 KINDS = {Role.TEST: StepKind.TEST, Role.TYPE: StepKind.TYPE, Role.LINT: StepKind.LINT, Role.BUILD: StepKind.BUILD}

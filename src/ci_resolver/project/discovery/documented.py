@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ci_resolver.project import makefile
 from ci_resolver.project.makefile import Makefile
 from ci_resolver.project.manifests import Project
+from ci_resolver.project.paths import is_test
 
 # For each check, the names that its script or target goes by, best first.
 _TASKS = {
@@ -18,7 +19,6 @@ _TASKS = {
 }
 _LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _BUILD_OUTPUT = r"(?:dist|build|lib|out)"
-_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|__tests__|spec)(?:/.*)?\.[cm]?[jt]sx?$|\.(?:test|spec)\.[cm]?[jt]sx?$")
 _MAX_TEST_FILES = 50
 
 
@@ -34,7 +34,7 @@ class Documented:
 def tasks(project: Project) -> Iterator[Documented]:
     yield from _package_scripts(project)
     if name := next((name for name in makefile.NAMES if name in project.paths), None):
-        targets = Makefile(project, ".", name, {}).rules
+        targets = Makefile(project.text, ".", name, {}).rules
         for check, names in _TASKS.items():
             if target := next((target for target in names if target in targets), None):
                 yield Documented(check, name, (f"make {target}",))
@@ -73,8 +73,8 @@ def _tests_need_build(project: Project, script: str) -> bool:
         return False
     manifest = project.json("package.json")
     entry_points = f"{manifest.get('main')} {manifest.get('exports')} {manifest.get('bin')}"
-    test_files = sorted(path for path in project.paths if _TEST_FILE.search(path))[:_MAX_TEST_FILES]
-    sources = "\n".join(map(project.text, test_files))
+    test_files = sorted(path for path in project.paths if is_test(path) and re.search(r"\.[cm]?[jt]sx?$", path))
+    sources = "\n".join(map(project.text, test_files[:_MAX_TEST_FILES]))
     outputs = re.findall(rf"(?<![\w-])({_BUILD_OUTPUT})/", command)
     outputs += re.findall(rf"""["'](?:\.\.?/)+({_BUILD_OUTPUT})[/"']""", sources)
     if re.search(

@@ -10,10 +10,11 @@ from ci_resolver.domain.files import Files
 from ci_resolver.project.ci import Dialect, Unreadable, read_pipelines
 from ci_resolver.project.discovery import documented, github_jobs, gitlab_jobs, python_project
 from ci_resolver.project.discovery.candidates import Assessment, Candidate, Script, assess
-from ci_resolver.project.discovery.command_tree import JUDGES, CommandTree, Role
+from ci_resolver.project.discovery.command_tree import JUDGES, CommandTree
 from ci_resolver.project.discovery.documented import Documented
 from ci_resolver.project.discovery.steps import refusal
 from ci_resolver.project.manifests import Project
+from ci_resolver.project.programs import Role
 
 _NESTED_MANIFEST = re.compile(
     r"(?!docs?/|examples?/|tests?/|vendor/|\.)([^/]+(?:/[^/]+)?)/(go\.mod|Cargo\.toml|package\.json|pyproject\.toml)"

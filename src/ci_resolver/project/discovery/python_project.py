@@ -9,18 +9,20 @@ from typing import Any
 from ci_resolver.project import pre_commit
 from ci_resolver.project.discovery.documented import Documented
 from ci_resolver.project.manifests import Project, table
+from ci_resolver.project.paths import is_vendored
+from ci_resolver.project.tox import environments_in
 
-_TEST_FILE = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
+# The names that pytest and unittest collect by default.
+_COLLECTED = re.compile(r"(?:^|/)(?:test_[^/]*|[^/]*_test|tests?)\.py$")
 _MENTIONS_PYTEST = re.compile(
     r"(?:^|/)conftest\.py$|^(?:pyproject\.toml|setup\.\w+|tox\.ini|Pipfile|.*requirements.*)$"
 )
-_NOT_OURS = re.compile(r"(?:^|/)(?:node_modules|\.?venv|vendor|third_party|site-packages)/")
 _TOX_ENVIRONMENTS = {"lint": ("lint", "style", "flake8", "ruff", "pep8"), "types": ("typing", "type", "types", "mypy")}
 _MAX_TEST_FILES = 200
 
 
 def tests(project: Project) -> Iterator[Documented]:
-    found = sorted(path for path in project.paths if _TEST_FILE.search(path) and not _NOT_OURS.search(path))
+    found = sorted(path for path in project.paths if _COLLECTED.search(path) and not is_vendored(path))
     if settings := project.tool_settings("pytest"):
         yield Documented("test", settings[0], ("python -m pytest",), "python")
     elif found and _is_python_project(project, found):
@@ -56,10 +58,10 @@ def _discovery_start(project: Project, folder: str) -> str:
 
 
 def tox_environments(project: Project) -> Iterator[Documented]:
+    written = environments_in(project.text("tox.ini"))
     for check, names in _TOX_ENVIRONMENTS.items():
         for name in names:
-            section = project.ini("tox.ini").get(f"testenv:{name}", {})
-            lines = section.get("commands", "").replace("\\\n", " ").splitlines()
+            lines = written[name].commands if name in written else []
             origin = "tox.ini" if lines else "pyproject.toml"
             lines = lines or _toml_commands(table(project.toml("pyproject.toml"), "tool", "tox", "env", name))
             commands = [re.sub(r"\{posargs:?([^{}]*)\}", r"\1", line).strip() for line in lines]

@@ -8,18 +8,11 @@ from dataclasses import replace
 
 from ci_resolver.project import programs, shell
 from ci_resolver.project.discovery import task_runners
-from ci_resolver.project.discovery.command_tree import (
-    JUDGES,
-    KINDS,
-    REFUSALS,
-    CommandTree,
-    Role,
-    sequence,
-    without_errexit,
-)
+from ci_resolver.project.discovery.command_tree import JUDGES, KINDS, REFUSALS, CommandTree, sequence, without_errexit
 from ci_resolver.project.discovery.scope import Scope
 from ci_resolver.project.launchers import ASSIGNMENT, PYTHON, Launch, find_command, program_name
 from ci_resolver.project.makefile import OPAQUE
+from ci_resolver.project.programs import Role
 from ci_resolver.runners import runner_for
 
 _SHELLS = ("sh", "bash", "dash", "zsh", "source", ".")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from ci_resolver.project.discovery.command_tree import REFUSALS, CommandTree, Role
+from ci_resolver.project.discovery.command_tree import REFUSALS, CommandTree
 from ci_resolver.project.manifests import Project, join
+from ci_resolver.project.programs import Role
 
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^}]*))?\})")
 _WORKSPACE = re.compile(r"^\$\{?(?:GITHUB_WORKSPACE|CI_PROJECT_DIR)\}?/?")

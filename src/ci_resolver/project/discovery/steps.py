@@ -13,12 +13,12 @@ from ci_resolver.project.discovery.command_tree import (
     REFUSALS,
     CannotRunHere,
     CommandTree,
-    Role,
     sequence,
 )
 from ci_resolver.project.discovery.reader import read_script
 from ci_resolver.project.discovery.scope import Scope
 from ci_resolver.project.manifests import Project
+from ci_resolver.project.programs import Role
 
 _LOOP = re.compile(r"\b(?:for|while) [^\n]*[;\n]\s*do\b|\bpnpm (?:-r|--recursive)\b|\b(?:turbo|lerna) run\b")
 # These read what the checker before them wrote.

@@ -8,12 +8,12 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ci_resolver.project import makefile
-from ci_resolver.project.discovery.command_tree import KINDS, CommandTree, Role, sequence, without_errexit
+from ci_resolver.project.discovery.command_tree import KINDS, CommandTree, sequence, without_errexit
 from ci_resolver.project.discovery.scope import ReadScript, Scope
 from ci_resolver.project.launchers import ASSIGNMENT
 from ci_resolver.project.makefile import Makefile
 from ci_resolver.project.manifests import join
-from ci_resolver.project.programs import role_in_name
+from ci_resolver.project.programs import Role, role_in_name
 
 PACKAGE_MANAGERS = ("npm", "pnpm", "yarn", "bun")
 SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all", "npm-run-all2", "concurrently")
@@ -143,7 +143,7 @@ def open_make(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -
     name = next((name for name in names if join(directory, name) in scope.project.paths), None)
     if name is None:  # generated, as by cmake
         return sequence(text, [_unopened(text, goal) for goal in goals or ["build"]], separable=False)
-    rules = Makefile(scope.project, directory, name, overrides)
+    rules = Makefile(scope.project.text, directory, name, overrides)
     inside = scope.enter(f"{directory}:{text}", directory=directory)
     made: set[str] = set()
     parts = [
@@ -168,7 +168,7 @@ def _open_target(rules: Makefile, target: str, made: set[str], scope: Scope, rea
     parts = [_open_target(rules, prerequisite, made, before, read) for prerequisite in rule.prerequisites]
     lines = []
     for written in rule.recipe:
-        line = rules.expand(written, target)
+        line = rules.expand(written.text, target)
         command = line.lstrip("@+- \t")
         lines.append(f"{command} || true" if "-" in line[: len(line) - len(command)] else command)
     scripts = ["\n".join(lines)] if rules.shares_shell else lines

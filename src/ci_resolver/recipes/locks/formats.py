@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from ci_resolver.domain.files import Files
 from ci_resolver.recipes.locks.moves import Lock, Need
-from ci_resolver.recipes.locks.ranges import python_range, semantic_range
+from ci_resolver.recipes.locks.ranges import cargo_range, npm_range, python_range
 
 _Table = dict[str, Any]
 _UV_LOCAL = {"editable", "virtual", "directory"}
@@ -94,7 +94,7 @@ def _npm(document: _Table) -> Lock:
         if name and "version" in package:
             versions[name, place] = {package["version"]}
         for wanted, text in (pair for table in _NPM_TABLES for pair in package.get(table, {}).items()):
-            needs.append(Need(name, wanted, semantic_range(re.sub(r"^npm:.+@", "", text), "=")))
+            needs.append(Need(name, wanted, npm_range(re.sub(r"^npm:.+@", "", text))))
     return Lock(versions, needs)
 
 
@@ -109,7 +109,7 @@ def _cargo(document: _Table, manifests: Iterable[str]) -> Lock:
         for part in (manifest, manifest.get("workspace", {}), *manifest.get("target", {}).values()):
             for name, wanted in (pair for table in _CARGO_TABLES for pair in part.get(table, {}).items()):
                 package = name if isinstance(wanted, str) else wanted.get("package", name)
-                needs.append(Need(None, package, semantic_range(_range_in(wanted), "^")))
+                needs.append(Need(None, package, cargo_range(_range_in(wanted))))
     return Lock(_versions((package["name"], package["version"]) for package in theirs), needs)
 
 
@@ -117,5 +117,5 @@ def _go(text: str, graph: str) -> Lock:
     """go.mod is the Change's own word, so whatever it requires may force another module up."""
     required = "\n".join(block or line for block, line in _GO_REQUIRE.findall(text))
     edges = re.findall(r"^\S+@\S+ (\S+)@(v\S+)$", graph, re.MULTILINE)
-    needs = [Need(None, name, semantic_range(f">={version}", "=")) for name, version in edges]
+    needs = [Need(None, name, npm_range(f">={version}")) for name, version in edges]
     return Lock(_versions(re.findall(r'^\s*"?([^\s"]+)"? +(v\S+)', required, re.MULTILINE)), needs)

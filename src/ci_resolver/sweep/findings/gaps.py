@@ -7,18 +7,14 @@ from itertools import groupby
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.sweep import Concern, Coverage, Share, Sources, SweepFinding
-from ci_resolver.project.paths import is_build_file, is_ci_file, is_test_or_fixture, module_name
+from ci_resolver.project.paths import is_shipped, is_test_or_fixture, module_name
 from ci_resolver.sweep.findings import costs
 
 HISTORY_DAYS = 90
 _OFTEN = 3
 _LOW, _FEWEST_MISSED = 0.6, 5
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|go|rs|java|kt|scala|cs|rb|php|swift|dart|exs?|c|cc|cpp|h|hpp)$")
-_NO_PRODUCT = re.compile(
-    r"(^|/)(docs?|examples?|benchmarks?|benches|scripts|vendor|third_party|node_modules|migrations|dist|\.[^/]+)/"
-    r"|\.(d\.ts|min\.js|pb\.go)$|_pb2\.py$"
-)
-_NAMED_AS_A_TEST = re.compile(r"[a-z0-9](Tests?|Spec|IT)\.\w+$")
+_GENERATED = re.compile(r"(^|/)(migrations|dist)/|\.(d\.ts|min\.js|pb\.go)$|_pb2\.py$")
 _WORD = re.compile(r"[\w-]+")
 
 _Measured = Mapping[str, Mapping[int, bool]]
@@ -83,7 +79,9 @@ def _reached(texts: Mapping[str, str]) -> set[str]:
     for path in texts:
         for name in _names(path):
             named[name].append(path)
-    pending = [path for path, text in texts.items() if _is_test(path) or "#[cfg(test)]" in text or ">>> " in text]
+    pending = [
+        path for path, text in texts.items() if is_test_or_fixture(path) or "#[cfg(test)]" in text or ">>> " in text
+    ]
     reached = set(pending)
     while pending:
         path = pending.pop()
@@ -105,12 +103,8 @@ def _plain(word: str) -> str:
     return word.lower().replace("_", "").replace("-", "")
 
 
-def _is_test(path: str) -> bool:
-    return is_test_or_fixture(path) or _NAMED_AS_A_TEST.search(path) is not None
-
-
 def _is_product(path: str) -> bool:
-    return not (_is_test(path) or is_build_file(path) or is_ci_file(path) or _NO_PRODUCT.search(path))
+    return is_shipped(path) and not _GENERATED.search(path)
 
 
 def _cost(changes: int) -> float:

@@ -1,4 +1,4 @@
-"""What a file's path says about who reads it."""
+"""Which CI system, task runner or tool a file configures, judged by its path."""
 
 import re
 
@@ -49,7 +49,6 @@ _TOOLS = {
     "editorconfig": r"\.editorconfig|\.globalconfig",
     "pre-commit": r"\.pre-commit-config\.ya?ml",
 }
-_SAMPLE = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|testdata|_*fixtures?_*)/")
 
 
 def _any_of(patterns: dict[str, str]) -> re.Pattern[str]:
@@ -69,8 +68,3 @@ def tool_of(path: str) -> str | None:
     """Whose settings this file holds: empty for a shared file, None for any other."""
     found = _TOOL.fullmatch(path.rpartition("/")[2])
     return list(_TOOLS)[found.lastindex - 1] if found and found.lastindex else None
-
-
-def is_sample(path: str) -> bool:
-    """Other people's code and the inputs of tests, whose settings check nothing here."""
-    return bool(_SAMPLE.search(path))
