@@ -1,17 +1,31 @@
 import os
+import shutil
 
 import pytest
 
+from ci_resolver.ledger.database import open_database
 from ci_resolver.workspace.sandbox import NoSandbox, find_sandbox
 from tests.postgres import find_programs, running_postgres
 from tests.repos import Repo
 from tests.tools import absent
 
 
+@pytest.fixture(scope="session")
+def empty_ledger(tmp_path_factory):
+    """Copied, so that each test does not load Alembic and migrate."""
+    home = tmp_path_factory.mktemp("ledger")
+    open_database(home).dispose()
+    return home / "ledger.db"
+
+
 @pytest.fixture
-def repo(request, tmp_path):
+def repo(request, tmp_path, empty_ledger):
     made = Repo(tmp_path / "my project", tmp_path / "state").init()
-    made.starts_the_command = request.path.parent.name in ("cli", "loop", "release")
+    made.starts_the_command = request.path.parent.name == "release"
+    if request.path.parent.name not in ("release", "upgrades"):
+        (tmp_path / "state").mkdir(exist_ok=True)
+        if not (tmp_path / "state" / "ledger.db").exists():
+            shutil.copy(empty_ledger, tmp_path / "state")
     return made
 
 
@@ -45,7 +59,7 @@ def postgres():
         yield server
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture(params=["sqlite", pytest.param("postgresql", marks=pytest.mark.slow)])
 def any_database(request, tmp_path, monkeypatch):
     """An empty ledger for this process. Gives the variables that lead another process to it."""
     env = {"CI_RESOLVER_HOME": str(tmp_path / "state"), "CI_RESOLVER_DATABASE_URL": ""}

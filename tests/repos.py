@@ -17,8 +17,9 @@ import jsonschema
 from ci_resolver.cli.boundary import app
 from ci_resolver.commands.resolve import Request, resolve_anything
 from ci_resolver.commands.schemas import json_schema
+from ci_resolver.domain.digests import digest
 from ci_resolver.render.resolution_document import resolution_document
-from tests.tools import PATH
+from tests.tools import GO_CACHE, PATH, QUICK_START
 
 COMMAND = str(Path(sys.executable).with_name("ci-resolver"))
 
@@ -40,6 +41,7 @@ class Repo:
         }
         self.env = inherited | {
             "PATH": PATH,
+            "PYTHONPATH": os.pathsep.join(filter(None, [QUICK_START, os.environ.get("PYTHONPATH")])),
             "TMPDIR": str(self.scratch),
             "CI_RESOLVER_HOME": str(state),
             "GIT_CONFIG_GLOBAL": os.devnull,
@@ -122,6 +124,12 @@ class Repo:
 
     def answer(self, verb, item, reason="I have looked at it"):
         return self.json("attention", verb, item["id"], "--reason", reason, schema="answer")[0]
+
+    def share_go_cache(self):
+        GO_CACHE.mkdir(parents=True, exist_ok=True)
+        own = Path(self.env["CI_RESOLVER_HOME"], "caches", digest(str(self.root)), "go")
+        own.parent.mkdir(parents=True)
+        own.symlink_to(GO_CACHE)
 
     def hide(self, *programs):
         """Takes programs off PATH, as if they were not installed."""

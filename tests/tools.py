@@ -10,6 +10,8 @@ from pathlib import Path
 import pytest
 
 NODE_MODULES = Path(__file__).parent / "node_tools" / "node_modules"
+QUICK_START = str(Path(__file__).parent / "quick_start")
+GO_CACHE = Path(__file__).parents[1] / ".cache" / "go"  # compiling the standard library takes half a minute
 PATH = os.pathsep.join([str(Path(sys.executable).parent), str(NODE_MODULES / ".bin"), os.environ["PATH"]])
 
 

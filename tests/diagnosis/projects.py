@@ -5,7 +5,7 @@ import subprocess
 import textwrap
 
 from ci_resolver.diagnosis import diagnose, read_report
-from tests.tools import PATH, need
+from tests.tools import GO_CACHE, PATH, QUICK_START, need
 
 
 def output(folder, command, files=None):
@@ -17,6 +17,7 @@ def output(folder, command, files=None):
         (folder / name).write_text(textwrap.dedent(text))
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "GITHUB_"))}
     env = inherited | {"PATH": PATH, "CI": "true", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env |= {"GOCACHE": str(GO_CACHE / "build"), "PYTHONPATH": QUICK_START}
     done = subprocess.run(
         command, shell=True, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=300
     )

@@ -119,6 +119,7 @@ def test_the_culprit_is_found_among_many_hunks_that_no_trace_reaches(repo):
 
 def test_go(repo):
     need("go")
+    repo.share_go_cache()
     product = "package cart\n\nfunc Add(a, b int) int {{ return {} }}\n\nfunc One() int {{ return {} }}\n"
     test = 'package cart\n\nimport "testing"\n\nfunc TestAdd(t *testing.T) { if Add(1, 2) != 3 { t.Fatal("no") } }\n'
     base = {"go.mod": "module example.com/m\n\ngo 1.19\n", "cart/cart_test.go": test}

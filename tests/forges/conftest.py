@@ -7,7 +7,7 @@ from tests.forges.gitlab.world import GitLabWorld
 WORLDS = {"github": GitHubWorld, "gitlab": GitLabWorld, "gitea": GiteaWorld}
 
 
-@pytest.fixture(params=WORLDS)
+@pytest.fixture(params=["github", "gitlab", pytest.param("gitea", marks=pytest.mark.slow)])
 def any_forge(request, repo):
     with WORLDS[request.param]() as world:
         repo.env |= world.env

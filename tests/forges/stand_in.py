@@ -18,9 +18,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from tests.tools import PATH
+from tests.tools import PATH, QUICK_START
 
 GIT_ENV = {"PATH": PATH, "GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LANG": "C.UTF-8"}
+GIT_ENV["PYTHONPATH"] = QUICK_START
 
 
 @dataclass

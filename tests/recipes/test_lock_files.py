@@ -90,6 +90,7 @@ def test_npm_runs_no_script_and_leaves_out_the_mirror(repo, registry):
 @pytest.mark.parametrize("run", ["go mod tidy -diff", "go list -deps ./...", "go mod tidy && git diff --exit-code"])
 def test_go_mod_tidy_adds_a_go_sum(repo, registry, run):
     need("go")
+    repo.share_go_cache()
     repo.env |= {"GOPROXY": registry.url, "GOSUMDB": "off"}
     registry.module("kept", "v1.0.0")
     registry.module("kept", "v1.1.0")

@@ -22,7 +22,12 @@ def roll_of(log: bytes, reports: Sequence[Report], root: str | None) -> tuple[st
     cases = [case for report in reports for case in report.cases]
     if cases:
         ran = (case for case in cases if case.status not in (Status.SKIPPED, Status.OTHER))
-        return tuple(clean(" > ".join(filter(None, (case.classname, case.name))), root) for case in ran)
+        names = [
+            f"{case.classname} > {case.name}" if case.classname and case.name else case.classname or case.name
+            for case in ran
+        ]
+        # Cleaning costs little for each line, and much for each call.
+        return tuple(clean("\n".join(name.replace("\n", " ") for name in names), root).split("\n")) if names else ()
     return tuple(_listed_in(clean(log.decode(errors="replace"), root))) or None
 
 

@@ -24,8 +24,8 @@ def read(text: str) -> Report:
     problems = [_broken_suite(suite) for suite, _ in suites if suite.named(*_FAULTS)]
     states_failures = any(suite.number("failures") or suite.number("errors") for suite, _ in suites)
     # Some runners count an earlier try or a failing to-do in their totals.
-    is_explained = any_failed(cases) or any(each.tag in _FAULTS + _EARLIER_TRIES for each in root.walk())
-    return Report(cases, problems, is_doubtful=states_failures and not is_explained)
+    faults = (each for each in root.walk() if each.tag in _FAULTS + _EARLIER_TRIES)
+    return Report(cases, problems, is_doubtful=states_failures and not any_failed(cases) and not any(faults))
 
 
 def _suites(suite: Element, outer: tuple[str, ...]) -> Iterator[tuple[Element, tuple[str, ...]]]:
@@ -43,6 +43,10 @@ def _cases(suite: Element, names: tuple[str, ...]) -> list[Case]:
 
 
 def _case(element: Element, suites: tuple[str, ...], speaker: Element, suite: Element) -> Case:
+    said = element.attributes
+    if not element.children and "status" not in said and "result" not in said:  # nearly every case is a plain pass
+        classname, name = said.get("classname", ""), said.get("name", "")
+        return Case(suites=suites, classname=classname, name=name, status=Status.PASSED, line=element.line)
     status = _status(element)
     faults = element.named(*_FAULTS) or element.named(*_EARLIER_TRIES)[:1]
     message = [row for fault in faults for row in fault.attribute_rows("message")]

@@ -10,11 +10,11 @@ from ci_resolver.domain.diagnosis import LogLine
 from ci_resolver.runners.shared.reports import MAX_DEPTH, TOO_DEEP, Unreadable, rows, whole_number
 
 # XML forbids these even as references, and runners write them all the same.
-_ILLEGAL = re.compile(
+_ILLEGAL_REFERENCE = re.compile(
     r"(?:&#27;|&#x0*1[bB];|#x1B)\[[0-9;]*[A-Za-z]"
     r"|&#(?:x0*(?:[0-8bcefBCEF]|1[0-9a-fA-F]|[dD][89a-fA-F]\w\w|[fF]{3}[efEF])|0*(?:[0-8]|1[124-9]|2\d|3[01]));"
-    r"|[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]"
 )
+_ILLEGAL_CHARACTER = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _DECLARATION = re.compile(r"\s*<\?xml\s[^>]*>")
 
 
@@ -90,8 +90,9 @@ def _legal(text: str) -> str:
     # The declaration may follow blank lines, or name an encoding that the file no longer has.
     if declaration := _DECLARATION.match(text):
         text = "\n" * declaration[0].count("\n") + text[declaration.end() :]
+    text = _ILLEGAL_REFERENCE.sub("", text) if "#" in text else text
     # The parser would count a lone carriage return as a line.
-    return _ILLEGAL.sub("", text).replace("\r", " ")
+    return _ILLEGAL_CHARACTER.sub("", text).replace("\r", " ")
 
 
 def _refuse_dtd(*_: object) -> NoReturn:

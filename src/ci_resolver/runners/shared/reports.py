@@ -25,7 +25,7 @@ class Status(StrEnum):
     OTHER = "other"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True, slots=True)  # not frozen, which would treble the cost of making a million
 class Case:
     name: str
     status: Status
