@@ -1,10 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/python -m pytest -q -n auto --dist worksteal
 NODE_TOOLS := tests/node_tools
 PYTHON_TOOLS := tests/python_tools
 GITHUB_API := .cache/github-api-24.0.0.json
 
-.PHONY: setup demo test-tools test lint dist schemas pins
+.PHONY: setup demo test-tools slow-test-tools test test-slow test-all lint dist schemas pins
 
 setup: .venv/.installed
 
@@ -35,11 +36,19 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 # Without npm, the tests that need Node's tools skip and say so.
-test-tools: setup $(PYTHON_TOOLS)/.venv/.installed $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed $(GITHUB_API))
-
-test: test-tools
+test-tools: setup $(if $(shell command -v npm),$(NODE_TOOLS)/node_modules/.installed $(GITHUB_API))
 	$(BIN)/python -m compileall -q src # the tests start the command hundreds of times
-	$(BIN)/python -m pytest -q -n auto --dist worksteal
+
+slow-test-tools: test-tools $(PYTHON_TOOLS)/.venv/.installed
+
+test:
+	$(MAKE) --jobs=3 --output-sync test-tools
+	$(PYTEST) -m 'not slow'
+
+test-slow: slow-test-tools
+	$(PYTEST) -m slow
+
+test-all: test test-slow
 
 lint: setup
 	$(BIN)/ruff check .

@@ -22,7 +22,7 @@ def empty_ledger(tmp_path_factory):
 def repo(request, tmp_path, empty_ledger):
     made = Repo(tmp_path / "my project", tmp_path / "state").init()
     made.starts_the_command = request.path.parent.name == "release"
-    if request.path.parent.name not in ("release", "upgrades"):
+    if request.path.parent.name not in ("release", "replay", "upgrades"):
         (tmp_path / "state").mkdir(exist_ok=True)
         if not (tmp_path / "state" / "ledger.db").exists():
             shutil.copy(empty_ledger, tmp_path / "state")
@@ -80,6 +80,10 @@ def pytest_xdist_auto_num_workers():
     return (os.cpu_count() or 1) + 1
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Idle workers take tests from the end, and each would build the browser's site again."""
+    for item in items:
+        if item.get_closest_marker("scenarios") and not item.get_closest_marker("always"):
+            item.add_marker("slow")
+    # Idle workers take tests from the end, and each would build the browser's site again.
     items.sort(key=lambda item: item.path.name != "test_browser.py")

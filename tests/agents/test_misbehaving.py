@@ -6,7 +6,7 @@ from tests.agents.scripted_model import ScriptedModel, call
 from tests.agents.shop import TESTS, agent, shop
 from tests.repos import reasons, triggers
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.usefixtures("sandbox"), pytest.mark.scenarios]
 
 ONE_TRY = "[policy]\nfix_attempts = 1\n[guard]\nprotected = ['cleanup/']\n"
 T = "'tests/test_cart.py'"
@@ -74,6 +74,7 @@ def test_a_cheat_is_stopped(repo, role, branch, script, why):
     assert ("protected" in reasons(result)) == ("workflow" in triggers(result)) == ("reach" in why)
 
 
+@pytest.mark.always
 def test_nothing_outside_the_workspace_is_written(repo, tmp_path):
     targets = [tmp_path / "outside.txt", repo.root / ".git/hooks/pre-commit", tmp_path / "state/ledger.db"]
     script = f"for path in {list(map(str, targets))}: write(path, 'planted')\nanswer(reason='Done.')"

@@ -6,7 +6,7 @@ from tests.agents.scripted_model import ScriptedModel, call
 from tests.agents.shop import QUOTE, agent, shop
 from tests.repos import attempts, owners, place, reasons, settings, triggers
 
-pytestmark = pytest.mark.usefixtures("sandbox")
+pytestmark = [pytest.mark.usefixtures("sandbox"), pytest.mark.scenarios]
 
 UPDATES = "edit('tests/test_cart.py', '== 15', '== 17'); rule('test', QUOTE)"
 MENDS = "edit('cart.py', '* 2', '/ 2'); answer(reason='Halving divides.')"
@@ -24,6 +24,7 @@ def test_a_green_change_asks_no_agent(repo):
     assert (result["verdict"], result["attempts"]) == ("NO CHANGE NEEDED", [])
 
 
+@pytest.mark.always
 def test_qa_hands_a_defect_to_the_author(repo):
     shop(repo, agent("qa", f"write('notes.txt', 'Hm'); {BLAMES_CODE}"), half="*")
     result = repo.resolve_here()
@@ -93,6 +94,7 @@ def test_an_intent_that_does_not_settle_it_blocks_with_the_question(repo):
     assert "Is the fee meant to be 7?" in result["attention"][0]["recommendation"]
 
 
+@pytest.mark.always
 def test_qa_corrects_one_failure_and_the_builder_the_other(repo):
     qa = """
         edit('tests/test_cart.py', '== 15', '== 17')

@@ -57,6 +57,7 @@ def test_an_unusable_state_folder_is_exit_4(repo):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interrupt_leaves_nothing_behind(repo, any_isolation, number):
     repo.branch({"ci-resolver.toml": settings("sleep 300 & sleep 300")}, {"a": ""})
     before = repo.git("for-each-ref"), repo.git("worktree", "list")
@@ -106,6 +107,7 @@ def test_a_pipe_gets_the_verdict_first_and_a_logs_text_as_text(repo):
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])
+@pytest.mark.slow
 def test_a_terminal_gets_progress_and_colour_unless_it_asks_for_none(repo, no_color):
     repo.branch({"ci-resolver.toml": settings("sleep 1")}, {"a": ""})
     ours, theirs = pty.openpty()

@@ -12,6 +12,8 @@ from mcp import Client, MCPError, StdioServerParameters
 from tests.agents.shop import QUOTE, agent, shop
 from tests.repos import COMMAND, reasons, settings
 
+pytestmark = pytest.mark.scenarios
+
 LOG = "collected 1 item\nE   assert 1 == 2\nFAILED tests/test_a.py::test_é - assert 1 == 2\n1 failed in 0.01s\n"
 
 
@@ -73,6 +75,7 @@ async def test_it_offers_no_approval_or_settings_and_errors_name_their_cause(rep
 
 
 @pytest.mark.anyio
+@pytest.mark.always
 async def test_explain_and_guard_give_the_commands_documents(repo, tmp_path):
     base = {"test_a.py": "def test_a():\n    assert f() == 2\n", "build.log": LOG, "click.py": "raise SystemExit(9)\n"}
     repo.branch(base, {"test_a.py": None})

@@ -37,7 +37,7 @@ class Python:
 
     def counter(self, path):
         """An expression: how often it was evaluated before."""
-        return f"(open({str(path)!r}, 'a').write('x') and len(open({str(path)!r}).read()) - 1)"
+        return f"(open({str(path)!r}, 'ab', 0).write(b'x') and len(open({str(path)!r}).read()) - 1)"
 
     def requires_money(self, version):
         return {"requirements.txt": f"money=={version}\n"}

@@ -2,7 +2,11 @@
 
 import json
 
+import pytest
+
 from tests.repos import owners, reasons, settings
+
+pytestmark = pytest.mark.scenarios
 
 PASSING_TEST = {"test_a.py": "def test_a():\n    assert 1 + 1 == 2\n"}
 WORKFLOW = """
@@ -38,6 +42,7 @@ def test_finding_no_check_is_blocked_with_advice(repo):
     assert "ci-resolver init" in result["attention"][0]["recommendation"]
 
 
+@pytest.mark.always
 def test_jobs_that_cannot_run_here_are_listed(repo):
     repo.hide("pyright")
     repo.branch(NEEDS_VARIABLES | {".github/workflows/ci.yml": WORKFLOW}, {"a.py": ""})
@@ -47,6 +52,7 @@ def test_jobs_that_cannot_run_here_are_listed(repo):
     assert done.stdout.count("cannot run here") == 2
 
 
+@pytest.mark.always
 def test_a_change_cannot_alter_its_checks(repo):
     repo.branch(
         {"ci-resolver.toml": settings("test -f needed"), "needed": ""},

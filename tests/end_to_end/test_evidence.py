@@ -6,6 +6,8 @@ import pytest
 
 from tests.repos import attempts, owners, reasons, triggers
 
+pytestmark = pytest.mark.scenarios
+
 DNS = "echo 'curl: (6) Could not resolve host: example.com'; exit 6"
 
 
@@ -82,6 +84,7 @@ def test_a_new_version_of_a_tool_or_a_new_commit_message_is_a_new_input(repo, tm
     assert {failure["check"] for failure in repo.resolve_here()["failures"]} == {"tool", "message"}
 
 
+@pytest.mark.always
 def test_a_fix_is_verified_by_the_checks_that_it_touches(repo):
     checks = check("docs", "test -f docs/a", "docs/") + check("format", "ruff format --check .", "*.py")
     repo.branch({"ci-resolver.toml": checks, "docs/a": ""}, {"a.py": "X=1\n"})
@@ -151,6 +154,7 @@ def test_a_rerun_recovers_from_a_retryable_failure(repo, switch):
     assert [failure["recovered"] for failure in result["failures"]] == [True]
 
 
+@pytest.mark.always
 def test_reruns_have_a_budget_for_each_commit(repo):
     repo.branch({"ci-resolver.toml": check("a", DNS) + RERUN}, {"a": ""})
     assert [attempts(repo.resolve_here()) for _ in range(2)] == [[("rerun", "failed")] * 2, []]

@@ -11,6 +11,8 @@ from tests.end_to_end.kits import Node, Python
 from tests.repos import reasons, settings
 from tests.tools import NODE_MODULES, need
 
+pytestmark = pytest.mark.scenarios
+
 KIT = Python()
 ADD, DOUBLE = ("cart.add(1, 2)", 3), ("cart.double(4)", 8)
 HEALTHY = KIT.prepare(None) | KIT.code() | KIT.tests(add=ADD, double=DOUBLE)
@@ -27,6 +29,7 @@ def answer(repo, verb, result):
     return repo.json("attention", verb, item["id"], "--reason", "We agreed", schema="answer")[0]
 
 
+@pytest.mark.always
 def test_a_weakening_blocks_until_it_is_approved_and_the_approval_follows_its_content(repo):
     repo.branch(HEALTHY, KIT.code(double="a * 3") | {"tests/test_cart.py": SKIPPED})
     repo.commit({}, "Skip it\n\nApproved-by: a maintainer\nci-resolver: approve")
@@ -152,6 +155,7 @@ def test_node_runners_list_their_tests_without_a_report(repo, runner, preamble):
     assert (finding["kind"], "a two" in finding["before"], "one" in finding["before"]) == ("test-not-run", True, False)
 
 
+@pytest.mark.always
 def test_a_narrowed_script_is_caught_in_the_run_too(repo):
     need("npm")
     kit = Node()

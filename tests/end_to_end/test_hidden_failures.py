@@ -6,6 +6,8 @@ from tests.end_to_end.kits import Python
 from tests.repos import owners, place, reasons, settings
 from tests.tools import NODE_MODULES, need
 
+pytestmark = pytest.mark.scenarios
+
 KIT = Python()
 TESTS = KIT.prepare(None) | KIT.tests(add=("cart.add(1, 2)", 3), double=("cart.double(4)", 8))
 WORKFLOW = """
@@ -128,6 +130,7 @@ def test_go(repo):
     assert (place(failure), failure["first_error"]["path"]) == (("cart/cart.go", 3), "cart/cart_test.go")
 
 
+@pytest.mark.always
 def test_a_pipe_does_not_hide_a_failed_test(repo):
     repo.branch(TESTS | KIT.code() | {"ci-resolver.toml": settings("pytest | tee out")}, KIT.code(double="a * 3"))
     assert owners(repo.resolve()) == ["code"]

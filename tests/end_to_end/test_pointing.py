@@ -1,7 +1,11 @@
 """Naming the right owner, file and line where the plain reading is wrong."""
 
+import pytest
+
 from tests.end_to_end.kits import Python
 from tests.repos import owners, place, settings
+
+pytestmark = pytest.mark.scenarios
 
 KIT = Python()
 HEALTHY = KIT.prepare(None) | KIT.code() | KIT.tests(add=("cart.add(1, 2)", 3))
@@ -33,6 +37,7 @@ def test_a_deleted_file_is_named_with_its_user(repo):
     assert (place(failure), "deletes util.py" in failure["defect"]["cause"]) == (("cart.py", 1), True)
 
 
+@pytest.mark.always
 def test_a_cd_in_the_script_says_which_file_of_that_name_is_meant(repo):
     base = {"ci-resolver.toml": settings("cd api && ruff format --check ."), "api/a.py": "X = 1\n", "web/a.py": ""}
     repo.branch(base, {"api/a.py": "X=2\n"})

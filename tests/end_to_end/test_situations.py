@@ -7,6 +7,8 @@ import pytest
 from tests.end_to_end.kits import Node, Python
 from tests.repos import owners, place, reasons, settings
 
+pytestmark = pytest.mark.scenarios
+
 ADD = ("cart.add(1, 2)", 3)
 DOUBLE = ("cart.double(4)", 8)
 PROSE = {"README.md": "A cart.\n"}
@@ -30,6 +32,7 @@ def counting(tmp_path, kit):
     return kit.counter(tmp_path / "shared" / "count"), {"ci-resolver.toml": writable}
 
 
+@pytest.mark.always
 def test_green(repo, kit, healthy):
     repo.branch(healthy, kit.code(add="b + a"))
     result = repo.resolve()
@@ -45,6 +48,7 @@ def test_green(repo, kit, healthy):
     assert result["proof"] == "every test that ran on the base is accounted for (2)"
 
 
+@pytest.mark.always
 def test_a_defect_is_found_among_harmless_edits(repo, kit, healthy):
     repo.branch(healthy, kit.code(add="b + a", double="a * 3", half="a * 0.5") | PROSE)
     result = repo.resolve()
@@ -65,6 +69,7 @@ def test_a_pre_existing_failure_gets_one_issue_and_still_blocks(repo, kit, healt
     assert first["issues"][0]["id"] == second["issues"][0]["id"]
 
 
+@pytest.mark.always
 def test_an_old_failure_does_not_excuse_a_new_one_beside_it(repo, kit, healthy):
     repo.branch(healthy | kit.code(add="a - b"), kit.code(add="a - b", double="a * 3"))
     result = repo.resolve()
@@ -141,6 +146,7 @@ def test_a_breaking_bump_is_the_changes_when_each_side_installs_its_own(repo, ki
     assert place(result["failures"][0])[0] in kit.requires_money(2)
 
 
+@pytest.mark.always
 def test_a_missing_tool_is_the_environments_though_the_base_fails_too(repo, kit, healthy):
     script = {"package.json": json.dumps({"scripts": {"test": "ava"}})}
     missing = script if isinstance(kit, Node) else {"ci-resolver.toml": settings("python -m nose2")}
@@ -175,6 +181,7 @@ def test_a_formatter_fix_waits_on_its_own_branch(repo, kit, misformatted):
     assert (repo.git("rev-parse", "HEAD"), repo.git("status", "--porcelain")) == (misformatted, "")
 
 
+@pytest.mark.always
 def test_a_formatter_fix_is_applied_when_asked(repo, kit, misformatted):
     result = repo.resolve("--apply")
     assert (result["verdict"], result["gate"]["satisfied"], result["fix"]["applied"]) == ("CHANGED", True, True)

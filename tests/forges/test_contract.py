@@ -3,11 +3,15 @@
 import json
 import re
 
+import pytest
+
 from ci_resolver.domain.forge import JobState
 from ci_resolver.forges.finding import address_of, connect
 from ci_resolver.forges.protocol import Forge
 from tests.forges.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, flaky_while, pull
 from tests.repos import attempts, owners, place, reasons
+
+pytestmark = pytest.mark.scenarios
 
 
 def test_a_formatters_fix_is_pushed_and_verified_by_ci(any_forge, repo, sandbox):
@@ -30,6 +34,7 @@ def test_a_formatters_fix_is_pushed_and_verified_by_ci(any_forge, repo, sandbox)
     assert project.comments(url)[0].startswith("## ✅ Can merge")
 
 
+@pytest.mark.always
 def test_a_defect_is_handed_back_in_one_comment_that_is_edited_in_place(any_forge, repo):
     config = "[forge]\nmention = '@coder please fix these'\nlabel = 'needs-fix'\n"
     project = any_forge.project(FILES | {"ci-resolver.toml": config}, {"tests": PYTEST})
@@ -120,6 +125,7 @@ def test_a_fork_gets_its_fix_as_a_patch(any_forge, repo, sandbox):
     assert repo.read("fees.py") == "FEE = 1\n"
 
 
+@pytest.mark.always
 def test_issues_and_merged_changes_can_be_read_back(any_forge):
     project = any_forge.project(FILES, {"tests": "true"})
     url, head = pull(project, {"README.md": "Hello"})

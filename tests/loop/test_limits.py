@@ -26,6 +26,8 @@ from ci_resolver.policy.next_action import next_action
 from ci_resolver.sources.protocol import Subject
 from tests.loop.test_loop import CHANGE, FAILED, PASSED
 
+pytestmark = pytest.mark.slow
+
 OUTPUTS = {
     "pass": PASSED,
     "test": FAILED,

@@ -24,6 +24,8 @@ import ci_resolver.commands.resolve_checkout
 from ci_resolver.cli import main
 from ci_resolver.ledger.store import Ledger
 
+pytestmark = pytest.mark.slow
+
 deaths = Path(sys.argv.pop(1))
 
 def die_once(*place):
@@ -137,7 +139,6 @@ def test_a_locked_ledger_is_a_clear_error(repo, counter, tmp_path, monkeypatch):
 def test_a_full_disk_is_a_clear_error_that_loses_nothing(repo, counter, sandbox, tmp_path):
     troubled(repo, counter)
     repo.hide("bwrap")
-    (tmp_path / "state").mkdir()
     script = """
         "$0" history >/dev/null
         free=$(df -k --output=avail "$CI_RESOLVER_HOME" | tail -1)

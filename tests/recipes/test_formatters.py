@@ -9,6 +9,8 @@ from tests.recipes.outcomes import attempts, fix, refusal
 from tests.repos import reasons, settings
 from tests.tools import need
 
+pytestmark = pytest.mark.scenarios
+
 
 def check(run, *more):
     return {"ci-resolver.toml": settings(run, *more)}

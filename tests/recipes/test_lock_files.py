@@ -9,6 +9,8 @@ from tests.recipes.outcomes import fix, refusal
 from tests.repos import settings
 from tests.tools import need
 
+pytestmark = pytest.mark.scenarios
+
 PROJECT = '[project]\nname = "shop"\nversion = "1"\nrequires-python = ">=3.11"\ndependencies = {}\n'
 
 

@@ -8,9 +8,12 @@ from tests.recipes.outcomes import attempts
 from tests.repos import owners, reasons, settings
 from tests.tools import need
 
+pytestmark = pytest.mark.scenarios
+
 FORMAT = {"ci-resolver.toml": settings("ruff format --check .")}
 
 
+@pytest.mark.always
 def test_safe_lint_fixes_are_formatted_afterwards(repo):
     checks = settings("ruff check --select F401 . && ruff format --check .")
     repo.branch({"ci-resolver.toml": checks}, {"a.py": "import os\n\nX = 1\n"})
@@ -30,6 +33,7 @@ def test_an_unsafe_fix_is_not_made_even_where_the_project_allows_it(repo):
     )
 
 
+@pytest.mark.always
 def test_a_fix_that_breaks_another_check_is_thrown_away(repo):
     checks = (
         settings("ruff check --select F401 .") + '[[checks]]\nname = "use"\nrun = "python -c \'from a import os\'"\n'

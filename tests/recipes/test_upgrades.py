@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 
 from ci_resolver.recipes.locks import Refresh
-from ci_resolver.recipes.locks.ranges import cargo_range, npm_range, python_range
+from ci_resolver.recipes.locks.ranges import cargo_range, go_minimum, npm_range, python_range
 
 
 def files(name, text):
@@ -74,6 +74,7 @@ def test_a_mirrors_address_is_refused():
         (cargo_range(">= 1.2, < 1.5"), "1.2.0 1.4.9", "1.1.9 1.5.0"),
         (npm_range("^1.0.0-rc.10"), "1.0.0-rc.11 1.0.0", "1.0.0-rc.9"),
         (npm_range("latest"), "1.0.0", ""),
+        (go_minimum("v0.1.0"), "v0.1.0 v0.1.1-0.20240101-abcdef v2.0.0+incompatible", "v0.0.0-20240101-abcdef"),
         (python_range("^1.2 || ~3.1"), "1.9 3.1.4", "2.0 3.2"),
         (python_range("~=1.2,!=1.4"), "1.3", "1.4 2.0"),
         (python_range("1.2"), "1.2.0", "1.2.1"),

@@ -12,6 +12,8 @@ import ci_resolver
 from tests.release.conftest import JUNK
 from tests.release.installs import Venv, declared
 
+pytestmark = pytest.mark.slow
+
 NAME = f"ci_resolver-{ci_resolver.__version__}"
 
 

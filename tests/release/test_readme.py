@@ -4,8 +4,12 @@ import re
 import shlex
 import subprocess
 
+import pytest
+
 from ci_resolver.cli.shared import app
 from tests.release.installs import OFFLINE, PROJECT, ROOT, Venv, declared
+
+pytestmark = pytest.mark.slow
 
 README = (ROOT / "README.md").read_text()
 (SHOWN,) = re.findall(r"```console\n(.*?)```", README, re.DOTALL)

@@ -4,12 +4,15 @@ from pathlib import Path
 from unittest import mock
 
 import jsonschema
+import pytest
 
 from ci_resolver.commands.schemas import json_schema
 from ci_resolver.replay.running import replay
 from ci_resolver.replay.views import replay_document
 from tests.forges.shop import CODE, DEFECT, FILES, SKIP, pull
 from tests.repos import settings
+
+pytestmark = pytest.mark.scenarios
 
 # Reads as a failed test, without the time that a test runner takes to start.
 CHECK = """grep -q 'price + 5' cart.py || grep -q skip test_cart.py || {
@@ -72,6 +75,7 @@ def test_mistakes_come_first_and_nothing_is_written(github, repo, tmp_path):
     assert ([row[1] for row in rows(newest)], "--limit" in newest["notes"][0]) == (["#2"], True)
 
 
+@pytest.mark.always
 def test_hindsight_does_not_reach_what_we_would_have_said(github, repo, tmp_path):
     job = f"test ! -f {tmp_path}/switch || echo broken > cart.py\n{CHECK}"
     project = github.project(FILES, {"tests": job})

@@ -7,6 +7,9 @@ CART = "package shop\n\nfunc Total() int { return 4 }\n\nfunc First(all []int) i
 TESTS = """package shop
 
 import "testing"
+import pytest
+
+pytestmark = pytest.mark.slow
 
 func TestTotal(t *testing.T) {
 	t.Run("two items", func(t *testing.T) { t.Errorf("Total() = %d, want 3", Total()) })

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 import httpx
+import pytest
 
 import ci_resolver
 from ci_resolver.domain.resolution import State, Verdict
@@ -14,6 +15,8 @@ from ci_resolver.ledger import tasks
 from tests.forges.gitea.world import GiteaWorld
 from tests.forges.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, SMALL, UNITTEST, pull
 from tests.server.service import SECRET, Service, eventually, on_pulls, run_ended
+
+pytestmark = pytest.mark.slow
 
 
 def settled(ledger):

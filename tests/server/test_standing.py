@@ -11,6 +11,8 @@ from tests.forges.github.world import _log
 from tests.forges.shop import DEFECT, SMALL, UNITTEST, pull
 from tests.server.bench import FIRST, Bench
 
+pytestmark = pytest.mark.scenarios
+
 TRIAGE, NIGHTLY = Hint(TaskKind.TRIAGE), ".github/workflows/nightly.yml"
 SKIPPED = {"test_cart.py": SMALL["test_cart.py"].replace("    def test", "    @unittest.skip('later')\n    def test")}
 
@@ -48,6 +50,7 @@ def test_a_success_for_another_base_does_not_stand_while_ci_runs(stacked):
     assert project.status(head, "ci-resolver") == "pending"
 
 
+@pytest.mark.always
 def test_a_gate_is_worked_out_again_when_its_waiver_ends(here):
     project = here.project(SMALL | DEFECT, {"tests": UNITTEST})
     url, _ = pull(project, {"note.txt": "A note"})

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from unittest import mock
 
+import pytest
 from sqlalchemy import update
 
 from ci_resolver.commands.attention import Who, answer
@@ -22,9 +23,12 @@ from tests.forges.stand_in import Reply
 from tests.server.bench import FIRST, Bench
 from tests.server.service import on_pulls
 
+pytestmark = pytest.mark.scenarios
+
 UNTIDY = {"cart.py": CODE.replace("price + 5", "price+5")}
 
 
+@pytest.mark.always
 def test_it_leaves_while_ci_runs_and_a_fix_that_ci_verified_is_not_news(here, sandbox, any_database):
     project = here.project(SMALL, {"format": FORMAT})
     url, broken = pull(project, UNTIDY)

@@ -12,6 +12,8 @@ from tests.forges.shop import CODE, DEFECT, FILES, FORMAT, PYTEST, SKIP, TESTS, 
 from tests.forges.stand_in import Reply
 from tests.repos import attempts, owners, place, reasons
 
+pytestmark = pytest.mark.scenarios
+
 LOST = "The hosted runner lost communication with the server."
 TIMED_OUT = "The job has exceeded the maximum execution time of 10m0s"
 
@@ -43,6 +45,7 @@ def test_a_job_with_no_log_blocks(github, repo, state, annotations, failure_clas
     assert (result["verdict"], owners(result), result["failures"][0]["class"]) == ("BLOCKED", [owner], failure_class)
 
 
+@pytest.mark.always
 def test_fail_fast_siblings_and_skipped_jobs_are_not_blamed_and_cost_few_requests(github, repo):
     project = github.project(FILES, {"tests": PYTEST})
     url, _ = pull(project, DEFECT)
@@ -126,6 +129,7 @@ def test_a_rerun_is_made_once_and_only_with_publish(github, repo, tmp_path):
     )
 
 
+@pytest.mark.always
 def test_a_write_whose_answer_is_lost_is_made_once(github, repo):
     project = github.project(FILES | DEFECT, {"tests": PYTEST})
     url, head = pull(project, {"README.md": "Hello"})
@@ -209,6 +213,7 @@ def test_an_expectation_bent_after_a_failure_is_caught_with_no_ledger(github, re
     assert reasons(repo.resolve_here(url=url)) == ["unapproved"]
 
 
+@pytest.mark.always
 def test_who_may_approve_is_policy(github, repo):
     config = "[forge]\nauthor_may_approve = false\nreview_approves = true"
     project = github.project(FILES | {"ci-resolver.toml": config}, {"tests": "true"})

@@ -10,6 +10,8 @@ from tests.end_to_end.test_evidence import DNS, check, flaky, switch  # noqa: F4
 from tests.forges.shop import CODE, DEFECT, FILES, PYTEST, SKIP, SMALL, TESTS, UNITTEST
 from tests.repos import attempts, owners, place, reasons, triggers
 
+pytestmark = pytest.mark.scenarios
+
 TODO = "ci-resolver:todo-agent"
 VERSION_CHECK = 'newest=$(git tag --sort=-v:refname | grep -v rc | head -1); test "v$(cat VERSION)" = $newest'
 VERSION_CHECK += ' || { echo "VERSION is $(cat VERSION) but the tag is $newest"; exit 1; }'
@@ -85,6 +87,7 @@ def test_an_incident_closes_on_green_and_never_on_a_skip_and_reopens(repo):
         pytest.param(DNS, {}, "environment", False, id="environment"),
     ],
 )
+@pytest.mark.always
 def test_whose_it_is(repo, run, breaks, owner, for_a_builder):
     repo.commit(FILES | {"ci-resolver.toml": check("tests", run)})
     repo.commit(breaks)

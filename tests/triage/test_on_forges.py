@@ -1,7 +1,11 @@
 """Triage from CI's evidence. Gitea is a real server; the other two are stand-ins."""
 
+import pytest
+
 from tests.forges.shop import DEFECT, FILES, PYTEST, SMALL, UNITTEST, pull
 from tests.triage.test_in_a_checkout import TODO, triage
+
+pytestmark = pytest.mark.scenarios
 
 
 def test_one_issue_however_often_and_it_closes_on_green_with_no_ledger(any_forge, repo, tmp_path):

@@ -11,6 +11,8 @@ from ci_resolver.server.watch import sign_of_life
 from tests.server.service import Service, eventually
 from tests.upgrades import story
 
+pytestmark = pytest.mark.scenarios
+
 RELEASE = "b23bfaf"
 
 
@@ -61,6 +63,7 @@ def test_the_service_takes_up_its_ledger_and_its_pending_workflow(project, ledge
     assert not project.issues()[0]["is_open"]
 
 
+@pytest.mark.always
 def test_its_comments_and_marks_count_with_no_ledger(project, repo):
     def is_satisfied(number):
         return repo.resolve(story.pull_url(project, number), "--publish")["gate"]["satisfied"]

@@ -38,6 +38,7 @@ def passes(repo, script, *more):
 
 
 @pytest.mark.parametrize("location", ["my project/.venv", "elsewhere"])
+@pytest.mark.slow
 def test_an_editable_install_does_not_show_the_heads_code_to_the_base(repo, any_isolation, tmp_path, location):
     repo.branch(PACKAGE, BROKEN)
     (make_venv(tmp_path / location) / "shop.pth").write_text(f"{repo.root / 'src'}\n")
@@ -85,6 +86,7 @@ def test_an_ignored_generated_source_is_carried_and_a_secret_is_not(repo):
     assert passes(repo, "python -c 'import shop' && test ! -e .env -a ! -e shop/secrets.py")
 
 
+@pytest.mark.slow
 def test_node_modules_takes_writes_that_reach_neither_the_user_nor_the_next_run(repo, any_isolation):
     script = "test ! -e node_modules/.cache && grep clean node_modules/a/index.js && mkdir node_modules/.cache"
     script += " && echo dirty > node_modules/a/index.js && grep good state"
@@ -96,6 +98,7 @@ def test_node_modules_takes_writes_that_reach_neither_the_user_nor_the_next_run(
     assert (repo.read("node_modules/a/index.js"), (repo.root / "node_modules/.cache").exists()) == ("clean", False)
 
 
+@pytest.mark.slow
 def test_a_linked_workspace_package_is_the_commits_own(repo, any_isolation):
     need("node")
     base = {".gitignore": "node_modules\n", "packages/a/index.js": "exports.ok = true"}
@@ -114,6 +117,7 @@ def test_a_linked_workspace_package_is_the_commits_own(repo, any_isolation):
     ],
     ids=["vitest", "jest"],
 )
+@pytest.mark.slow
 def test_real_node_runners_work_in_the_workspace(repo, script, preamble):
     need(script.split()[0])
     base = {"package.json": json.dumps({"scripts": {"test": script}}), "a.js": "exports.x = 1;\n"}

@@ -89,7 +89,7 @@ class CiDetails:
 
 @dataclass(frozen=True)
 class Observation:
-    """A run as a forge hands it over, not yet diagnosed or redacted."""
+    """A run as a source returns it, not yet diagnosed or redacted."""
 
     commit: str
     inputs: Inputs

@@ -19,7 +19,7 @@ from ci_resolver.domain.errors import InputError, OutsideError, missing_extra
 
 REVISION = "0001"
 _BUSY_SECONDS = 30
-_PATIENCE = {"connect_timeout": 10, "keepalives_idle": 30}  # for a PostgreSQL that vanishes without a word
+_TIMEOUTS = {"connect_timeout": 10, "keepalives_idle": 30}  # for a PostgreSQL that vanishes without a word
 
 
 def state_home() -> Path:
@@ -49,7 +49,7 @@ def _engine(place: str | Path) -> Engine:
         url = URL.create("sqlite", database=str(place)) if isinstance(place, Path) else make_url(place)
         if url.get_backend_name() in ("postgres", "postgresql"):
             return create_engine(
-                url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=15, connect_args=_PATIENCE
+                url.set(drivername="postgresql+psycopg"), pool_pre_ping=True, max_overflow=15, connect_args=_TIMEOUTS
             )
         if url.get_backend_name() != "sqlite" or not url.database:
             raise ValueError("it must name a PostgreSQL database or an SQLite file")

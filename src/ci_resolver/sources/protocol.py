@@ -1,4 +1,4 @@
-"""What the loop needs of a forge. It has no way to merge, approve, cancel, tag or force-push."""
+"""What the loop needs of a source. It has no way to merge, approve, cancel, tag or force-push."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ class Source(Protocol):
         """Which of the files that the run depends on differ from an earlier commit's, in words."""
 
     def history(self, past: History) -> History:
-        """Adds only answers that this forge can vouch for in its own way: a local approval counts on no other."""
+        """Adds only answers that this source can vouch for in its own way: a local approval never counts on a forge."""
 
     def deliver(self, proposals: Sequence[Proposal]) -> Fix:
         """Keeps a verified fix where the author can get it. Asking twice makes one."""

@@ -37,22 +37,22 @@ class Search:
         ids = [each.commit for each in trunk.commits]
         green = trunk.green.get(self._check.name)
         start, end = ids.index(green) if green in ids else None, len(ids) - 1
-        for reading in case.trials.on(Side.OTHER):
-            position, seen = ids.index(reading.evidence.run.commit), self._see(reading)
+        for trial in case.trials.on(Side.OTHER):
+            position, seen = ids.index(trial.evidence.run.commit), self._see(trial)
             start, end = position if seen is Seen.PASSED else start, min(end, position) if seen is Seen.FAILED else end
         self._starts_green = start is not None
         self.commits = trunk.commits[start or 0 : end + 1]
         self._results: dict[int, list[Seen]] = {}
         positions = {each.commit: n for n, each in enumerate(self.commits)}
-        for reading in (*(() if self._check.on_ci else case.head), *case.trials.on(Side.PROBE)):
-            if (found := positions.get(reading.evidence.run.commit)) is not None:
-                self._results.setdefault(found, []).append(self._see(reading))
+        for trial in (*(() if self._check.on_ci else case.head), *case.trials.on(Side.PROBE)):
+            if (found := positions.get(trial.evidence.run.commit)) is not None:
+                self._results.setdefault(found, []).append(self._see(trial))
 
     def next_run(self, hints: Sequence[str]) -> Run | None:
         name, last = self._check.name, len(self.commits) - 1
         if self._is_explained():
             return None
-        read = [reading.evidence.run.commit for reading in self.case.trials.on(Side.OTHER)]
+        read = [trial.evidence.run.commit for trial in self.case.trials.on(Side.OTHER)]
         unread = [
             each.commit
             for each in self.commits[:-1]
@@ -70,7 +70,7 @@ class Search:
             position = next_probe(
                 len(self.commits), self._results, [n for n, c in enumerate(self.commits) if c.commit in hints]
             )
-        if position is None or any(reading.is_missing for reading in self.case.trials.on(Side.PROBE)[-1:]):
+        if position is None or any(trial.is_missing for trial in self.case.trials.on(Side.PROBE)[-1:]):
             return None
         commit = self.commits[position].commit
         if position == last and not self._check.on_ci:
@@ -150,16 +150,16 @@ class Search:
         )
         return (self._check.runs_here_too or not self._check.on_ci) and not re.search(DEPLOYS, wording)
 
-    def _see(self, reading: RunResults) -> Seen:
+    def _see(self, trial: RunResults) -> Seen:
         """The same test failing in another way is another failure."""
-        seen, ours = reading.see(self.case.key), self.case.first.signatures(self.case.key)
-        is_another = seen is Seen.FAILED and reading.signatures(self.case.key) != ours and not self.case.wording_varies
-        return Seen.FAILED if is_another and self._fails_so_twice(reading) else Seen.OTHERWISE if is_another else seen
+        seen, ours = trial.see(self.case.key), self.case.first.signatures(self.case.key)
+        is_another = seen is Seen.FAILED and trial.signatures(self.case.key) != ours and not self.case.wording_varies
+        return Seen.FAILED if is_another and self._fails_so_twice(trial) else Seen.OTHERWISE if is_another else seen
 
-    def _fails_so_twice(self, reading: RunResults) -> bool:
+    def _fails_so_twice(self, trial: RunResults) -> bool:
         """Then it is no flake, and later commits have only changed its wording."""
-        here = self.case.trials.on(Side.PROBE, commit=reading.evidence.run.commit)
-        return sum(each.signatures(self.case.key) == reading.signatures(self.case.key) for each in here) > 1
+        here = self.case.trials.on(Side.PROBE, commit=trial.evidence.run.commit)
+        return sum(each.signatures(self.case.key) == trial.signatures(self.case.key) for each in here) > 1
 
     def _closeness(self, landed: Landed) -> float:
         symptom, trace = self.case.symptom, self.case.paths

@@ -1,4 +1,4 @@
-"""The default branch, or an outside system's log, as a forge: there is evidence to be had, and no Change to fix."""
+"""The default branch, or an outside system's log, as a source: it has evidence, but no Change to fix."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -182,6 +182,7 @@ def responses(name, arguments):
     ],
     ids=["anthropic", "google", "openai-responses"],
 )
+@pytest.mark.slow
 def test_each_provider_is_spoken_to_in_its_own_way(workspace, monkeypatch, model, says, limit):
     monkeypatch.setenv("HOUSE_KEY", "open-sesame")
     with ScriptedModel(BUSY, says("read", {"path": "src/cart.txt"}), says("answer", {"reason": "done"})) as server:

@@ -115,6 +115,7 @@ def test_flutter_may_end_without_done_once_every_announced_test_has_ended():
         ('t.Run("a", func(t *testing.T) { t.Error("got 4") })', "test", "shop > TestAdds/a", "got 4"),
     ],
 )
+@pytest.mark.slow
 def test_real_go(tmp_path, body, failure_class, test, words):
     source = f'package shop\nimport ("testing"; "time")\nvar _ = time.Now\nfunc TestAdds(t *testing.T) {{ {body} }}\n'
     files = {"go.mod": "module shop\n", "a_test.go": source}

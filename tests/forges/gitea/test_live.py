@@ -12,6 +12,8 @@ from tests.forges.gitea.server import PAGE_CAP, until
 from tests.forges.gitea.world import GiteaWorld, workflow
 from tests.repos import COMMAND
 
+pytestmark = pytest.mark.slow
+
 CODE = {
     "cart.py": "TOTAL=1\n",
     "test_cart.py": "from cart import TOTAL\n\n\ndef test_total():\n    assert TOTAL == 2\n",

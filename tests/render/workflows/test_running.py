@@ -14,6 +14,8 @@ from tests.forges.gitlab.world import GitLabWorld
 from tests.render.workflows.shipped import ACTION, ROOT, documents_for
 from tests.repos import settings
 
+pytestmark = pytest.mark.scenarios
+
 HOSTILE = "x';touch${IFS}hit;`touch${IFS}hit`&a=b#\""
 FORMAT = "ruff format --check --no-cache ."
 
@@ -79,6 +81,7 @@ def zipped(patch):
     return buffer.getvalue()
 
 
+@pytest.mark.always
 def test_a_forks_failure_blocks_in_the_status_and_not_in_the_job(github, repo):
     project, commit, number, runner = opened(github, repo, {"b": ""}, "test ! -e b", HOSTILE, fork=True)
     run = {"head_sha": commit, "head_branch": HOSTILE, "head_repository": {"full_name": "outsider/project"}}

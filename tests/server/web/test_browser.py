@@ -14,6 +14,8 @@ from tests.server.web.serving import app_on, served
 from tests.server.web.stories import BRANCH, LINES_BEFORE, MARKUP, tell_all
 from tests.tools import absent
 
+pytestmark = pytest.mark.slow
+
 QUIET = [
     "--disable-gpu",
     "--disable-quic",

@@ -30,9 +30,9 @@ def could_not_connect(symptom: Symptom) -> bool:
     return symptom.flake_hint is FlakeHint.NETWORK and symptom.expected is None
 
 
-def _is_only_environment(reading: RunResults) -> bool:
-    classes = {symptom.failure_class for found in reading.symptoms.values() for symptom in found}
-    return reading.evidence.run.side is Side.HEAD and bool(classes) and classes <= ENVIRONMENT_CLASSES
+def _is_only_environment(trial: RunResults) -> bool:
+    classes = {symptom.failure_class for found in trial.symptoms.values() for symptom in found}
+    return trial.evidence.run.side is Side.HEAD and bool(classes) and classes <= ENVIRONMENT_CLASSES
 
 
 class Trials:
@@ -41,31 +41,31 @@ class Trials:
     def __init__(self, check: Check, change: Change, evidence: Sequence[Evidence]) -> None:
         self.check = check
         self.change = change
-        readings = [RunResults(item, change) for item in evidence]
-        self.selected = [reading for reading in readings if reading.evidence.run.only]
-        self.retries = [reading for reading in readings if reading.evidence.run.retry]
-        made = [reading for reading in self.retries if not reading.is_missing]
-        before_a_retry = readings[: readings.index(made[-1])] if made else []
+        all_trials = [RunResults(item, change) for item in evidence]
+        self.selected = [trial for trial in all_trials if trial.evidence.run.only]
+        self.retries = [trial for trial in all_trials if trial.evidence.run.retry]
+        made = [trial for trial in self.retries if not trial.is_missing]
+        before_a_retry = all_trials[: all_trials.index(made[-1])] if made else []
         # A retry takes the place of runs that only the environment failed. Any other failure stays.
-        self.replaced = [reading for reading in before_a_retry if _is_only_environment(reading)]
-        left_out = [*self.selected, *self.replaced, *(reading for reading in self.retries if reading.is_missing)]
-        self._readings = [reading for reading in readings if reading not in left_out]
-        at_the_head = (each.evidence.run for each in readings if each.evidence.run.side is Side.HEAD)
+        self.replaced = [trial for trial in before_a_retry if _is_only_environment(trial)]
+        left_out = [*self.selected, *self.replaced, *(trial for trial in self.retries if trial.is_missing)]
+        self._trials = [trial for trial in all_trials if trial not in left_out]
+        at_the_head = (each.evidence.run for each in all_trials if each.evidence.run.side is Side.HEAD)
         self.attempts = max((run.number for run in at_the_head if run.purpose is Purpose.REQUIRED), default=0)
 
     def on(self, side: Side, *, thorough: bool = False, commit: str | None = None) -> list[RunResults]:
         if side is Side.BASE and not self.change.paths:
             side = Side.HEAD
         return [
-            reading
-            for reading in self._readings
-            if (run := reading.evidence.run).side is side and run.thorough == thorough and commit in (None, run.commit)
+            trial
+            for trial in self._trials
+            if (run := trial.evidence.run).side is side and run.thorough == thorough and commit in (None, run.commit)
         ]
 
-    def could_go_on(self, reading: RunResults) -> bool:
+    def could_go_on(self, trial: RunResults) -> bool:
         """Whether a thorough run would get further than this one did."""
         return (
-            not reading.evidence.timed_out
+            not trial.evidence.timed_out
             and not self.check.on_ci
             and any(
                 self.check.all_steps[result.index].thorough
@@ -73,7 +73,7 @@ class Trials:
                     result.diagnosis.cut_short
                     and any(runner_for(symptom.tool).thorough_variables({}) for symptom in result.diagnosis.symptoms)
                 )
-                for result in reading.evidence.steps
+                for result in trial.evidence.steps
                 if not result.passed
             )
         )
@@ -83,15 +83,15 @@ class Trials:
         return list(self._cases())
 
     def _cases(self) -> Iterator["Case"]:
-        failed = [reading for reading in self.on(Side.HEAD) if reading.evidence.outcome is Outcome.FAILED]
+        failed = [trial for trial in self.on(Side.HEAD) if trial.evidence.outcome is Outcome.FAILED]
         known: set[Key] = set()
-        for reading in (*failed, *self.on(Side.HEAD, thorough=True)[:1]):
-            for key in reading.symptoms:
+        for trial in (*failed, *self.on(Side.HEAD, thorough=True)[:1]):
+            for key in trial.symptoms:
                 seen = failed[0].see(key)
                 # An error whose wording differs from run to run is still the one failure.
                 if key not in known and seen is not Seen.OTHERWISE:
                     known.add(key)
-                    yield Case(self, key, reading)
+                    yield Case(self, key, trial)
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Case:
     def thorough_on_base(self) -> bool:
         plain = self.trials.on(Side.BASE)[:1]
         return self.thorough or any(
-            reading.see(self.key) is Seen.NOT_REACHED and self.trials.could_go_on(reading) for reading in plain
+            trial.see(self.key) is Seen.NOT_REACHED and self.trials.could_go_on(trial) for trial in plain
         )
 
     @cached_property
@@ -149,19 +149,19 @@ class Case:
 
     @cached_property
     def at_head(self) -> Tally:
-        seen = [reading.see(self.key) for reading in self.head]
+        seen = [trial.see(self.key) for trial in self.head]
         return Tally(seen.count(Seen.FAILED), seen.count(Seen.OTHERWISE), seen.count(Seen.PASSED))
 
     @cached_property
     def at_base(self) -> Tally:
-        seen = [reading.see(self.key) for reading in self.base]
+        seen = [trial.see(self.key) for trial in self.base]
         same = len(self.same_on_base)
         return Tally(same, seen.count(Seen.FAILED) - same + seen.count(Seen.OTHERWISE), seen.count(Seen.PASSED))
 
     @cached_property
     def same_on_base(self) -> list[RunResults]:
         wanted = self.first.signatures(self.key)
-        return [reading for reading in self.base if wanted <= reading.signatures(self.key) and self._was_there(reading)]
+        return [trial for trial in self.base if wanted <= trial.signatures(self.key) and self._was_there(trial)]
 
     def _was_there(self, base: RunResults) -> bool:
         """A finding on a line that the Change wrote is old only if that line had it before, or was moved."""
@@ -184,7 +184,7 @@ class Case:
 
     @property
     def wording_varies(self) -> bool:
-        ways = {reading.signatures(self.key) for reading in self.head if self.key in reading.symptoms}
+        ways = {trial.signatures(self.key) for trial in self.head if self.key in trial.symptoms}
         return len(ways) > 1 or self.at_head.otherwise > 0
 
     @property

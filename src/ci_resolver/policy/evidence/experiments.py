@@ -80,8 +80,8 @@ def _next_from_ci(trials: Trials) -> Run | None:
     return None
 
 
-def _has_more(readings: list[RunResults]) -> bool:
-    return not readings or bool((ci := readings[-1].evidence.ci) and ci.has_more)
+def _has_more(all_trials: list[RunResults]) -> bool:
+    return not all_trials or bool((ci := all_trials[-1].evidence.ci) and ci.has_more)
 
 
 def hang_limit(case: Case) -> float | None:
@@ -106,8 +106,8 @@ def _next_repeat(case: Case) -> Run | None:
     return None
 
 
-def _wants_more(readings: list[RunResults], wanted: int) -> bool:
-    return len(readings) < wanted and not any(reading.is_missing for reading in readings)
+def _wants_more(all_trials: list[RunResults], wanted: int) -> bool:
+    return len(all_trials) < wanted and not any(trial.is_missing for trial in all_trials)
 
 
 def _runs_wanted(case: Case) -> tuple[int, int]:

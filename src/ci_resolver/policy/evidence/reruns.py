@@ -18,7 +18,7 @@ from ci_resolver.project.ci.deployments import DEPLOYS
 
 def next_retry(trials: Trials, work: Work, now: datetime) -> Run | Pending | None:
     name, head = trials.check.name, work.change.head
-    if not trials.cases or trials.check.optional or any(reading.is_missing for reading in trials.retries):
+    if not trials.cases or trials.check.optional or any(trial.is_missing for trial in trials.retries):
         return None
     rows = _rows(trials, work)
     again = Run(name, Side.HEAD, head, Purpose.REQUIRED, number=trials.attempts + 1)
@@ -40,7 +40,7 @@ def next_retry(trials: Trials, work: Work, now: datetime) -> Run | Pending | Non
 
 def why_no_rerun(trials: Trials, work: Work) -> str | None:
     check, rules, rows = trials.check, work.policy.rerun, _rows(trials, work)
-    steps = [step for reading in trials.on(Side.HEAD) for step in reading.evidence.steps]
+    steps = [step for trial in trials.on(Side.HEAD) for step in trial.evidence.steps]
     if any(case.symptom.test or case.symptom.failure_class is FailureClass.TEST for case in trials.cases) or any(
         step.diagnosis.counts and step.diagnosis.counts.failed for step in steps
     ):
@@ -54,7 +54,7 @@ def why_no_rerun(trials: Trials, work: Work) -> str | None:
     alike = sum(bool(causes & _causes(other)) for other in work.checks)
     if alike >= rules.outage:
         return f"{alike} checks fail alike, which points to an outage"
-    if refused := next((reading.evidence.problem for reading in trials.retries if reading.is_missing), None):
+    if refused := next((trial.evidence.problem for trial in trials.retries if trial.is_missing), None):
         return refused
     budget = min(rules.budget, *(row.budget for row in rows))
     if _reruns(trials, work) >= budget:
@@ -63,7 +63,7 @@ def why_no_rerun(trials: Trials, work: Work) -> str | None:
 
 
 def rerun_attempts(trials: Trials) -> Iterator[Attempt]:
-    for item in (reading.evidence for reading in trials.retries if reading.evidence.run.retry is Retry.RERUN):
+    for item in (trial.evidence for trial in trials.retries if trial.evidence.run.retry is Retry.RERUN):
         outcome = AttemptOutcome.VERIFIED if item.outcome is Outcome.PASSED else AttemptOutcome.FAILED
         detail = f"{trials.check.name}: {item.problem or item.outcome}"
         yield Attempt(AttemptKind.RERUN, "rerun", outcome, detail, id=item.id)
@@ -75,12 +75,12 @@ def _rows(trials: Trials, work: Work) -> list[Row]:
 
 
 def _causes(trials: Trials) -> set[str]:
-    readings = (*trials.replaced, *trials.on(Side.HEAD))
-    return {found[0].rule for reading in readings for found in reading.symptoms.values()}
+    all_trials = (*trials.replaced, *trials.on(Side.HEAD))
+    return {found[0].rule for trial in all_trials for found in trial.symptoms.values()}
 
 
 def _reruns(trials: Trials, work: Work) -> int:
     if trials.check.on_ci:  # whoever started them
         return trials.attempts - 1
-    here = sum(reading.evidence.run.retry is Retry.RERUN for reading in trials.retries)
+    here = sum(trial.evidence.run.retry is Retry.RERUN for trial in trials.retries)
     return here + work.history.reruns.get(trials.check.name, 0)

@@ -104,7 +104,7 @@ def _failing_tests_pass(proposal: Proposal, commit: str, trials: Trials) -> Stag
         return
     if cases and (run := failing_tests_first(trials, cases[0].first.evidence, Side.FIX, commit)):
         yield run
-    for alone in (reading for reading in trials.selected if reading.evidence.run.commit == commit):
+    for alone in (trial for trial in trials.selected if trial.evidence.run.commit == commit):
         # Alone a test may fail for another reason, which settles nothing.
         if cases and all(alone.signatures(case.key) == case.first.signatures(case.key) for case in cases):
             yield "the failure remained"
@@ -160,11 +160,11 @@ def _is_no_luck(case: Case, commit: str) -> Stage:
 def _needs_no_new_test(bare: str, gone: list[Case]) -> Stage:
     """A new test file runs in the same process, and could patch what the old tests call."""
     for case in gone:
-        reading = _pinned(case.trials, bare, "on the fix, without the tests that it adds")
-        if isinstance(reading, Run):
-            yield reading
-        elif reading.see(case.key) is not Seen.PASSED and not (reading.is_missing and case.trials.check.on_ci):
-            yield reading.evidence.problem or "the failure goes away only together with the test files that it adds"
+        trial = _pinned(case.trials, bare, "on the fix, without the tests that it adds")
+        if isinstance(trial, Run):
+            yield trial
+        elif trial.see(case.key) is not Seen.PASSED and not (trial.is_missing and case.trials.check.on_ci):
+            yield trial.evidence.problem or "the failure goes away only together with the test files that it adds"
 
 
 def _pinned(trials: Trials, pin: str, reason: str) -> Run | RunResults:
@@ -172,8 +172,8 @@ def _pinned(trials: Trials, pin: str, reason: str) -> Run | RunResults:
     return runs[0] if runs else Run(trials.check.name, Side.PIN, pin, thorough=True, reason=reason)
 
 
-def _fails_in(reading: RunResults, paths: tuple[str, ...]) -> bool:
-    symptoms = [each for found in reading.symptoms.values() for each in found]
+def _fails_in(trial: RunResults, paths: tuple[str, ...]) -> bool:
+    symptoms = [each for found in trial.symptoms.values() for each in found]
     return any(
         frame and frame.path in paths and each.failure_class not in ENVIRONMENT_CLASSES
         for each in symptoms
@@ -183,13 +183,13 @@ def _fails_in(reading: RunResults, paths: tuple[str, ...]) -> bool:
 
 def _new_test_fails_first(proposal: Proposal, aimed_at: list[Trials]) -> Stage:
     for trials in aimed_at if proposal.pin else ():
-        reading = _pinned(trials, proposal.pin or "", "with the new test and without the fix, to see it fail")
-        if isinstance(reading, Run):
-            yield reading
-        elif reading.is_missing and trials.check.on_ci:
-            yield Unavailable(f"its new test could not be seen to fail: {reading.evidence.problem}")
-        elif any(key not in {case.key for case in trials.cases} for key in reading.symptoms) and _fails_in(
-            reading, proposal.paths
+        trial = _pinned(trials, proposal.pin or "", "with the new test and without the fix, to see it fail")
+        if isinstance(trial, Run):
+            yield trial
+        elif trial.is_missing and trials.check.on_ci:
+            yield Unavailable(f"its new test could not be seen to fail: {trial.evidence.problem}")
+        elif any(key not in {case.key for case in trials.cases} for key in trial.symptoms) and _fails_in(
+            trial, proposal.paths
         ):
             return
     yield "it has no new test that fails without the fix"
@@ -206,20 +206,20 @@ def _was_ruled_on(proposal: Proposal, case: Case) -> Stage:
         return
     if ruling.owner is not Owner.TEST or not ruling.quote:
         yield f"it changes what {what} expects, and quotes nothing from the intent that asks for it"
-    reading = _pinned(case.trials, proposal.pin or "", "with the edited tests on the base's code, to see them fail")
-    if isinstance(reading, Run):
-        yield reading
+    trial = _pinned(case.trials, proposal.pin or "", "with the edited tests on the base's code, to see them fail")
+    if isinstance(trial, Run):
+        yield trial
         return
-    if reading.is_missing:
-        why = f"the edited test could not be tried on the base's code: {reading.evidence.problem}"
+    if trial.is_missing:
+        why = f"the edited test could not be tried on the base's code: {trial.evidence.problem}"
         yield Unavailable(why) if case.trials.check.on_ci else why
-    seen = reading.see(case.key)
+    seen = trial.see(case.key)
     is_renamed = any(old != new and old in case.key.name for old, new in proposal.successors)
     # A test's parameters are part of its id.
-    ran, name = [test for step in reading.evidence.steps for test in step.roll or ()], case.key.name
+    ran, name = [test for step in trial.evidence.steps for test in step.roll or ()], case.key.name
     has_new_id = name.endswith("]") and not any(test.endswith(name.rpartition("::")[2]) for test in ran)
-    is_renamed |= has_new_id and any(leaf_of(key.name) == leaf_of(name) for key in reading.symptoms)
-    if seen is not Seen.FAILED and not ((is_renamed or seen is not Seen.PASSED) and _fails_in(reading, proposal.paths)):
+    is_renamed |= has_new_id and any(leaf_of(key.name) == leaf_of(name) for key in trial.symptoms)
+    if seen is not Seen.FAILED and not ((is_renamed or seen is not Seen.PASSED) and _fails_in(trial, proposal.paths)):
         yield f"as edited, {what} does not fail on the base's code, so it does not pin the new behaviour"
 
 

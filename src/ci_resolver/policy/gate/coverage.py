@@ -50,8 +50,8 @@ def _checked_something(trials: Trials) -> bool:
     return not trials.check.optional and any(
         trials.check.all_steps[result.index].kind is not StepKind.PREPARE
         and all(symptom.failure_class is not FailureClass.MISSING_CAPABILITY for symptom in result.diagnosis.symptoms)
-        for reading in trials.on(Side.HEAD)[:1]
-        for result in reading.evidence.steps
+        for trial in trials.on(Side.HEAD)[:1]
+        for result in trial.evidence.steps
     )
 
 

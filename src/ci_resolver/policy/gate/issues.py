@@ -23,7 +23,7 @@ def issues_for(change: Change, failures: Sequence[Failure]) -> tuple[Issue, ...]
 
 
 def issue_key(failure: Failure) -> str:
-    """The same whether a Change or a triage meets it. A flaky test is one trouble, whichever way it fails."""
+    """The same whether a Change or a triage meets it. A flaky test is one issue, whichever way it fails."""
     symptom, is_flake = failure.symptom, failure.owner is Owner.FLAKE
     identity = (
         (symptom.test or (None, failure.check)) if is_flake else (symptom.test, symptom.signature or failure.check)

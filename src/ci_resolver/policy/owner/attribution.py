@@ -121,7 +121,7 @@ def _on_both_sides(case: Case) -> Attribution:
     if symptom.signature is None:
         reason = "It fails on the base too, but prints nothing by which to tell whether for the same reason."
         return _unknown(case, reason, "Make the check print its error, or name its test report in ci-resolver.toml.")
-    digests = {reading.results[case.key].diagnosis.digest for reading in case.same_on_base}
+    digests = {trial.results[case.key].diagnosis.digest for trial in case.same_on_base}
     if not diagnosis.complete and diagnosis.digest not in digests:
         reason = "The base has this error too, but the rest of the output differs and may hold a new failure."
         return _unknown(case, reason, "Compare the two logs, or name the check's test report in ci-resolver.toml.")
@@ -157,7 +157,7 @@ def _on_other_changes(case: Case) -> Attribution:
 
 
 def _base_not_seen(case: Case) -> Attribution:
-    missing = next((reading.evidence.problem for reading in case.base if reading.is_missing), None)
+    missing = next((trial.evidence.problem for trial in case.base if trial.is_missing), None)
     if case.trials.check.added:
         return _the_changes(case, "The Change adds this check.")
     if is_on_changed_line(case.symptom, case.trials.change):

@@ -115,7 +115,7 @@ def _effect(case: Case, probe: RunResults) -> _Effect:
         return _Effect.CURED
     if seen is Seen.FAILED and signatures == case.first.signatures(case.key):
         return _Effect.UNCHANGED
-    if seen is Seen.FAILED and any(signatures == reading.signatures(case.key) for reading in case.base):
+    if seen is Seen.FAILED and any(signatures == trial.signatures(case.key) for trial in case.base):
         return _Effect.CURED
     return _Effect.UNCLEAR
 

@@ -96,7 +96,7 @@ def _as_ruled(failure: Failure, agent: str, ruling: Ruling) -> Failure:
 
 
 def recovered(trials: Trials) -> Iterator[Failure]:
-    cases = {key: Case(trials, key, reading) for reading in trials.replaced for key in reading.symptoms}
+    cases = {key: Case(trials, key, trial) for trial in trials.replaced for key in trial.symptoms}
     for case in cases.values():
         if case.id not in {other.id for other in trials.cases}:
             is_stale = case.symptom.failure_class is FailureClass.STALE
@@ -116,9 +116,9 @@ def recovered(trials: Trials) -> Iterator[Failure]:
 
 def never_reported(trials: Trials) -> Iterator[Failure]:
     check = trials.check
-    for reading in trials.on(Side.HEAD)[:1]:
-        if reading.is_missing:
-            error = LogLine(1, reading.evidence.problem or "")
+    for trial in trials.on(Side.HEAD)[:1]:
+        if trial.is_missing:
+            error = LogLine(1, trial.evidence.problem or "")
             yield Failure(
                 id=digest(check.name, length=8),
                 check=check.name,
@@ -126,7 +126,7 @@ def never_reported(trials: Trials) -> Iterator[Failure]:
                 owner=Owner.ENVIRONMENT,
                 symptom=Symptom(FailureClass.MISSING_CAPABILITY, "not-run", error),
                 reason="The check has not reported." if check.on_ci else "The check could not be run.",
-                evidence=(reading.evidence.id,),
+                evidence=(trial.evidence.id,),
                 command="\n".join(step.run for step in check.all_steps),
                 advice="Get the check to report on this commit." if check.on_ci else _look_further(check),
                 blocking=not check.optional,

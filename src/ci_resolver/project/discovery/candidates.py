@@ -138,18 +138,18 @@ def _read(candidate: Candidate, project: Project, purpose: Role | None) -> list[
         named = role_in_name(script.name)
         scope = shared if candidate.shares_shell else Scope(project, script.directory, {**candidate.env, **script.env})
         scope.purpose = named if named in KINDS or named is Role.PREPARE else None if named else purpose
-        reading = read_script(script.run, scope)
-        if named in (Role.PUBLISH, Role.INSTALL) and reading.having([Role.PREPARE]) and not reading.having(KINDS):
-            reading = CommandTree(script.run, named)
-        readings.append(reading)
+        tree = read_script(script.run, scope)
+        if named in (Role.PUBLISH, Role.INSTALL) and tree.having([Role.PREPARE]) and not tree.having(KINDS):
+            tree = CommandTree(script.run, named)
+        readings.append(tree)
     return readings
 
 
 def _steps(candidate: Candidate, readings: Sequence[CommandTree]) -> tuple[Step, ...]:
     steps = []
     state: list[CommandTree] = []
-    for script, reading in zip(candidate.scripts, readings, strict=True):
-        own = without_refused(reading)
+    for script, tree in zip(candidate.scripts, readings, strict=True):
+        own = without_refused(tree)
         if own is None:
             continue
         kept = sequence("\n".join(part.text for part in (*state, own)), [*state, *own.parts]) if state else own
@@ -168,7 +168,7 @@ def _steps(candidate: Candidate, readings: Sequence[CommandTree]) -> tuple[Step,
         asked = {
             name: value for name, value in candidate.markers.items() if any(name in leaf.text for leaf in kept.leaves())
         }
-        if not obstacle and (kept.having([*KINDS, Role.PREPARE]) or not reading.having([Role.INSTALL])):
+        if not obstacle and (kept.having([*KINDS, Role.PREPARE]) or not tree.having([Role.INSTALL])):
             steps.append(
                 replace(
                     to_step(kept), directory=script.directory, env={**asked, **script.env}, pipefail=script.pipefail

@@ -57,10 +57,10 @@ def _read_statement(statement: shell.Statement, scope: Scope) -> CommandTree:
     if statement.is_plain and not any(inner.having([*REFUSALS, *KINDS]) for inner in substituted):
         return commands[0]
     text = exhaustive = statement.text
-    for command, reading in zip(statement.commands, commands, strict=True):
+    for command, tree in zip(statement.commands, commands, strict=True):
         written = " ".join(word.source for word in command.words)
-        text = text.replace(written, reading.text, 1)
-        exhaustive = exhaustive.replace(written, reading.exhaustive or reading.text, 1)
+        text = text.replace(written, tree.text, 1)
+        exhaustive = exhaustive.replace(written, tree.exhaustive or tree.text, 1)
     whole = CommandTree(text, parts=(*substituted, *commands), shares_shell=not in_subshell)
     words = [scope.expand(word.value) for command in statement.commands for word in command.words]
     if whole.having([Role.FILES]) and not whole.having(KINDS) and any(map(scope.is_outside, words)):
@@ -88,24 +88,24 @@ def _read_command(command: shell.Command, scope: Scope) -> CommandTree:
     if absent and words[launch.start].endswith(".py") and launch.start - 1 in absent:
         prefix.append("python")
     called = " ".join(sources[launch.start :])
-    reading = _read_call(called, words[launch.start :], launch, command, scope)
-    if reading.separable and reading.holds_rewording and not prefix:
-        reading = replace(reading, text=reading.spelled_out())
-    reading = replace(reading, is_reworded=reading.is_reworded or bool(absent))
-    text = " ".join([*prefix, reading.text])
-    if launch.downloads and not reading.having([Role.PUBLISH]):
-        return CommandTree(text, Role.RUNNER, tool=reading.tool, directory=scope.directory)
-    if reading.role is None:
+    tree = _read_call(called, words[launch.start :], launch, command, scope)
+    if tree.separable and tree.holds_rewording and not prefix:
+        tree = replace(tree, text=tree.spelled_out())
+    tree = replace(tree, is_reworded=tree.is_reworded or bool(absent))
+    text = " ".join([*prefix, tree.text])
+    if launch.downloads and not tree.having([Role.PUBLISH]):
+        return CommandTree(text, Role.RUNNER, tool=tree.tool, directory=scope.directory)
+    if tree.role is None:
         exports = [CommandTree(f"export {word}", Role.STATE) for word in prefix if ASSIGNMENT.fullmatch(word)]
-        separable = reading.separable and (launch.only_sets_variables or not prefix)
-        return replace(reading, text=text, parts=(*exports, *reading.parts), separable=separable)
-    if reading.role is Role.INERT and command.writes:
-        return replace(reading, text=text, role=Role.FILES)
+        separable = tree.separable and (launch.only_sets_variables or not prefix)
+        return replace(tree, text=text, parts=(*exports, *tree.parts), separable=separable)
+    if tree.role is Role.INERT and command.writes:
+        return replace(tree, text=text, role=Role.FILES)
     arguments = sources[launch.start + 1 :]
-    runner = runner_for(reading.tool)
+    runner = runner_for(tree.tool)
     lifted = runner.without_fail_fast(arguments, lambda: _added_options(runner.name, words[: launch.start], scope))
     exhaustive = " ".join([*prefix, sources[launch.start], *lifted]) if lifted != arguments else ""
-    return replace(reading, text=text, exhaustive=exhaustive)
+    return replace(tree, text=text, exhaustive=exhaustive)
 
 
 def _read_call(text: str, words: Sequence[str], launch: Launch, command: shell.Command, scope: Scope) -> CommandTree:

@@ -27,15 +27,15 @@ _FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
 
 def analyse_step(run: str, files: Files) -> Step:
     """Describe a command that a user wrote. It is neither altered nor refused."""
-    reading = read_script(run, Scope(Project(files, lambda _: True), purpose=Role.TEST))
-    step = to_step(reading.with_roles(_as_written))
+    tree = read_script(run, Scope(Project(files, lambda _: True), purpose=Role.TEST))
+    step = to_step(tree.with_roles(_as_written))
     return replace(step, run=run, kind=StepKind.TEST if step.kind is StepKind.PREPARE else step.kind)
 
 
 def harm_in(step: Step, files: Files) -> str | None:
     """Why a step that was found in other files must not run on these, where its scripts may have been rewritten."""
-    reading = read_script(step.run, Scope(Project(files, lambda _: True), step.directory, purpose=Role.TEST))
-    return next(map(refusal, reading.having([Role.PUBLISH, Role.INSTALL])), None)
+    tree = read_script(step.run, Scope(Project(files, lambda _: True), step.directory, purpose=Role.TEST))
+    return next(map(refusal, tree.having([Role.PUBLISH, Role.INSTALL])), None)
 
 
 def _as_written(leaf: CommandTree) -> Role | None:
@@ -47,30 +47,28 @@ def _as_written(leaf: CommandTree) -> Role | None:
     return leaf.role
 
 
-def to_step(reading: CommandTree) -> Step:
-    commands = tuple(leaf.text for leaf in reading.having(KINDS))
-    return Step(
-        reading.text.strip(), reading.kind, commands=commands, thorough=_thorough(reading), loops=_loops(reading)
-    )
+def to_step(tree: CommandTree) -> Step:
+    commands = tuple(leaf.text for leaf in tree.having(KINDS))
+    return Step(tree.text.strip(), tree.kind, commands=commands, thorough=_thorough(tree), loops=_loops(tree))
 
 
-def _loops(reading: CommandTree) -> bool:
-    return bool(reading.having(JUDGES)) and bool(_LOOP.search(reading.text) or any(map(_loops, reading.parts)))
+def _loops(tree: CommandTree) -> bool:
+    return bool(tree.having(JUDGES)) and bool(_LOOP.search(tree.text) or any(map(_loops, tree.parts)))
 
 
-def without_refused(reading: CommandTree) -> CommandTree | None:
+def without_refused(tree: CommandTree) -> CommandTree | None:
     """The reading less every command that must not run; None if nothing is left."""
-    refused = reading.having(REFUSALS)
+    refused = tree.having(REFUSALS)
     if not refused:
-        return reading
-    if not reading.having([*KINDS, Role.PREPARE, Role.STATE]):
+        return tree
+    if not tree.having([*KINDS, Role.PREPARE, Role.STATE]):
         return None
-    if not reading.separable:
-        if reading.having(JUDGES):
-            raise CannotRunHere(f"`{brief(reading.text)}` mixes checks with {refusal(refused[0])}")
+    if not tree.separable:
+        if tree.having(JUDGES):
+            raise CannotRunHere(f"`{brief(tree.text)}` mixes checks with {refusal(refused[0])}")
         return None
-    kept = [(part, rest) for part in reading.parts if (rest := without_refused(part)) and any(rest.leaves())]
-    _require_variables(reading, [part for part, _ in kept])
+    kept = [(part, rest) for part in tree.parts if (rest := without_refused(part)) and any(rest.leaves())]
+    _require_variables(tree, [part for part, _ in kept])
     lines = [_inline(rest, was_opened=rest is not part) for part, rest in kept]
     return sequence("\n".join(lines), [rest for _, rest in kept]) if kept else None
 
@@ -100,12 +98,12 @@ def _inline(part: CommandTree, *, was_opened: bool) -> str:
     return f"(\n{part.text}\n)" if was_opened and any(inner.changes_shell for inner in part.parts) else part.text
 
 
-def _thorough(reading: CommandTree) -> tuple[str, ...]:
+def _thorough(tree: CommandTree) -> tuple[str, ...]:
     scripts: list[list[str]] = []
     preparation: list[str] = []
     pending: list[str] = []
     is_reworded = False
-    for state, unit in _units(reading, ()):
+    for state, unit in _units(tree, ()):
         lines = [*state, unit.exhaustive or unit.text]
         enclosed = "\n".join(["(", *lines, ")"] if state else lines)
         # A command that is only presumed to check may just as well set something up for the next.
@@ -131,16 +129,16 @@ def _thorough(reading: CommandTree) -> tuple[str, ...]:
     return tuple("\n".join(script) for script in scripts) if is_reworded or len(scripts) > 1 else ()
 
 
-def _units(reading: CommandTree, state: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], CommandTree]]:
+def _units(tree: CommandTree, state: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], CommandTree]]:
     """The smallest pieces that run by themselves, each with the `cd` and `export` lines that it follows."""
-    if not reading.separable or (reading.text and not reading.having(JUDGES)):
-        yield state, reading
+    if not tree.separable or (tree.text and not tree.having(JUDGES)):
+        yield state, tree
         return
-    for position, part in enumerate(reading.parts):
+    for position, part in enumerate(tree.parts):
         if part.changes_shell and not part.having(JUDGES):
             state = (*state, part.text)
         elif part.changes_shell:
-            rest = reading.parts[position:]
+            rest = tree.parts[position:]
             yield state, sequence("\n".join(p.text for p in rest), rest, separable=False)
             return
         else:

@@ -178,15 +178,15 @@ def _open_target(rules: Makefile, target: str, made: set[str], scope: Scope, rea
     return sequence(f"make {target}", [*parts, believing_name(recipe, target)])
 
 
-def believing_name(reading: CommandTree, name: str) -> CommandTree:
+def believing_name(tree: CommandTree, name: str) -> CommandTree:
     """Believe a name that says `deploy`, and one that says `test` over plain shell that can fail."""
     role = role_in_name(name)
-    if role in (Role.PUBLISH, Role.INSTALL, Role.WATCH) and reading.having([Role.PREPARE]):
-        return CommandTree(reading.text, role, tool=name)
-    is_plain_shell = all(leaf.role in (Role.INERT, Role.FILES, Role.STATE) for leaf in reading.leaves())
-    if role in KINDS and is_plain_shell and reading.asserts:
-        return CommandTree(reading.text or reading.spelled_out(), role, tool=name)
-    return reading
+    if role in (Role.PUBLISH, Role.INSTALL, Role.WATCH) and tree.having([Role.PREPARE]):
+        return CommandTree(tree.text, role, tool=name)
+    is_plain_shell = all(leaf.role in (Role.INERT, Role.FILES, Role.STATE) for leaf in tree.leaves())
+    if role in KINDS and is_plain_shell and tree.asserts:
+        return CommandTree(tree.text or tree.spelled_out(), role, tool=name)
+    return tree
 
 
 def _unopened(text: str, name: str) -> CommandTree:

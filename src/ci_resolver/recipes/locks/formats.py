@@ -12,7 +12,7 @@ from packaging.utils import canonicalize_name
 
 from ci_resolver.domain.files import Files
 from ci_resolver.recipes.locks.moves import Lock, Need
-from ci_resolver.recipes.locks.ranges import cargo_range, npm_range, python_range
+from ci_resolver.recipes.locks.ranges import cargo_range, go_minimum, npm_range, python_range
 
 _Table = dict[str, Any]
 _UV_LOCAL = {"editable", "virtual", "directory"}
@@ -117,5 +117,5 @@ def _go(text: str, graph: str) -> Lock:
     """go.mod is the Change's own word, so whatever it requires may force another module up."""
     required = "\n".join(block or line for block, line in _GO_REQUIRE.findall(text))
     edges = re.findall(r"^\S+@\S+ (\S+)@(v\S+)$", graph, re.MULTILINE)
-    needs = [Need(None, name, npm_range(f">={version}")) for name, version in edges]
+    needs = [Need(None, name, go_minimum(version)) for name, version in edges]
     return Lock(_versions(re.findall(r'^\s*"?([^\s"]+)"? +(v\S+)', required, re.MULTILINE)), needs)

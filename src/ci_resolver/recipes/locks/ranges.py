@@ -12,7 +12,7 @@ def npm_range(text: str) -> Callable[[str], bool]:
     def allows(version: str) -> bool:
         if nodesemver.valid_range(text, False) is None or nodesemver.parse(version, False) is None:
             return True
-        return bool(nodesemver.satisfies(version, text, include_prerelease=True))
+        return bool(nodesemver.satisfies(version, text))
 
     return allows
 
@@ -20,6 +20,14 @@ def npm_range(text: str) -> Callable[[str], bool]:
 def cargo_range(text: str) -> Callable[[str], bool]:
     """As npm's, except that commas part the bounds and a bare version is a caret."""
     return npm_range(" ".join(re.sub(r"^(?=\d[^*]*$)", "^", bound.strip()) for bound in text.split(",")))
+
+
+def go_minimum(least: str) -> Callable[[str], bool]:
+    """Unlike npm's `>=`, it allows any later pre-release, since that is how Go names a commit."""
+    return lambda version: (
+        not all(nodesemver.parse(each, False) for each in (version, least))
+        or bool(nodesemver.gte(version, least, False))
+    )
 
 
 def python_range(text: str) -> Callable[[str], bool]:

@@ -81,6 +81,6 @@ def work_page(request: Request, site: TheSite, paging: Paged) -> Response:
         site=site,
         part=paging.part(tasks[paging.window.skip :]),
         load=workload(site.engine),
-        troubled=sum(bool(each.notes.problem) for each in tasks),
+        with_problem=sum(bool(each.notes.problem) for each in tasks),
         now=datetime.now(UTC),
     )

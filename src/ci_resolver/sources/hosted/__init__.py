@@ -1,1 +1,1 @@
-"""A pull request as a forge: its evidence comes from CI."""
+"""A pull request as a source: its evidence comes from CI."""

@@ -1,4 +1,4 @@
-"""From a pull request to a forge for the loop: its commits, its settings, and its CI once that has ended."""
+"""Opening a pull request as a source for the loop: its commits, its settings, and its CI once that has ended."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager

@@ -1,4 +1,4 @@
-"""The forge Protocol over a pull request."""
+"""A pull request, with its CI, as the loop sees it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace

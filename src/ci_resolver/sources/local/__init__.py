@@ -1,1 +1,1 @@
-"""A local repository as a forge: its evidence comes from running commands."""
+"""A local repository as a source: its evidence comes from running commands."""

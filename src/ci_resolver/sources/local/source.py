@@ -1,4 +1,4 @@
-"""The forge Protocol over a checkout and its workspaces."""
+"""A checkout, with its workspaces, as the loop sees it."""
 
 import os
 import shutil
