@@ -15,6 +15,8 @@ from ci_resolver.ledger.database import open_database
 from tests.agents.shop import agent
 from tests.repos import COMMAND, attempts
 
+pytestmark = pytest.mark.slow
+
 # Forks a command for each life, to spare the start-ups. Each is killed at the first boundary that none has died at:
 # before and after each write to the ledger.
 KILLER = """
@@ -23,8 +25,6 @@ from pathlib import Path
 import ci_resolver.commands.resolve_checkout
 from ci_resolver.cli import main
 from ci_resolver.ledger.store import Ledger
-
-pytestmark = pytest.mark.slow
 
 deaths = Path(sys.argv.pop(1))
 

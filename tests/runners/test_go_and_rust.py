@@ -1,15 +1,16 @@
+import pytest
+
 from ci_resolver.diagnosis import diagnose
 from ci_resolver.domain.diagnosis import Frame
 from tests.diagnosis.projects import by_test, changed, findings, run
+
+pytestmark = pytest.mark.slow
 
 MODULE = {"go.mod": "module example.com/shop\n\ngo 1.21\n"}
 CART = "package shop\n\nfunc Total() int { return 4 }\n\nfunc First(all []int) int { return all[0] }\n"
 TESTS = """package shop
 
 import "testing"
-import pytest
-
-pytestmark = pytest.mark.slow
 
 func TestTotal(t *testing.T) {
 	t.Run("two items", func(t *testing.T) { t.Errorf("Total() = %d, want 3", Total()) })
