@@ -136,8 +136,8 @@ def _patch_for(pull: Any) -> bytes:
                     if len(patch := archive.open(_PATCH).read(_MOST_BYTES + 1)) > _MOST_BYTES:
                         raise ValueError("too large")
                     return patch
-    except (OSError, EOFError, KeyError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as tracked:
-        print(f"::warning::The fix was left out: it is unreadable, or over 1 MB ({type(tracked).__name__})")
+    except (OSError, EOFError, KeyError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as problem:
+        print(f"::warning::The fix was left out: it is unreadable, or over 1 MB ({type(problem).__name__})")
     return b""
 
 
@@ -202,5 +202,5 @@ def _call(path: str, body: bytes | None = None) -> bytes:
 if __name__ == "__main__":
     try:
         {step.__name__: step for step in (find, pending, gate, error, triage, sweep)}[sys.argv[1]]()
-    except OSError as tracked:
-        sys.exit(f"::error::{tracked}. Check the token, and the job's permissions.")
+    except OSError as problem:
+        sys.exit(f"::error::{problem}. Check the token, and the job's permissions.")

@@ -80,8 +80,8 @@ def _patch_of(job: CiJob) -> bytes:
             for chunk in reply.raise_for_status().iter_bytes():
                 if len(patch := patch + chunk) > _MOST_BYTES:
                     raise ValueError("too large")
-    except (httpx.HTTPError, ValueError) as tracked:
-        print(f"The fix was left out: it is missing, or over 1 MB ({type(tracked).__name__}).")
+    except (httpx.HTTPError, ValueError) as problem:
+        print(f"The fix was left out: it is missing, or over 1 MB ({type(problem).__name__}).")
         return b""
     return patch
 
@@ -89,5 +89,5 @@ def _patch_of(job: CiJob) -> bytes:
 if __name__ == "__main__":
     try:
         main(sys.argv[1])
-    except ResolverError as tracked:
+    except ResolverError:
         sys.exit(tracked.message)

@@ -14,7 +14,7 @@ from ci_resolver.runners.shared.sightings import ToolRun, claimed_by
 @dataclass(frozen=True)
 class Scan:
     tool_runs: Sequence[ToolRun]
-    test_runs: Sequence[ToolRun]  # those of the tool_runs that are a test runner's
+    test_runs: Sequence[ToolRun]  # those that are a test runner's
     unclaimed: Lines
     # The unclaimed lines after the last test run. A stray error before that may be something that a test printed.
     after_tests: Lines
@@ -49,7 +49,7 @@ def scan_lines(lines: Lines) -> Scan:
 
 
 def _read(readers: Sequence[Reader | Runner], lines: Lines) -> tuple[list[ToolRun], Lines]:
-    """The tool_runs, and the lines that none of them claimed."""
+    """The runs that the readers found, and the lines that none of them claimed."""
     tool_runs: list[ToolRun] = []
     text = joined(lines).encode()
     for reader in readers:

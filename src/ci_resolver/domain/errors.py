@@ -22,7 +22,7 @@ def missing_extra(needer: str, extra: str) -> InputError:
 
 
 class OutsideError(ResolverError):
-    """TrackedFailure outside: a forge, the disk, a lock."""
+    """Something outside failed: a forge, the disk, a lock."""
 
     exit_code = 4
 

@@ -1,6 +1,6 @@
 """What we need of a forge. It has no way to merge, approve, dismiss, cancel, tag or force-push.
 
-TrackedFailure is an OutsideError that names its cause, or the missing permission. A write is never sent twice unseen:
+A failure is an OutsideError that names its cause, or the missing permission. A write is never sent twice unseen:
 where its answer is lost, it raises UncertainWriteError, and the caller looks before it writes again.
 """
 

@@ -43,7 +43,7 @@ def gather_hosted(place: Hosted, home: Path, now: datetime, days: int, progress:
 
 
 class _Reader:
-    """TrackedFailure with one part becomes a note. After a few, the forge is left alone."""
+    """A failure in one part becomes a note. After a few, the forge is left alone."""
 
     def __init__(self, forge: Forge, progress: Callable[[str], None]) -> None:
         self._forge, self._progress = forge, progress

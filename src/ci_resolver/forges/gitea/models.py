@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel
 
-from ci_resolver.domain import forge as hosting
+from ci_resolver.domain import forge
 
 # A time that has not come yet is given as the start of 1970, or of the year 1.
 Moment = Annotated[datetime | None, AfterValidator(lambda at: at if at and at.year > 1970 else None)]
@@ -15,9 +15,9 @@ class User(BaseModel):
     id: int = -1
     login: str = "Ghost"
 
-    def value(self) -> hosting.User:
+    def value(self) -> forge.User:
         """Ids under 1 are the server's own: Actions, and the ghost that stands for deleted users."""
-        return hosting.User(self.login, str(self.id), is_bot=self.id < 1)
+        return forge.User(self.login, str(self.id), is_bot=self.id < 1)
 
 
 class Authored(BaseModel):
@@ -25,7 +25,7 @@ class Authored(BaseModel):
     original_author: str = ""
 
     @property
-    def author(self) -> hosting.User:
+    def author(self) -> forge.User:
         """What was migrated from another server is filed under whoever moved it, who did not write it."""
         return (self.user if self.user and not self.original_author else User()).value()
 
@@ -63,8 +63,8 @@ class Pull(Authored):
     head: Side
     base: Side
 
-    def value(self) -> hosting.PullRequest:
-        return hosting.PullRequest(
+    def value(self) -> forge.PullRequest:
+        return forge.PullRequest(
             number=self.number,
             url=self.html_url,
             title=self.title,
@@ -98,9 +98,9 @@ class Comment(Authored):
     created_at: datetime
     updated_at: datetime
 
-    def value(self) -> hosting.Comment:
+    def value(self) -> forge.Comment:
         edited = self.updated_at != self.created_at
-        return hosting.Comment(str(self.id), self.author, self.body, self.created_at, edited, self.html_url)
+        return forge.Comment(str(self.id), self.author, self.body, self.created_at, edited, self.html_url)
 
 
 class Label(BaseModel):
@@ -119,8 +119,8 @@ class Issue(Authored):
     created_at: Moment = None
     pull_request: object = None
 
-    def value(self) -> hosting.Ticket:
-        return hosting.Ticket(
+    def value(self) -> forge.Ticket:
+        return forge.Ticket(
             number=self.number,
             url=self.html_url,
             title=self.title,

@@ -143,7 +143,7 @@ class HostedSource:
         return self._pending(run)
 
     def _followed(self, run: Run, fresh: Sequence[CiJob]) -> Unavailable | None:
-        """A newer run takes the place of a cancelled one on the ci_checks, and adds no attempt to it."""
+        """A newer run takes the place of a cancelled one, and is no further attempt."""
         if not fresh or fresh[-1].id == self._job(run).id:
             return Unavailable("no newer run has taken its place")
         self.ci_checks = replace(self.ci_checks, attempts={**self.ci_checks.attempts, run.check: fresh})
