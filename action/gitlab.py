@@ -90,4 +90,4 @@ if __name__ == "__main__":
     try:
         main(sys.argv[1])
     except ResolverError:
-        sys.exit(tracked.message)
+        sys.exit(problem.message)
