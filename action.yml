@@ -6,6 +6,7 @@ inputs:
     description: >-
       `find` names the pull requests that the event is about. `gate` judges one, and runs none of its code.
       `fix` runs the checks and recipes of the checkout and writes a patch; give that job no write access and no secret.
+      `cross-check` runs the base's checks on the checkout's code, for the gate to read; give that job neither, too.
       `triage` writes the issue for a red default branch, and `sweep` reports on its last week; neither runs its code.
     required: true
   pull-request:
@@ -14,7 +15,7 @@ inputs:
     description: For `gate`, the status's name. It must equal `status` under `[forge]` in ci-resolver.toml.
     default: ci-resolver
   token:
-    description: For every mode but `fix`.
+    description: For every mode but `fix` and `cross-check`.
     default: ${{ github.token }}
   push-token:
     description: For `gate`, a bot account's token. With it, fixes are pushed.
@@ -23,7 +24,7 @@ inputs:
   app-private-key:
     description: That App's key.
   base:
-    description: For `fix`, the base's commit.
+    description: For `fix` and `cross-check`, the base's commit.
     default: ${{ github.event.pull_request.base.sha }}
   python:
     description: Python 3.11 or later, for ci-resolver itself.
@@ -46,9 +47,9 @@ runs:
     - name: Refuse an unknown mode
       if: >-
         inputs.mode != 'find' && inputs.mode != 'gate' && inputs.mode != 'fix'
-        && inputs.mode != 'triage' && inputs.mode != 'sweep'
+        && inputs.mode != 'triage' && inputs.mode != 'sweep' && inputs.mode != 'cross-check'
       shell: bash
-      run: echo "::error::mode must be find, gate, fix, triage or sweep"; exit 2
+      run: echo "::error::mode must be find, gate, fix, cross-check, triage or sweep"; exit 2
 
     - name: Find the pull requests
       id: find
@@ -122,6 +123,13 @@ runs:
         PYTHON: ${{ inputs.python }}
         TOKEN: ${{ inputs.token }}
       run: '"$PYTHON" -I "$ACTION/action/github.py" sweep'
+
+    - name: Cross-check
+      if: inputs.mode == 'cross-check'
+      shell: bash
+      env:
+        BASE: ${{ inputs.base }}
+      run: '"$RUNNER_TEMP/ci-resolver/bin/ci-resolver" cross-check --base "$BASE"'
 
     - name: Make a fix
       id: fix

@@ -89,5 +89,5 @@ def _patch_of(job: CiJob) -> bytes:
 if __name__ == "__main__":
     try:
         main(sys.argv[1])
-    except ResolverError:
+    except ResolverError as problem:
         sys.exit(problem.message)

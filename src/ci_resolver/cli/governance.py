@@ -1,10 +1,15 @@
 """The commands for policy, recipes, and what waits for a person."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from ci_resolver.cli.shared import app, base_option, config_option, format_option, print_json, report, screen
+
+if TYPE_CHECKING:
+    from ci_resolver.domain.approvals import Answer
+    from ci_resolver.domain.resolution import Resolution
 
 
 @app.group(no_args_is_help=False)
@@ -43,12 +48,27 @@ def reject(item: str, reason: str, output: str) -> None:
     _answer(item, output, approved=False, reason=reason)
 
 
+@attention.command()
+@click.argument("item", metavar="ID")
+@click.option("--reason", required=True, metavar="TEXT")
+@format_option
+def withdraw(item: str, reason: str, output: str) -> None:
+    """Take back an approval, a waiver or a rejection. The item is open again."""
+    from ci_resolver.commands.attention import Who, withdraw
+
+    _print(*withdraw(Who.working_in(Path.cwd()), item, reason), output)
+
+
 def _answer(item: str, output: str, *, approved: bool, reason: str, days: int | None = None) -> None:
     from ci_resolver.commands.attention import Who, answer
+
+    _print(*answer(Who.working_in(Path.cwd()), item, approved=approved, reason=reason, days=days), output)
+
+
+def _print(given: "Answer", reevaluated: "list[Resolution]", output: str) -> None:
     from ci_resolver.render.documents import answer_document
     from ci_resolver.render.terminal import print_answer
 
-    given, reevaluated = answer(Who.working_in(Path.cwd()), item, approved=approved, reason=reason, days=days)
     return (
         print_json(answer_document(given, reevaluated))
         if output == "json"

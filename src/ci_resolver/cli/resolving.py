@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from ci_resolver.cli.shared import app, base_option, config_option, report
+from ci_resolver.cli.shared import app, base_option, config_option, format_option, print_json, report, screen
 
 _FILE = click.Path(path_type=Path, allow_dash=True)
 
@@ -38,3 +38,24 @@ def resolve(output: str, **options: Any) -> int:
         resolution = resolve_anything(Path.cwd(), Request(**options), progress)
     report(resolution, output, full=False)
     return 0 if gate_of(resolution).satisfied else 1
+
+
+@app.command("cross-check", short_help="Run the base's tests and checks on this branch's code.")
+@base_option
+@config_option
+@format_option
+def cross_check(base: str | None, config: Path | None, output: str) -> None:
+    """Run the base's tests and checks on this branch's code, and say what the branch's edits to them hide.
+
+    `resolve` does this by itself. In CI, the last line hands the result to the gate.
+    Exits with 0 whatever it finds.
+    """
+    from ci_resolver.commands.cross_check import cross_check_alone
+    from ci_resolver.render.cross_check import cross_check_document, print_cross_check
+    from ci_resolver.render.progress import live_progress
+
+    with live_progress() as progress:
+        change, result = cross_check_alone(Path.cwd(), base, config, progress)
+    print_json(cross_check_document(change, result)) if output == "json" else print_cross_check(
+        screen(), change, result
+    )

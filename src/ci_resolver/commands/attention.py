@@ -12,7 +12,7 @@ from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.fixes import Reevaluation
 from ci_resolver.domain.resolution import Asks, Resolution
 from ci_resolver.domain.tasks import Hint, TaskKind
-from ci_resolver.ledger.answers import asked_by, find_item, record_answer
+from ci_resolver.ledger.answers import asked_by, find_item, record_answer, standing_answers
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
@@ -47,6 +47,15 @@ def answer(
     return record(who, repository, item.id, approved=approved, reason=reason, days=days)
 
 
+def withdraw(who: Who, item_id: str, reason: str) -> tuple[Answer, list[Resolution]]:
+    """Takes back the answer in force, so that the item is open again."""
+    engine = open_database(state_home())
+    given = standing_answers(engine, item_id)
+    if len(given) != 1:
+        raise InputError("unknown-id", f"{'more than one' if given else 'no'} answer in force has the id {item_id!r}")
+    return record(who, given[0][0], given[0][1].item, approved=False, reason=reason, days=0)
+
+
 def record(
     who: Who, repository: str, item: str, *, approved: bool, reason: str, days: int | None
 ) -> tuple[Answer, list[Resolution]]:
@@ -58,7 +67,7 @@ def record(
         command = f"/ci-resolver {'approve' if approved else 'reject'} {item} REASON"
         raise InputError("not-local", f"a local answer never counts on a forge; comment there: {command}")
     home, now = state_home(), datetime.now(UTC)
-    expires = now + timedelta(days) if days else None
+    expires = None if days is None else now + timedelta(days)
     given = Answer(item, approved, sanitised(reason), printable(who.name), now, expires, who.signed_in)
     with FileLock(home / "locks" / "answers.lock"):
         ledger = Ledger(open_database(home))
@@ -80,8 +89,9 @@ def _reevaluate(ledger: Ledger, resolution: Resolution, given: Answer) -> Resolu
     after = (
         conclude_triage(Work(resolution, history, by_history), trunk) if trunk else conclude(Work(resolution, history))
     )
+    did = "withdrew the answer to" if given.withdraws else given.verb.lower()
     summary = (
-        f"{given.by} {'approved' if given.approved else 'rejected'} {given.item} ({given.reason}): "
+        f"{given.by} {did} {given.item} ({given.reason}): "
         f"the gate is {'satisfied' if after.gate.satisfied else 'blocked'}"
         + f", and {before.verdict} becomes {after.verdict}"
         * (after.verdict is not before.verdict)

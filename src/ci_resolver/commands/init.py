@@ -27,6 +27,10 @@ _TO_START_FROM = """\
 # name = "tests"
 # run = "make test"
 """
+_APPROVALS = """
+[forge]
+author_may_approve = false # If you work alone, make this true: nobody else could approve your pull requests.
+"""
 _NO_FORGE = "No CI file was written, since the forge is not clear. To add one, pass --forge."
 
 
@@ -37,7 +41,7 @@ def init(folder: Path, *, force: bool, forge: str | None, source: str | None) ->
     adoption = _adoption(checkout, tree, forge, source_named(source) if source else None)
     plan = discover(tree, installed_in(checkout))
     if force or not adoption.files or not os.path.lexists(target):
-        settings = ("" if plan.checks else _TO_START_FROM) + settings_text(plan)
+        settings = ("" if plan.checks else _TO_START_FROM) + settings_text(plan) + _APPROVALS
         adoption = replace(adoption, files={FILE_NAME: settings, **adoption.files})
     _write(checkout.root, adoption.files, force=force)
     return target, plan, adoption

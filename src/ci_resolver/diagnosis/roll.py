@@ -6,12 +6,17 @@ from collections.abc import Iterator, Sequence
 from ci_resolver.diagnosis.reports import Report
 from ci_resolver.runners import all_runners
 from ci_resolver.runners.shared.lines import MAX_LINE, clean
+from ci_resolver.runners.shared.patterns import compiled
 from ci_resolver.runners.shared.reports import Status
 
 # TAP, and the ticks that most JavaScript runners print.
 _RAN = re.compile(
     r" *(?:not )?ok \d+ (?:- )?((?:(?! # (?i:skip|todo)).)+)$"
     r"| *[✓✔√✕✖×] (?!failing tests:|.*# TODO|\S+ \(\d+ tests?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
+)
+_CACHED = (
+    r"(?m)\bok  \t\S+\t(\(cached\))|(\(cached\)) PASSED|:\w*[tT]est\w* (UP-TO-DATE|FROM-CACHE)"
+    r"|(cache hit), suppressing|(existing outputs match the cache)"
 )
 _FILE = re.compile(r"(?:PASS|FAIL) (\S+\.\w+)")
 _A_WHOLE_FILE = re.compile(r"[\w./-]+\.[cm]?[jt]s")  # a file that has no tests may be listed as a test
@@ -41,3 +46,9 @@ def _listed_in(text: str) -> Iterator[str]:
     output = "\n".join(lines)
     for runner in all_runners():
         yield from runner.tests_that_ran(output)
+
+
+def cache_hit_in(log: bytes) -> str:
+    """The words in which a build tool says that it did not run tests whose results it had."""
+    found = compiled(_CACHED).search(log)
+    return found[found.lastindex].decode() if found else ""

@@ -67,4 +67,11 @@ class Change:
     agent_edits: tuple[AgentEdit, ...] = ()  # from earlier resolutions, and still in the head
     url: str = ""
     ends_in_our_fix: bool = False
+    verification: tuple[str, ...] = ()  # of its paths, those that are tests, or settings and scripts of checks
+    partly_verification: tuple[str, ...] = ()  # product files whose tests or check settings it edits
+    edits_product: bool = True
     source: str = ""  # an outside system that reported a failure; then there is no diff
+
+    @property
+    def edits_verification(self) -> bool:
+        return bool(self.verification or self.partly_verification)

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from ci_resolver.domain.evidence import Run
 from ci_resolver.domain.findings import FindingKind
 from ci_resolver.domain.policy import Policy
+from ci_resolver.domain.proofs import CrossCheck
 from ci_resolver.domain.stored import stored_as
 from ci_resolver.domain.trunk import Trunk
 
@@ -65,6 +67,9 @@ class Check:
     ci_attempts: int | None = None  # how many a forge's CI has made at the head; None: it runs here
     workflow: str = ""  # tells CI's jobs of one name apart: their file, and whether a schedule started them
     runs_here_too: bool = False  # a CI job on which local experiments are allowed
+    suite: str = ""  # for a CI job that runs tests: the name that its shards and matrix legs share
+    is_read: bool = False  # such a job's output is downloaded even when it passes
+    tolerates_failure: bool = False  # on the base, one of its steps may fail without failing it
 
     @property
     def on_ci(self) -> bool:
@@ -94,6 +99,16 @@ class Plan:
     needs_approval: tuple[FindingKind, ...] = ()  # kinds at level review that policy holds to it
     policy: Policy = field(default_factory=Policy)
     trunk: Trunk | None = None  # set for a triage
+    crossed: tuple[Check, ...] = ()  # the base's checks, as the cross-check runs them here
+    crossed_in_ci: CrossCheck | None = None  # in their place, the result of a job that ran it
+    needs_cross_check: bool = False  # without it, edits to verification need approval
+
+    def check_for(self, run: Run) -> Check:
+        return (
+            next(check for check in self.crossed if check.name == run.check)
+            if run.side.is_crossed
+            else self.check(run.check)
+        )
 
     def check(self, name: str) -> Check:
         return next(check for check in self.checks if check.name == name)

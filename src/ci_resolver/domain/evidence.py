@@ -17,6 +17,13 @@ class Side(StrEnum):
     PIN = "pin"  # a part of a fix: its tests on the code as it was, or its code without its tests
     OTHER = "other"  # CI on an unrelated Change, or on an earlier commit of the default branch
     PROBE = "probe"  # an earlier commit of the default branch, run here
+    # For these the run's commit gives the product, and the base or the head gives the verification.
+    OLD_CHECKS = "old-checks"
+    NEW_CHECKS = "new-checks"
+
+    @property
+    def is_crossed(self) -> bool:
+        return self in (Side.OLD_CHECKS, Side.NEW_CHECKS)
 
 
 class Purpose(StrEnum):
@@ -85,6 +92,9 @@ class CiDetails:
     cut_off: str = ""  # why it has no result of its own: cancelled, or never started
     has_more: bool = False  # another run can be had on this side
     where: str = ""  # the commit or Change that it ran for, where that is not the one asked for
+    shown_green: bool = False  # the forge says that it passed, whatever its output says
+    was_read: bool = False  # its log was downloaded
+    left_since: tuple[str, ...] = ()  # for a stand-in of the base: the tests that the base has dropped since
 
 
 @dataclass(frozen=True)
@@ -123,6 +133,7 @@ class StepResult:
     diagnosis: Diagnosis
     timed_out: bool = False
     roll: tuple[str, ...] | None = None  # the tests that ran; None where nothing lists them
+    cached: str = ""  # the words in which its output says that results came from a cache
 
     @property
     def passed(self) -> bool:

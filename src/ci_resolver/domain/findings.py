@@ -28,6 +28,9 @@ class FindingKind(StrEnum):
     ERROR_SWALLOWED = "error-swallowed"
     TOLERANCE_WIDENED = "tolerance-widened"
     TEST_NOT_RUN = "test-not-run"  # seen in a run, not in the diff
+    FAILURE_HIDDEN = "failure-hidden"  # by the cross-check
+    FAILURE_UNEXPLAINED = "failure-unexplained"  # it went away when only verification changed
+    PROOF_MISSING = "proof-missing"
 
     CHECK_REMOVED = "check-removed"
     TRIGGER_REMOVED = "trigger-removed"
@@ -68,6 +71,9 @@ class FindingKind(StrEnum):
                 | FindingKind.ERROR_SWALLOWED
                 | FindingKind.TOLERANCE_WIDENED
                 | FindingKind.TEST_NOT_RUN
+                | FindingKind.FAILURE_HIDDEN
+                | FindingKind.FAILURE_UNEXPLAINED
+                | FindingKind.PROOF_MISSING
                 | FindingKind.CHECK_REMOVED
                 | FindingKind.TRIGGER_REMOVED
                 | FindingKind.MATRIX_NARROWED

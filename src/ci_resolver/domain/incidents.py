@@ -23,6 +23,7 @@ class TrackedFailure:
     runs: int = 0
     source: str = ""  # the outside system that reported it
     workflow: str = ""  # its check's
+    tests_run: int = 0  # by that check, where it gives totals
 
 
 @stored_as("Incident", tracked="trouble")

@@ -1,6 +1,6 @@
 """One pass of the loop over a Change: the facts that it gathers and the conclusion that it ends with."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -24,6 +24,7 @@ from ci_resolver.domain.fixes import (
 )
 from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.policy import Owner, Trigger
+from ci_resolver.domain.proofs import CrossCheck
 from ci_resolver.domain.stored import stored_as
 
 AnyEntry = Proposal | Verification | Review | Adjudication | Reevaluation | Suspect
@@ -74,7 +75,7 @@ class GateReason:
 @dataclass(frozen=True)
 class Gate:
     reasons: tuple[GateReason, ...]
-    proof: str | None = None  # how far the runs show that no test was lost
+    proof: str | None = None  # which proofs ran, and over how many tests
 
     @property
     def satisfied(self) -> bool:
@@ -115,6 +116,7 @@ class Failure:
     seen_in: str = ""  # for a flake: the resolution in which it failed
     tally: tuple[int, int] = (0, 0)  # how often it failed, in how many runs on equal inputs
     workflow: str = ""  # its check's
+    tests_run: int = 0  # in the run where it failed
 
 
 @stored_as("Issue", tracked_failures="troubles")
@@ -194,6 +196,7 @@ class Conclusion:
     writes: tuple[Write, ...] = ()
     culprit: str | None = None
     closed: tuple[str, ...] = ()  # the incidents that its evidence ended, in words
+    cross_check: CrossCheck = field(default_factory=CrossCheck)
 
 
 @dataclass(frozen=True)

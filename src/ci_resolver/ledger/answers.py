@@ -82,6 +82,21 @@ def answers_in_force(
         return {row.item: decode(Answer, row.body) for row in connection.execute(query)}
 
 
+def standing_answers(engine: Engine, prefix: str) -> list[tuple[str, Answer]]:
+    """With their repositories. An item that was approved is asked no more, so it is found by its answer."""
+    query = select(answers.c.repository, answers.c.body).where(_in_force(datetime.now(UTC)))
+    with reading(engine) as connection:
+        rows = connection.execute(query.where(answers.c.item.startswith(column(prefix), autoescape=True)))
+        return [(row.repository, decode(Answer, row.body)) for row in rows] if prefix else []
+
+
+def all_answers(engine: Engine, repository: str) -> list[Answer]:
+    """The oldest first, whether or not they are in force."""
+    query = select(answers.c.body).filter_by(repository=column(repository)).order_by(answers.c.position)
+    with reading(engine) as connection:
+        return [decode(Answer, body) for body in connection.scalars(query)]
+
+
 def latest_answers(engine: Engine, repositories: Sequence[str] | None, most: int) -> list[tuple[Answer, str | None]]:
     """Each with its item's blocker, for as long as the item can still be answered otherwise."""
     item = select(attention.c.body).where(attention.c.id == answers.c.item).limit(1).scalar_subquery()

@@ -16,6 +16,7 @@ from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError, OutsideError, missing_extra
+from ci_resolver.ledger.tables import metadata
 
 REVISION = "0001"
 _BUSY_SECONDS = 30
@@ -31,6 +32,12 @@ def state_home() -> Path:
 
 def open_database(home: Path) -> Engine:
     return _opened(os.environ.get("CI_RESOLVER_DATABASE_URL") or home / "ledger.db", home)
+
+
+def in_memory() -> Engine:
+    engine = create_engine("sqlite://")
+    metadata.create_all(engine)
+    return engine
 
 
 @lru_cache(maxsize=1)

@@ -92,6 +92,7 @@ def last_green(engine: Engine, repository: str) -> dict[str, list[str]]:
         resolutions.c.repository == column(repository),
         evidence.c.outcome == Outcome.PASSED,
         evidence.c.side == Side.HEAD,
+        evidence.c.required,  # a run of only some tests is not
     )
     found: dict[str, list[str]] = {}
     with transaction(engine) as connection:

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, Connection, Engine, select
 
-from ci_resolver.domain.approvals import History
+from ci_resolver.domain.approvals import History, RedRun
+from ci_resolver.domain.change import Change
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence, Retry, Side
 from ci_resolver.domain.fixes import Entry, Proposal
@@ -17,6 +18,7 @@ from ci_resolver.ledger.database import transaction
 from ci_resolver.ledger.tables import entries, evidence, flakes, resolutions
 
 _MOST_EDITS = 200
+_MOST_RED_RUNS = 20
 
 
 def past_of(engine: Engine, resolution: Resolution) -> History:
@@ -35,6 +37,7 @@ def past_of(engine: Engine, resolution: Resolution) -> History:
         latest, passed = _required_runs(connection, earlier)
         return History(
             red_tests=_tests_by_check(red),
+            red_runs=_red_runs(connection, earlier),
             red_paths=frozenset(
                 frame.path for each in red for frame in (each.symptom.location, *each.symptom.frames) if frame
             ),
@@ -43,6 +46,7 @@ def past_of(engine: Engine, resolution: Resolution) -> History:
             latest=latest,
             passed=passed,
             reruns=Counter(connection.scalars(reruns.where(evidence.c.retry == Retry.RERUN))),
+            known_flakes=_known_flakes(connection, change, resolution.started - timedelta(days=30)),
             flakes=_flakes(connection, change.repository, resolution.started - timedelta(days=7)),
         )
 
@@ -83,12 +87,30 @@ def _required_runs(
     )
 
 
+def _red_runs(connection: Connection, which: ColumnElement[bool]) -> tuple[RedRun, ...]:
+    """The latest, one for each check and commit."""
+    failed = (evidence.c.side == Side.HEAD) & evidence.c.required & (evidence.c.outcome == Outcome.FAILED)
+    query = select(evidence.c.body).join(resolutions).where(which, failed, ~evidence.c.reused)
+    found = (
+        decode(Evidence, body)
+        for body in connection.scalars(query.order_by(evidence.c.at.desc()).limit(_MOST_RED_RUNS))
+    )
+    return tuple(map(RedRun, {(item.run.check, item.commit): item for item in found}.values()))
+
+
 def _tests_by_check(failures: Sequence[Failure]) -> dict[str, tuple[str, ...]]:
     tests: dict[str, dict[str, None]] = {}
     for failure in failures:
         if failure.symptom.test:
             tests.setdefault(failure.check, {})[failure.symptom.test] = None
     return {check: tuple(names) for check, names in tests.items()}
+
+
+def _known_flakes(connection: Connection, change: Change, since: datetime) -> frozenset[tuple[str, str]]:
+    elsewhere = (resolutions.c.id == flakes.c.seen_in) & (resolutions.c.change != column(change.name))
+    query = select(flakes.c.key, flakes.c.signature).join(resolutions, elsewhere)
+    recent = query.where(flakes.c.repository == column(change.repository), flakes.c.at >= since)
+    return frozenset((row.key, row.signature) for row in connection.execute(recent))
 
 
 def _flakes(connection: Connection, repository: str, since: datetime) -> dict[str, frozenset[str]]:

@@ -7,6 +7,6 @@ decide     policy/next_action.py
 act        act/              a recipe, a patch or an agent
 guard      guard.py          the proposal weakens nothing, and stays inside its limits
 verify     policy/fixes/verifying.py
-gate       policy/gate/      whether the Change is green, and the verdict
+gate       policy/gate/      the three proofs, whether the Change is green, and the verdict
 report     report.py         the comment, the status and the issues
 """

@@ -7,13 +7,13 @@ from ci_resolver.diagnosis import Report, diagnose, read_report
 from ci_resolver.diagnosis.jobs.condense import pieces_of
 from ci_resolver.diagnosis.jobs.ended import Roll, failed_job, passed_job
 from ci_resolver.diagnosis.jobs.job import diagnose_job
-from ci_resolver.diagnosis.roll import roll_of
+from ci_resolver.diagnosis.locating import Locator
+from ci_resolver.diagnosis.roll import cache_hit_in, roll_of
 from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.checks import Check, StepKind
 from ci_resolver.domain.diagnosis import Diagnosis, FailureClass, LogLine, Outcome, Symptom
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.evidence import CiDetails, Evidence, Observation, Run, StepOutput, StepResult
-from ci_resolver.loop.locating import Locator
 from ci_resolver.redaction import redact, redact_bytes
 
 
@@ -58,10 +58,12 @@ def examine(
     return evidence, log
 
 
-def diagnose_ci(observation: Observation, own_rules: Sequence[Rule]) -> tuple[Diagnosis, Roll]:
+def diagnose_ci(
+    observation: Observation, own_rules: Sequence[Rule], *, tolerates_failure: bool = True
+) -> tuple[Diagnosis, Roll]:
     (output,), (reports, _) = observation.steps, _read_reports(observation)
     if output.exit_code == 0:
-        return passed_job(output.log, reports)
+        return passed_job(output.log, reports, tolerates_failure=tolerates_failure)
     return failed_job(output.log, reports, observation.ci or CiDetails(), own_rules)
 
 
@@ -69,10 +71,11 @@ def _from_ci(
     evidence_id: str, run: Run, check: Check, observation: Observation, own_rules: Sequence[Rule]
 ) -> tuple[Evidence, bytes]:
     """Its lines keep the numbers that they have on the forge."""
-    (output,), (diagnosis, roll) = observation.steps, diagnose_ci(observation, own_rules)
+    (output,) = observation.steps
+    diagnosis, roll = diagnose_ci(observation, own_rules, tolerates_failure=check.tolerates_failure)
     locator = Locator(observation.files, check.all_steps[0], output.log, None)
     diagnosis = replace(diagnosis, symptoms=tuple(map(locator.place, diagnosis.symptoms)))
-    result = StepResult(0, redact(output.command.strip()), diagnosis, roll=roll)
+    result = StepResult(0, redact(output.command.strip()), diagnosis, roll=roll, cached=cache_hit_in(output.log))
     seconds, ci = round(observation.seconds, 3), observation.ci
     evidence = Evidence(
         evidence_id, run, observation.commit, diagnosis.outcome, observation.inputs, (result,), seconds, ci=ci

@@ -12,7 +12,7 @@ from ci_resolver.policy.fixes import rulings
 from ci_resolver.policy.fixes.attempting import Order
 from ci_resolver.policy.fixes.reach import Reach, flagged, is_out_of_reach
 from ci_resolver.policy.work import Work
-from ci_resolver.project.paths import is_test_or_fixture
+from ci_resolver.project.paths import FileRole, is_test_or_fixture, role_of
 from ci_resolver.settings.agents import AgentSettings
 from ci_resolver.sources.local.inspecting import inspect_commits
 from ci_resolver.workspace.git import Git
@@ -24,14 +24,18 @@ _CHANGED_EXPECTATION = (FindingKind.EXPECTATION_CHANGED, FindingKind.SNAPSHOT_CH
 
 
 def vet_recipes(git: Git, proposal: Proposal, work: Work) -> Proposal:
-    if proposal.commit is None:
+    if (commit := proposal.commit) is None:
         return proposal
-    seen = inspect_commits(git, proposal.parent, proposal.commit, work.policy.protected)
+    seen = inspect_commits(git, proposal.parent, commit, work.policy.protected)
     proposal = _with_patch(git, proposal, work)
     # A formatter does rewrite tests in languages that the guard cannot read.
     findings = [each for each in seen.findings if each.kind is not FindingKind.UNPARSED]
     objection = _REPEATS if proposal.repeats else next(map(flagged, findings), None)
-    return _thrown_away(proposal, objection) if objection else proposal
+    if objection:
+        return _thrown_away(proposal, objection)
+    # A test that it mends has to pass with the checks as they were, too.
+    checks = [path for path in proposal.paths if role_of(path) is FileRole.VERIFICATION]
+    return replace(proposal, bare=overlay(git, commit, proposal.parent, checks)) if checks else proposal
 
 
 def vet_agents_edit(

@@ -9,6 +9,7 @@ from ci_resolver.domain.evidence import Evidence, Observation, Pending, Purpose,
 from ci_resolver.ledger.store import Ledger, new_id
 from ci_resolver.loop.diagnose import examine
 from ci_resolver.policy.evidence.reuse import not_erased_by, reusable, why_again
+from ci_resolver.policy.gate.memory import unexplained
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import redact
 from ci_resolver.sources.protocol import Source
@@ -31,8 +32,18 @@ class Observer:
             answer = self._reused(work, run) or self._asked(work, run, is_first=run is runs[0])
             if isinstance(answer, Pending):
                 return answer
-            found += answer
+            logs = {red.evidence.id: red.log for red in work.history.red_runs}
+            found += [*answer, *((each, logs[each.id]) for each in self._remembered(work, answer))]
         return found
+
+    def _remembered(self, work: Work, answer: list[tuple[Evidence, bytes]]) -> list[Evidence]:
+        """Failures of earlier pushes that this run does not show, though nothing since could have mended them."""
+        evidence = answer[0][0]
+        run, check = evidence.run, work.resolution.plan.check_for(evidence.run)
+        if run.side is not Side.HEAD or not evidence.steps or run.number != max(1, check.ci_attempts or 0):
+            return []
+        known = {item.id for item in (*work.resolution.evidence, *(item for item, _ in answer))}
+        return not_erased_by(evidence, [item for item in unexplained(check, work.history) if item.id not in known])
 
     def _reused(self, work: Work, run: Run) -> list[tuple[Evidence, bytes]]:
         inputs = self.source.inputs(run) if run.reusable and self.reuse else None
@@ -41,7 +52,7 @@ class Observer:
         return [(replace(found, at=datetime.now(UTC)), b"")] if found else []
 
     def _asked(self, work: Work, run: Run, *, is_first: bool) -> list[tuple[Evidence, bytes]] | Pending:
-        check, change = work.resolution.plan.check(run.check), work.change
+        check, change = work.resolution.plan.check_for(run), work.change
         wait = f"evidence {len(work.resolution.evidence)} of {work.resolution.id}"
         if is_first and wait not in self.waiter.since:
             self.progress(f"{'Reading' if check.on_ci else 'Running'} {run.check} {run.reason}")

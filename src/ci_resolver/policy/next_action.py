@@ -12,7 +12,8 @@ from ci_resolver.policy.evidence.experiments import next_experiment, required_ru
 from ci_resolver.policy.evidence.reruns import next_retry
 from ci_resolver.policy.fixes.attempting import Order, next_attempt
 from ci_resolver.policy.gate.conclusion import conclude
-from ci_resolver.policy.gate.proof import next_proof_run
+from ci_resolver.policy.gate.cross_check import cross_check
+from ci_resolver.policy.gate.roll_call import next_roll_runs
 from ci_resolver.policy.owner.blame import blame
 from ci_resolver.policy.work import Work
 
@@ -35,6 +36,8 @@ def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
     if fix is None:
         if action := _next_run(work, now) or next_attempt(work):
             return with_same_commit(action, work) if isinstance(action, Run) else action
+        if isinstance(run := cross_check(work), Run):
+            return [run]
         if made := tuple(filter(None, (*work.accepted, work.ready))):
             return Deliver(made)
     elif apply and fix.verified and not fix.applied and not fix.refusal:
@@ -62,7 +65,7 @@ def next_required(work: Work) -> Run | None:
     return next(filter(None, (required_run(trials, latest.get(trials.check.name)) for trials in in_order)), None)
 
 
-def _next_run(work: Work, now: datetime) -> Run | Pending | None:
+def _next_run(work: Work, now: datetime) -> Run | list[Run] | Pending | None:
     if run := next_required(work):
         return run
     if work.change.source:  # its log is all that there is
@@ -71,7 +74,7 @@ def _next_run(work: Work, now: datetime) -> Run | Pending | None:
         return retry
     if run := next(filter(None, map(next_experiment, work.checks)), None):
         return run
-    return _next_probe(work) or next(filter(None, map(next_proof_run, work.checks)), None)
+    return _next_probe(work) or next_roll_runs(work.checks) or None
 
 
 def _next_probe(work: Work) -> Run | None:

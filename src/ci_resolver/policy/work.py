@@ -15,7 +15,7 @@ from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Resolution
 from ci_resolver.policy.evidence.cases import Case, Trials
 from ci_resolver.policy.fixes.table import Row, row_for
-from ci_resolver.policy.gate.approvals import edit_id, quarantine_of
+from ci_resolver.policy.gate.approvals import edit_id, is_known_flake, quarantine_of
 from ci_resolver.policy.owner.attribution import Attribution, attribute
 
 E = TypeVar("E", bound=Entry)
@@ -38,6 +38,7 @@ class Work:
         for item in resolution.evidence:
             by_check[item.run.check].append(item)
         self.checks = [Trials(check, resolution.change, by_check[check.name]) for check in resolution.plan.checks]
+        self.crossed = [Trials(check, resolution.change, by_check[check.name]) for check in resolution.plan.crossed]
         self.required = [trials for trials in self.checks if not trials.check.optional]
         self.proposals = of_kind(Proposal, resolution.entries)
         self._attributions: dict[str, Attribution] = {}
@@ -45,6 +46,11 @@ class Work:
     def attribution(self, case: Case) -> Attribution:
         if case.id not in self._attributions:
             found = self._attribute(case, self.resolution.plan)
+            if found.owner is Owner.CODE and is_known_flake(case, self.history) and _fits_a_flake(case):
+                reason = "It is known to fail in this way now and then, without this Change."
+                found = Attribution(
+                    Owner.FLAKE, FailureClass.FLAKY, reason, "Rerun it, and fix what makes it unreliable."
+                )
             if quarantine_of(case, self.history, self.resolution.started):
                 found = Attribution(Owner.FLAKE, FailureClass.FLAKY, "It fails in the way for which it is quarantined.")
             self._attributions[case.id] = found
@@ -182,6 +188,16 @@ class Work:
         return (
             self.policy.minutes * 60 - runs - sum(each.seconds for each in self.resolution.entries if not each.reused)
         )
+
+
+def _fits_a_flake(case: Case) -> bool:
+    """It also passed here, at least half the time; or CI ran it only once, and the Change edits none of its trace."""
+    head = case.at_head
+    return (
+        head.passed >= head.failed
+        if head.passed
+        else head.runs == 1 and case.trials.check.on_ci and not case.in_changed_file
+    )
 
 
 def _broke_a_limit(proposal: Proposal) -> bool:

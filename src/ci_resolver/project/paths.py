@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from ci_resolver.project.configuration import runner_of, tool_of
+from ci_resolver.project.programs import Role, role_in_name
 
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|__snapshots__|__mocks__|specs?|testdata|e2e)/"
@@ -41,6 +42,7 @@ _ALSO_BUILDS = re.compile(
     r"(^|/)(pyproject\.toml|setup\.cfg|package\.json|Cargo\.toml|pom\.xml|tsconfig[^/]*|vite\.[^/]*)$"
     r"|\.(gradle(\.kts)?|[cf]sproj|props|targets)$"
 )
+_STARTS_RUNNERS = re.compile(r"(^|/)(\.npmrc|\.cargo/config(\.toml)?|(site|user)customize\.py|phpunit\.xml(\.dist)?)$")
 
 
 class FileRole(Enum):
@@ -54,7 +56,9 @@ def role_of(path: str) -> FileRole:
         return FileRole.VERIFICATION
     if _PROSE.search(path):
         return FileRole.DOCS
-    configures_checks = tool_of(path) is not None or runner_of(path) not in (None, "shell")
+    runner, says = runner_of(path), role_in_name(path.rpartition("/")[2])
+    runs_checks = says in (Role.TEST, Role.LINT, Role.TYPE) if runner == "shell" else runner is not None
+    configures_checks = runs_checks or tool_of(path) is not None or _STARTS_RUNNERS.search(path)
     return FileRole.VERIFICATION if configures_checks and not _ALSO_BUILDS.search(path) else FileRole.PRODUCT
 
 

@@ -10,6 +10,7 @@ from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Asks, Conclusion, Failure, Resolution
 from ci_resolver.policy.gate.approvals import WAIVER_DAYS
 from ci_resolver.policy.gate.issues import issue_key
+from ci_resolver.policy.gate.proofs import breakages_in_words
 from ci_resolver.redaction import fenced, printable, redact, sanitised, ticks_for
 from ci_resolver.render.resolution_document import failure_fields, spend_of
 from ci_resolver.render.screen import plural, shortened
@@ -48,6 +49,8 @@ def _blocks(resolution: Resolution, end: Conclusion, mention: str | None, most: 
     commit = fix.commit if fix and fix.applied else resolution.change.head
     good, bad = ("Green", "Red") if resolution.plan.trunk else ("Can merge", "Cannot merge")
     yield f"## {f'✅ {good}' if end.gate.satisfied else f'❌ {bad}'}: {end.verdict}"
+    if found := breakages_in_words(end.cross_check, resolution.change.base_ref):
+        yield _listed([code(each, 500) for each in found], most)
     yield (
         _listed([code(reason.message) for reason in end.gate.reasons], most)
         or f"The gate is satisfied at {commit[:7]}."
@@ -61,9 +64,7 @@ def _blocks(resolution: Resolution, end: Conclusion, mention: str | None, most: 
     yield from (_error(each, resolution) for each in _first_errors(shown)[:most])
     for judged in [each for each in end.findings if each.needs_approval][:most]:
         answer, finding = judged.answer, judged.finding
-        word = (
-            "Needs approval" if not answer else f"{'Approved' if answer.approved else 'Rejected'} by {code(answer.by)}"
-        )
+        word = f"{answer.verb} by {code(answer.by)}" if answer else "Needs approval"
         yield f"**{word}:** {code(f'{finding.path}:{finding.line}: {finding.message}')}" + (
             f" {code(answer.reason)}" if answer else ""
         )
@@ -78,6 +79,8 @@ def _blocks(resolution: Resolution, end: Conclusion, mention: str | None, most: 
     yield from _section("Retries", [*_retries(resolution)], most)
     yield from _section("For a person", [*_attention(end)], most)
     yield from _section("Notes", [code(note) for note in resolution.plan.notes], most)
+    if end.gate.proof:
+        yield f"Proofs: {code(end.gate.proof, 1000)}"
     if has_defects(end):
         defects = [failure_fields(each) for each in end.failures if each.defect and each.blocking][:most]
         wanted = ("id", "check", "class", "owner", "tests", "defect")
@@ -107,7 +110,8 @@ def _action(failure: Failure, end: Conclusion) -> str:
         return "Fixed" if failure.fixed else "Recovered" if failure.recovered else "None: it is optional"
     if failure.waiver:
         word = "Accepted" if failure.owner is Owner.FLAKE else "Waived"
-        return f"{tracked}{word} by {code(failure.waiver.by)}: {code(failure.waiver.reason)}"
+        by = code(failure.waiver.by) + ", the author" * failure.waiver.by_author
+        return f"{tracked}{word} by {by}: {code(failure.waiver.reason)}"
     return "Fix ready" if failure.fix_waits_for else tracked + code(failure.advice)
 
 

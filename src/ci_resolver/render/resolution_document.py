@@ -9,6 +9,7 @@ from ci_resolver.domain.evidence import Evidence
 from ci_resolver.domain.fixes import Adjudication, Attempt, Choice
 from ci_resolver.domain.resolution import AttentionItem, Failure, Gate, GateCode, GateReason, Issue, Resolution
 from ci_resolver.redaction import redact
+from ci_resolver.render.cross_check import breakage_fields
 from ci_resolver.render.diagnosis_document import failing_tests, first_error
 from ci_resolver.render.findings import finding_fields
 from ci_resolver.render.shapes import plans
@@ -41,6 +42,7 @@ def resolution_document(resolution: Resolution) -> shapes.ResolutionDocument:
         **plan_fields(resolution.plan, end.unchecked if end else ()),
         "failures": [failure_fields(failure) for failure in (end.failures if end else ())],
         "proof": gate.proof,
+        "cross_check": breakage_fields(change, end.cross_check) if end else [],
         "findings": [
             {
                 **finding_fields(each.finding),
@@ -158,6 +160,7 @@ def answer_fields(answer: Answer) -> shapes.Answer:
         "at": answer.at.isoformat(timespec="seconds"),
         "expires": answer.expires.isoformat(timespec="seconds") if answer.expires else None,
         "authenticated": answer.authenticated,
+        "by_author": answer.by_author,
     }
 
 

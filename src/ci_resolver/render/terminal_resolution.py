@@ -9,6 +9,7 @@ from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Resolution, Verdict, Write
+from ci_resolver.policy.gate.proofs import breakages_in_words
 from ci_resolver.render.findings import print_finding
 from ci_resolver.render.resolution_document import gate_of, spend_of
 from ci_resolver.render.screen import Piece, Screen, plural, shortened
@@ -30,6 +31,8 @@ def print_resolution(screen: Screen, resolution: Resolution, *, full: bool) -> N
     """`full` gives every failure and every run."""
     end = resolution.conclusion
     _headline(screen, resolution)
+    found = breakages_in_words(end.cross_check, resolution.change.base_ref) if end else []
+    _section(screen, "Found", found[: None if full else _FULL_BLOCKS])
     groups = _grouped(end.failures if end else (), full)
     for group in groups if full else groups[:_FULL_BLOCKS]:
         screen.line()
@@ -137,7 +140,7 @@ def _findings(screen: Screen, findings: Sequence[JudgedFinding], full: bool) -> 
 def told(answer: Answer) -> str:
     until = f" until {answer.expires:%Y-%m-%d}" if answer.expires else ""
     vouched = "" if answer.authenticated else " (a local answer: unauthenticated, and it never counts on a forge)"
-    return f"{'Approved' if answer.approved else 'Rejected'} by {answer.by}{until}: {answer.reason}{vouched}"
+    return f"{answer.verb} by {answer.by}{until}: {answer.reason}{vouched}"
 
 
 def _subject(failure: Failure) -> str:
@@ -267,5 +270,9 @@ def _side_in_words(side: Side) -> str:
             return "on a part of the fix"
         case Side.OTHER:
             return "elsewhere in CI"
+        case Side.OLD_CHECKS:
+            return "with the base's checks"
+        case Side.NEW_CHECKS:
+            return "with your checks on older code"
         case Side.PROBE:
             return "on earlier commits"

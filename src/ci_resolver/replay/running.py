@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta
 from itertools import chain, islice
 from pathlib import Path
 
-from sqlalchemy import create_engine
-
 from ci_resolver.diagnosis.jobs.ended import failed_job
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.errors import InputError
@@ -17,9 +15,8 @@ from ci_resolver.domain.findings import Finding, Level
 from ci_resolver.domain.forge import CiJob, CiRun, ForgeKind, JobState
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Resolution, State
-from ci_resolver.ledger.database import open_database, state_home
+from ci_resolver.ledger.database import in_memory, open_database, state_home
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.ledger.tables import metadata
 from ci_resolver.loop.act.patches import PatchExecutor
 from ci_resolver.loop.loop import Loop
 from ci_resolver.replay.archive import MOST_RUNS, Archive, FailedAttempt, failed_attempts, is_same_check
@@ -90,8 +87,7 @@ def _said_by_the_loop(archive: Archive, attempt: FailedAttempt) -> dict[CiJob, l
         is_there = archive.has(attempt.run.commit)
         raise InputError("no-base", "its commit has no base to compare with" if is_there else "its commit is gone")
     # In memory, and new each time: no replay learns from another, and the user's own database is never opened.
-    ledger, options = Ledger(create_engine("sqlite://")), Options(run=False, wait_minutes=0)
-    metadata.create_all(ledger.engine)
+    ledger, options = Ledger(in_memory()), Options(run=False, wait_minutes=0)
     with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
         forge = PastForge(archive, attempt, base, Path(scratch))
         with open_hosted_source(

@@ -293,8 +293,10 @@ def _cases(run: _Run, has_failed: bool) -> list[Case]:
     cases = []
     for test, status in run.statuses.items():
         said = run.said[test]
-        if status is None and (not has_failed or (test.startswith("Benchmark") and not _has_panic(said))):
+        if status is None and test.startswith("Benchmark") and not _has_panic(said):
             status = Status.PASSED
+        elif status is None and not has_failed:
+            status = Status.OTHER
         elif status is None:
             is_paused = any(row.text.startswith("=== PAUSE") for row in said[-1:])
             status = Status.OTHER if is_paused and (panic or has_culprit) else Status.FAILED

@@ -48,6 +48,10 @@ _ENTRY = re.compile(
     r"(?P<node>[^\s\[][^\[]*?(?:\[.*?\])?)(?: - (?P<message>.*))?$"
 )
 _AFTER_ENTRY = re.compile(rf"(?:SKIPPED|XFAIL|XPASS|PASSED|RERUN|SUB[A-Z]+)\b|!{{3,}} |{_TOTALS_TEXT}")
+_LISTED = re.compile(
+    r"(?m)^(?:(\S+\.py::.+?)(?: <- \S+)? (?:PASSED|FAILED|XPASS)\b"
+    r"|\[gw\d+\] \[ *\d+%\] (?:PASSED|FAILED|XPASS) (\S+::.*\S))"
+)
 _ONE_LINE = re.compile(r"(?P<path>\S+\.py):(?P<line>\d+): (?P<message>.+)")
 _STOPPED = re.compile(r"!+ .+ !+$|INTERNALERROR>|.*(?:worker|node) '?gw\d+'? crashed")
 _COVERAGE = re.compile(r"(?:FAIL Required test coverage of|ERROR: Coverage failure: total of) ")
@@ -94,6 +98,13 @@ class Pytest(Runner):
     def own_report(self, command: str) -> str | None:
         named = re.search(r"--junit-?xml[= ]([\w./-]+)", command)
         return named[1] if named else None
+
+    def tests_that_ran(self, output: str) -> Iterator[str]:
+        """With -v. They are spelt as its JUnit report has them."""
+        for found in _LISTED.finditer(output if "::" in output else ""):
+            path, bracket, parameters = (found[1] or found[2]).partition("[")
+            *owner, name = path.replace(".py::", "::").replace("/", ".").split("::")
+            yield f"{'.'.join(owner)} > {name}{bracket}{parameters}"
 
     def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
         names = " or ".join(function_names(tests))

@@ -20,6 +20,8 @@ class ForgeSettings(Table):
     """Put on an issue that a builder can fix, while no Change is under way for it."""
     author_may_approve: bool = True
     """Whether a human author with write access may answer the items on their own Change."""
+    bots: list[Text] = []
+    """Accounts of agents and bots that the forge does not mark as such. Their answers never count."""
     review_approves: bool = False
     """Whether an approving review of the same content approves what the guard found, and agents' edits."""
     experiments: bool = False

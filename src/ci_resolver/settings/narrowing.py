@@ -31,7 +31,7 @@ def _a_person_if_either(ours: str, theirs: str) -> str:
 
 # How the operator's value and the repository's combine. A key that is not here is the operator's alone.
 _KEYS: dict[str, dict[str, Callable[[Any, Any], Any]]] = {
-    "guard": {"protected": _more_paths, "needs_approval": _both},
+    "guard": {"protected": _more_paths, "needs_approval": _both, "require_cross_check": operator.or_},
     "policy": {"fix_attempts": min, "rounds": min, "minutes": min, "reviewer": _a_person_if_either, "rows": _both},
     "rerun": {"enabled": operator.and_, "budget": min, "backoff": max, "outage": min, "never": _both},
     "attention": {
@@ -42,6 +42,7 @@ _KEYS: dict[str, dict[str, Callable[[Any, Any], Any]]] = {
     },
     "forge": {
         "wait_minutes": min,
+        "bots": _both,
         **dict.fromkeys(("mention", "label", "todo_label"), _theirs),
         **dict.fromkeys(("author_may_approve", "review_approves", "experiments"), operator.and_),
     },

@@ -85,6 +85,8 @@ class GuardSettings(Table):
     """Paths, written as in .gitignore, whose every edit is a finding."""
     needs_approval: list[Annotated[FindingKind, Field(strict=False)]] = [FindingKind.PROTECTED_PATH]
     """Kinds of finding at level review that always need a person's approval."""
+    require_cross_check: bool = False
+    """Whether edits to tests and checks need approval where the cross-check could not run."""
 
 
 @stored_as("Settings")

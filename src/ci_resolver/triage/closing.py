@@ -9,7 +9,7 @@ from ci_resolver.domain.evidence import Evidence, Side
 from ci_resolver.domain.findings import Finding, FindingKind, Level
 from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.resolution import Resolution
-from ci_resolver.policy.gate.proof import leaf_of
+from ci_resolver.policy.gate.roll_call import executed, leaf_of
 from ci_resolver.policy.owner.flake_rates import Rate
 
 _EVENT = re.compile(r" \((?:push|schedule|pull_request|merge_request_event|workflow_dispatch)\)$")
@@ -34,6 +34,9 @@ def why_over(tracked: TrackedFailure, triage: Resolution, since: Sequence[Findin
     is_told = any(step.roll for step in steps) or (was_reworded and not any(step.diagnosis.counts for step in steps))
     if name and is_told and not any(_ran(name, item) for item in runs):
         return None  # a test that no longer runs has not passed
+    others_left = any(each.test and each.test.rpartition(" > ")[2] != name for each in since)
+    if name and not is_told and max(map(executed, runs)) < tracked.tests_run and not others_left:
+        return None  # totals are all that it gives, and they have fallen
     about_it = (each for each in since if each.test is None or not name or each.test.rpartition(" > ")[2] == name)
     if any(each.level is Level.WEAKENS and (each.test or each.kind in _SILENCES) for each in about_it):
         return None

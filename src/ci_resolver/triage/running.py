@@ -143,7 +143,9 @@ class _Opener:
         )
         minutes = settings.forge.wait_minutes if asked.wait_minutes is None else asked.wait_minutes
         ci_checks, commits = ci.ci_checks(commit, minutes * 60, asked.waiter, asked.progress), landed_on(git, commit)
-        checks = tuple(checks_from(ci_checks, local, files, files, experiments=asked.run))
+        # The search for a culprit goes by the forge's word on each commit, so a green job stays green here.
+        found = checks_from(ci_checks, local, files, files, experiments=asked.run)
+        checks = tuple(replace(check, tolerates_failure=True) for check in found)
         has_no_ci = not checks and not pipelines_of(files) and asked.run
         trunk = Trunk(
             commits,
@@ -165,7 +167,7 @@ class _Opener:
                 return local_checks().observe(run)
             job = jobs[run.number - 1] if run.side is Side.HEAD else ci.same_job(jobs[-1], run.commit, JobState.FAILED)
             assert job is not None
-            return reader.read(job, check.steps[0].run, beside_a_failure=ci_checks.has_failure_in(job.run))
+            return reader.read(job, check, beside_a_failure=ci_checks.has_failure_in(job.run))
 
         def streak(tracked: TrackedFailure, since: datetime) -> int:
             jobs = ci_checks.attempts.get(tracked.check)

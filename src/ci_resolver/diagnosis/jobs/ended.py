@@ -16,6 +16,7 @@ from ci_resolver.diagnosis.rules.model import Rule
 from ci_resolver.domain.diagnosis import NO_LOG, Diagnosis, FailureClass, LogLine, Outcome, Symptom
 from ci_resolver.domain.evidence import CiDetails
 from ci_resolver.runners.shared.lines import Lines
+from ci_resolver.runners.shared.reports import Case, Status
 
 _MOST_LINES = 30_000
 _MODULE_SKIPPED = re.compile(r"^\[INFO\] .* \.* ?SKIPPED$")  # Maven's summary
@@ -23,11 +24,26 @@ _MODULE_SKIPPED = re.compile(r"^\[INFO\] .* \.* ?SKIPPED$")  # Maven's summary
 Roll = tuple[str, ...] | None
 
 
-def passed_job(log: bytes, reports: Sequence[Report]) -> tuple[Diagnosis, Roll]:
-    """The forge's word stands: a step may be allowed to fail. Only what ran is read from it."""
+def passed_job(log: bytes, reports: Sequence[Report], *, tolerates_failure: bool) -> tuple[Diagnosis, Roll]:
+    """It has failed all the same if its last report shows failing tests, unless one of its steps is allowed to fail."""
     lines = _lines(log, only_failed=False)
-    counts = diagnose_lines(lines, 0, reports, None).counts if lines or reports else None
-    return Diagnosis(Outcome.PASSED, counts=counts, complete=True), _roll(lines, reports)
+    if not lines and not reports:
+        return Diagnosis(Outcome.PASSED, complete=True), None
+    read = diagnose_lines(lines, 0, _without_tests_that_passed_later(reports), None)
+    failing = tuple(each for each in read.symptoms if each.test and not tolerates_failure)
+    passed = Diagnosis(Outcome.PASSED, counts=read.counts, complete=True)
+    return replace(read, symptoms=failing) if failing else passed, _roll(lines, reports)
+
+
+def _without_tests_that_passed_later(reports: Sequence[Report]) -> list[Report]:
+    """A job may run its failed tests again, into a second report."""
+    passed = [{(case.classname, case.name) for case in each.cases if case.status is Status.PASSED} for each in reports]
+
+    def stands(case: Case, position: int) -> bool:
+        elsewhere = (names for other, names in enumerate(passed) if other != position)
+        return case.status is not Status.FAILED or not any((case.classname, case.name) in names for names in elsewhere)
+
+    return [replace(each, cases=[case for case in each.cases if stands(case, n)]) for n, each in enumerate(reports)]
 
 
 def failed_job(log: bytes, reports: Sequence[Report], ci: CiDetails, rules: Sequence[Rule]) -> tuple[Diagnosis, Roll]:
@@ -47,7 +63,9 @@ def failed_job(log: bytes, reports: Sequence[Report], ci: CiDetails, rules: Sequ
     elif not read.symptoms:
         read = replace(read, symptoms=(_without_a_cause(ci, rules, has_log=bool(log.strip())),), cut_short=True)
     left_modules_out = any(_MODULE_SKIPPED.search(line.text) for line in lines)
-    return replace(read, outcome=Outcome.FAILED, cut_short=read.cut_short or left_modules_out), _roll(lines, reports)
+    return replace(read, outcome=Outcome.FAILED, cut_short=read.cut_short or left_modules_out), _roll(
+        _lines(log, only_failed=False), reports
+    )
 
 
 def _ending(ci: CiDetails, rules: Sequence[Rule]) -> Symptom | None:

@@ -73,7 +73,7 @@ class Outputs:
         return JobOutput(None, (*map(_located, notes), *told, *reasons), reasons)
 
     def _of_job(self, job: Job) -> JobOutput:
-        notes = self._failures(job.check_id) if job.check_id else []
+        notes = self._failures(job.check_id) if job.check_id and job.conclusion != "success" else []
         path = f"{self._api.root}/actions/jobs/{job.id}/logs"
         log = self._api.http.download(path, keep_ends=True)
         for wait in (1, 3):

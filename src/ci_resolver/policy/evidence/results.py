@@ -73,9 +73,16 @@ class RunResults:
         if failed and not related:
             # Another tool failed. Ours is known to have run only if the step was taken apart.
             return Seen.PASSED if len(ran) > len(failed) else Seen.NOT_REACHED
-        if any(self._stopped_before(key, result) for result in related):
+        if any(self._stopped_before(key, result) or self._left_out(key, result) for result in related):
             return Seen.NOT_REACHED
         return Seen.PASSED if all(result.diagnosis.complete for result in related) else Seen.OTHERWISE
+
+    def _left_out(self, key: Key, result: StepResult) -> bool:
+        """A runner told to stop at its first failure may end as if it had run everything."""
+        if not key.is_test or not result.roll or self.evidence.run.side not in (Side.HEAD, Side.FIX):
+            return False
+        name = re.split(r"[/\[.#]", re.split("::| > ", key.name)[-1])[0].strip()
+        return not any(name in test for test in result.roll)
 
     def _stopped_before(self, key: Key, result: StepResult) -> bool:
         diagnosis = result.diagnosis

@@ -16,7 +16,10 @@ def reusable(run: Run, base: str, earlier: Sequence[Evidence]) -> Evidence | Non
         return None
     if earlier and earlier[0].ci:  # an attempt that has ended never changes, but its log may come late
         rules = {symptom.rule for step in earlier[0].steps for symptom in step.diagnosis.symptoms}
-        found = earlier[0] if earlier[0].outcome is Outcome.FAILED and NO_LOG not in rules else None
+        is_final = (
+            earlier[0].ci.was_read if earlier[0].outcome is Outcome.PASSED else earlier[0].outcome is Outcome.FAILED
+        )
+        found = earlier[0] if is_final and NO_LOG not in rules else None
         return found and replace(found, run=run, reused=True, why="this attempt was read before")
     if run.purpose is Purpose.REQUIRED:
         if earlier and (earlier[0].outcome is not Outcome.PASSED or any(map(_outlives_a_pass, earlier))):
@@ -30,7 +33,7 @@ def reusable(run: Run, base: str, earlier: Sequence[Evidence]) -> Evidence | Non
 
 def not_erased_by(evidence: Evidence, earlier: Sequence[Evidence]) -> list[Evidence]:
     """Earlier failures on equal inputs that this run does not show. A pass never erases them."""
-    if evidence.ci or evidence.run.side not in _ON_A_CHANGE or evidence.run.purpose is not Purpose.REQUIRED:
+    if evidence.run.side not in _ON_A_CHANGE or evidence.run.purpose is not Purpose.REQUIRED:
         return []
     kept: list[Evidence] = []
     shown, run = _failing_tests(evidence), replace(evidence.run, retry=None, reason="earlier, on equal inputs")

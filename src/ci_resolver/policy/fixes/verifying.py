@@ -12,9 +12,10 @@ from ci_resolver.domain.policy import Owner
 from ci_resolver.policy.evidence.cases import ENVIRONMENT_CLASSES, Case, Trials
 from ci_resolver.policy.evidence.experiments import MOST_REPEATS, failing_tests_first
 from ci_resolver.policy.evidence.results import RunResults, Seen
-from ci_resolver.policy.gate.proof import leaf_of, lost_tests, stopped_early
+from ci_resolver.policy.gate.roll_call import leaf_of, lost_tests, stopped_early
 from ci_resolver.policy.owner.suspects import trace
 from ci_resolver.policy.work import Work
+from ci_resolver.project.paths import is_build_file, is_lock_file
 
 _BY_LUCK = 0.05
 _SLIP = re.compile(
@@ -60,7 +61,8 @@ def _stages(proposal: Proposal, commit: str, work: Work) -> Stage:
 
 def _its_tests_are_honest(proposal: Proposal, mended: list[Case], aimed_at: list[Trials]) -> Stage:
     if proposal.bare:
-        yield from _needs_no_new_test(proposal.bare, mended)
+        tests = [case for case in mended if proposal.by_agent or case.key.is_test]
+        yield from _needs_no_new_test(proposal.bare, tests)
     if proposal.test_first:
         yield from _new_test_fails_first(proposal, aimed_at)
     elif proposal.kind in (AttemptKind.QA, AttemptKind.RESOLVER):
@@ -93,9 +95,15 @@ def _gone(proposal: Proposal, commit: str, work: Work) -> list[Case]:
         and (
             case.id in proposal.failures
             or _is_stale(case)
-            or work.attribution(case).owner in (Owner.CODE, Owner.CHANGE)
+            or (work.attribution(case).owner in (Owner.CODE, Owner.CHANGE) and _could_mend(proposal, case))
         )
     ]
+
+
+def _could_mend(proposal: Proposal, case: Case) -> bool:
+    """A test that passes after a formatter's fix has only been rerun."""
+    edits_the_build = any(is_lock_file(path) or is_build_file(path) for path in proposal.paths)
+    return proposal.by_agent or edits_the_build or case.symptom.failure_class is not FailureClass.TEST
 
 
 def _failing_tests_pass(proposal: Proposal, commit: str, trials: Trials) -> Stage:
@@ -164,7 +172,7 @@ def _needs_no_new_test(bare: str, gone: list[Case]) -> Stage:
         if isinstance(trial, Run):
             yield trial
         elif trial.see(case.key) is not Seen.PASSED and not (trial.is_missing and case.trials.check.on_ci):
-            yield trial.evidence.problem or "the failure goes away only together with the test files that it adds"
+            yield trial.evidence.problem or "the failure goes away only together with its edits to the tests"
 
 
 def _pinned(trials: Trials, pin: str, reason: str) -> Run | RunResults:

@@ -14,8 +14,8 @@ from ci_resolver.domain.recipes import Recipe
 from ci_resolver.domain.resolution import Failure, JudgedEdit, JudgedFinding
 from ci_resolver.policy.evidence.cases import Case
 from ci_resolver.policy.evidence.results import Seen
-from ci_resolver.policy.gate.issues import issue_key
-from ci_resolver.policy.gate.proof import leaf_of
+from ci_resolver.policy.gate.issues import flake_key, issue_key
+from ci_resolver.policy.gate.roll_call import leaf_of
 
 WAIVER_DAYS = 14
 # What turns a red test green without touching it.
@@ -35,6 +35,14 @@ def judge_finding(
     )
 
 
+def one_per_item(findings: Sequence[JudgedFinding]) -> list[JudgedFinding]:
+    """Of findings that one answer covers, the first."""
+    first: dict[str, JudgedFinding] = {}
+    for judged in findings:
+        first.setdefault(judged.item, judged)
+    return list(first.values())
+
+
 def edit_id(change: Change, patch: str) -> str:
     """For one patch, on whichever branch it lands."""
     return digest(change.repository, "edit", patch, length=16)
@@ -52,14 +60,41 @@ def judge_edit(edit: AgentEdit, policy: Policy, history: History, *, is_earlier:
     return JudgedEdit(edit, answer, reviewed, is_earlier)
 
 
-def excusable_as(case: Case, owner: Owner) -> str | None:
+def excusable_as(case: Case, owner: Owner, history: History) -> str | None:
     """The item under which a person may let a failure pass."""
+    repository, symptom = case.trials.change.repository, case.symptom
+    if owner is Owner.BASE:  # for one failure, in every Change of the repository
+        # An error such as "exit code 1" stands for any failure, so the rest of the output has to be the same too.
+        rest = () if _is_specific(case) else (case.trials.check.name, case.result.diagnosis.digest)
+        return digest(repository, symptom.signature, *rest, length=16)
+    if owner is Owner.FLAKE and _may_be_quarantined(case) and is_known_flake(case, history):
+        return quarantine_id(repository, symptom.test, symptom.signature)
+    return _acceptance_id(case) if owner in (Owner.FLAKE, Owner.UNKNOWN) and case.at_head.passed else None
+
+
+def is_known_flake(case: Case, history: History) -> bool:
+    """It has both failed and passed without this Change."""
+    known = (flake_key(case.symptom.test, case.trials.check.name), case.symptom.signature) in history.known_flakes
+    return known or bool(case.trials.change.paths and case.at_base.failed and case.at_base.passed)
+
+
+def _acceptance_id(case: Case) -> str:
+    """Of a flake that is proven, and only for these inputs."""
     change = case.trials.change
-    if owner is Owner.BASE:  # for one signature, in every Change of the repository
-        return digest(change.repository, case.symptom.signature, length=16)
-    if owner in (Owner.FLAKE, Owner.UNKNOWN) and case.at_head.passed:  # never on suspicion, and only for these inputs
-        return digest(change.repository, change.name, case.id, case.first.evidence.inputs.digest, length=16)
-    return None
+    return digest(change.repository, change.name, case.id, case.first.evidence.inputs.digest, length=16)
+
+
+def _is_specific(case: Case) -> bool:
+    symptom = case.symptom
+    return bool(symptom.test or symptom.location or (symptom.tool and case.result.diagnosis.complete))
+
+
+def _may_be_quarantined(case: Case) -> bool:
+    """Not where the Change has made it certain: flaky tests catch defects too."""
+    head, base = case.at_head, case.at_base
+    made_certain = head.runs > 2 and not head.passed and base.passed and not base.failed
+    is_one_way = bool(case.symptom.signature) and not case.wording_varies
+    return is_one_way and not made_certain and not case.in_changed_file
 
 
 def quarantine_id(repository: str, test: str | None, signature: str | None) -> str:
@@ -67,23 +102,26 @@ def quarantine_id(repository: str, test: str | None, signature: str | None) -> s
 
 
 def quarantine_of(case: Case, history: History, now: datetime) -> Answer | None:
-    """Only that signature is excused, and not where the Change has made it certain: flaky tests catch defects too."""
-    symptom, head, base = case.symptom, case.at_head, case.at_base
+    """Only that signature is excused."""
+    symptom = case.symptom
     answer = history.answers.get(quarantine_id(case.trials.change.repository, symptom.test, symptom.signature))
-    if not (answer and answer.approved and symptom.signature) or case.wording_varies:
+    if not (answer and answer.approved and _may_be_quarantined(case)):
         return None
     answer = replace(answer, expires=answer.expires or answer.at + timedelta(WAIVER_DAYS))
-    made_certain = head.runs > 2 and not head.passed and base.passed and not base.failed
-    return answer if answer.expires and answer.expires > now and not made_certain and not case.in_changed_file else None
+    return answer if answer.expires and answer.expires > now else None
 
 
 def excuse_for(case: Case, failure: Failure, history: History, now: datetime) -> Answer | None:
     if quarantine := quarantine_of(case, history, now):
         return quarantine
-    if answer := history.answers.get(failure.excusable_as or ""):
+    is_flake = failure.owner is Owner.FLAKE and case.at_head.passed
+    item = _acceptance_id(case) if is_flake else failure.excusable_as if failure.owner is not Owner.FLAKE else None
+    if answer := history.answers.get(item or ""):
         if failure.owner is Owner.BASE and answer.expires is None:
             answer = replace(answer, expires=answer.at + timedelta(WAIVER_DAYS))
         return answer if answer.approved and (answer.expires is None or answer.expires > now) else None
+    if (refusal := history.answers.get(failure.excusable_as or "")) and not refusal.approved:
+        return None
     last = case.head[-1]
     # One failure and one pass cannot clear a Change that edits what the test reaches. Then a person decides.
     is_not_ours = not case.near_the_diff or case.at_base.failed

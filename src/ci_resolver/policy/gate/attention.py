@@ -8,7 +8,7 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.findings import FindingKind, Level
 from ci_resolver.domain.policy import Owner, Trigger
 from ci_resolver.domain.resolution import Asks, AttentionItem, Conclusion, Failure, GateCode, JudgedEdit, JudgedFinding
-from ci_resolver.policy.gate.approvals import candidate_id, quarantine_id
+from ci_resolver.policy.gate.approvals import candidate_id, one_per_item, quarantine_id
 from ci_resolver.policy.gate.issues import issue_key
 from ci_resolver.policy.work import Work
 
@@ -48,7 +48,11 @@ def attention_for(end: Conclusion, work: Work) -> tuple[AttentionItem, ...]:
         *_blockers([each for each in open_failures if not each.waiver], work),
         *_for_the_gate(end, work),
         *(_review(each, work) for each in end.edits if not each.reviewed),
-        *(_approval(each, work) for each in end.findings if each.blocks and each.item not in under_review),
+        *(
+            _approval(each, work)
+            for each in one_per_item(end.findings)
+            if each.blocks and each.item not in under_review
+        ),
         *(_excuse(each, work) for each in open_failures if each.excusable_as and not each.waiver),
         *_repeated_flakes(open_failures, work),
         *_candidates(work),
@@ -56,7 +60,7 @@ def attention_for(end: Conclusion, work: Work) -> tuple[AttentionItem, ...]:
     return tuple(
         replace(item, owner=policy.owners.get(item.trigger, policy.owner)) if item.trigger in _HAND_OFFS else item
         for item in {item.id: item for item in items}.values()
-        if item.trigger not in policy.silenced
+        if item.trigger not in policy.silenced or any(item.id == each.excusable_as for each in open_failures)
     )
 
 
@@ -140,6 +144,8 @@ def _approval(judged: JudgedFinding, work: Work) -> AttentionItem:
 
 def _excuse(failure: Failure, work: Work) -> AttentionItem:
     item, what = failure.excusable_as or "", failure.symptom.test or failure.symptom.error.text.strip()
+    if item == quarantine_id(work.change.repository, failure.symptom.test, failure.symptom.signature):
+        return _quarantine(item, f"{what} is flaky without this Change too", work)
     if failure.owner is not Owner.BASE:
         return AttentionItem(
             item,
@@ -168,14 +174,18 @@ def _repeated_flakes(failures: list[Failure], work: Work) -> Iterator[AttentionI
         times = len({failure.seen_in, *work.history.flakes.get(issue_key(failure), ())})
         if times >= FLAKES_IN_A_WEEK:
             item = quarantine_id(work.change.repository, failure.symptom.test, failure.symptom.signature)
-            yield AttentionItem(
-                item,
-                f"{failure.symptom.test or failure.check} has flaked {times} times in a week",
-                f"Fix it, or quarantine it while its issue is worked on: {_approve(item, work)}.",
-                "Quarantined, it still runs, and this one way of failing blocks no Change until that expires.",
-                Asks.QUARANTINE,
-                Trigger.REPEATED_FLAKE,
-            )
+            yield _quarantine(item, f"{failure.symptom.test or failure.check} has flaked {times} times in a week", work)
+
+
+def _quarantine(item: str, blocker: str, work: Work) -> AttentionItem:
+    return AttentionItem(
+        item,
+        blocker,
+        f"Fix it, or quarantine it while its issue is worked on: {_approve(item, work)}.",
+        "Quarantined, it still runs, and this one way of failing blocks no Change until that expires.",
+        Asks.QUARANTINE,
+        Trigger.REPEATED_FLAKE,
+    )
 
 
 def _candidates(work: Work) -> Iterator[AttentionItem]:

@@ -8,7 +8,7 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.incidents import TrackedFailure
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Failure, Issue
-from ci_resolver.policy.gate.proof import leaf_of
+from ci_resolver.policy.gate.roll_call import leaf_of
 from ci_resolver.redaction import fenced
 
 _SHORTEST_NAME = 7
@@ -24,11 +24,14 @@ def issues_for(change: Change, failures: Sequence[Failure]) -> tuple[Issue, ...]
 
 def issue_key(failure: Failure) -> str:
     """The same whether a Change or a triage meets it. A flaky test is one issue, whichever way it fails."""
-    symptom, is_flake = failure.symptom, failure.owner is Owner.FLAKE
-    identity = (
-        (symptom.test or (None, failure.check)) if is_flake else (symptom.test, symptom.signature or failure.check)
-    )
-    return digest("flake" if is_flake else "base", identity, length=32)
+    symptom = failure.symptom
+    if failure.owner is Owner.FLAKE:
+        return flake_key(symptom.test, failure.check)
+    return digest("base", (symptom.test, symptom.signature or failure.check), length=32)
+
+
+def flake_key(test: str | None, check: str) -> str:
+    return digest("flake", test or (None, check), length=32)
 
 
 def as_tracked(change: Change, failure: Failure) -> TrackedFailure:
@@ -45,6 +48,7 @@ def as_tracked(change: Change, failure: Failure) -> TrackedFailure:
         *failure.tally,
         change.source,
         failure.workflow,
+        failure.tests_run,
     )
 
 

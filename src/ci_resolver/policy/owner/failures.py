@@ -13,6 +13,7 @@ from ci_resolver.domain.resolution import Failure
 from ci_resolver.policy.evidence.cases import Case, Trials
 from ci_resolver.policy.evidence.reruns import why_no_rerun
 from ci_resolver.policy.gate.approvals import excusable_as, excuse_for
+from ci_resolver.policy.gate.roll_call import executed
 from ci_resolver.policy.owner.blame import Blame, blame
 from ci_resolver.policy.owner.defects import reproduce, write_defect
 from ci_resolver.policy.work import Work
@@ -29,6 +30,8 @@ def failure_of(case: Case, work: Work, *, ruled: bool = True) -> Failure:
     reason = attribution.reason
     if work.policy.rerun.enabled and case.symptom.retryable and (why := why_no_rerun(case.trials, work)):
         reason += f" It is not rerun: {why}."
+    is_shown_green = bool(case.first.evidence.ci and case.first.evidence.ci.shown_green)
+    reason += " The job is green, but its own results show this failure." * is_shown_green
     waiting = work.verification(work.ready) if work.ready and _is_for(work.ready, case) else None
     failing = [run.evidence for run in case.head if case.key in run.symptoms] or [case.first.evidence]
     failure = Failure(
@@ -43,13 +46,14 @@ def failure_of(case: Case, work: Work, *, ruled: bool = True) -> Failure:
         advice=attribution.advice
         or (defect.remedy if defect else _look_further(check) * (attribution.owner is Owner.ENVIRONMENT)),
         defect=defect,
-        blocking=not check.optional,
+        blocking=not check.optional and not (is_shown_green and attribution.owner is Owner.BASE),
         fixed=fixed,
         fix_waits_for=waiting.waits_for if waiting else None,
-        excusable_as=excusable_as(case, attribution.owner),
+        excusable_as=excusable_as(case, attribution.owner, work.history),
         halted=not fixed and (Remedy.HALT in work.row(case).actions or work.repeated(case) is not None),
         tally=(case.at_head.runs - case.at_head.passed, case.at_head.runs),
         workflow=check.workflow,
+        tests_run=executed(case.first.evidence),
         seen_in=min(failing, key=lambda run: run.reused).made_in,
     )
     failure = replace(failure, waiver=excuse_for(case, failure, work.history, work.resolution.started))

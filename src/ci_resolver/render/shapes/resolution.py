@@ -8,6 +8,7 @@ from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Purpose, Side
 from ci_resolver.domain.fixes import AttemptKind, AttemptOutcome
 from ci_resolver.domain.policy import Owner, Remedy, Trigger
+from ci_resolver.domain.proofs import Meaning
 from ci_resolver.domain.resolution import Asks, GateCode, State, Verdict
 from ci_resolver.render.shapes import Classified, Document
 from ci_resolver.render.shapes.diagnoses import FirstError
@@ -24,6 +25,18 @@ class Answer(TypedDict):
     at: str
     expires: str | None
     authenticated: bool
+    by_author: bool
+
+
+class Breakage(TypedDict):
+    """A test or check of the base's that fails on the Change's product."""
+
+    meaning: Meaning
+    check: str
+    test: str | None
+    successor: str | None
+    error: str
+    message: str
 
 
 class JudgedFinding(Finding):
@@ -183,6 +196,7 @@ class ResolutionDocument(Document, Plan):
     gate: Gate
     failures: list[Failure]
     proof: str | None
+    cross_check: list[Breakage]
     findings: list[JudgedFinding]
     evidence: list[Evidence]
     attempts: list[Attempt]
@@ -196,3 +210,11 @@ class ResolutionDocument(Document, Plan):
     writes: list[Write]
     culprit: str | None
     closed: list[str]
+
+
+class CrossCheckDocument(Document):
+    head: str
+    checks: list[str]
+    tests: int
+    limits: list[str]
+    cross_check: list[Breakage]

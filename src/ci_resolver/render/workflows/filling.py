@@ -18,8 +18,9 @@ _GITHUB_FOLDER, _GITEA_FOLDER = ".github/workflows", ".gitea/workflows"
 _GITLAB_FILE = ".gitlab/ci-resolver.yml"
 _GATE, _FIX = "ci-resolver.yml", "ci-resolver-fix.yml"
 _TRIAGE, _SWEEP = "ci-resolver-triage.yml", "ci-resolver-sweep.yml"
-_FIX_NAME = "ci-resolver fix"
-_OUR_NAMES = ("ci-resolver", _FIX_NAME, "ci-resolver triage", "ci-resolver sweep")
+_CROSS_CHECK = "ci-resolver-cross-check.yml"
+_FIX_NAME, _CROSS_CHECK_NAME = "ci-resolver fix", "ci-resolver cross-check"
+_OUR_NAMES = ("ci-resolver", _FIX_NAME, _CROSS_CHECK_NAME, "ci-resolver triage", "ci-resolver sweep")
 _FOR_A_CHANGE, _ON_THE_DEFAULT_BRANCH = {"pull_request", "push"}, {"push", "schedule", "workflow_dispatch"}
 _REQUIRE = "Merge this into the default branch, then make the status ci-resolver required."
 
@@ -55,17 +56,18 @@ def adoption_for(forge: ForgeKind, files: Files, source: Source | None) -> Adopt
 
 def _github(files: Files, source: Source) -> Adoption:
     action = f"{source.path}@{source.ref}"
-    gated = _patterns([*_watched(files, _GITHUB_FOLDER, _FOR_A_CHANGE), _FIX_NAME])
+    gated = _patterns([*_watched(files, _GITHUB_FOLDER, _FOR_A_CHANGE), _FIX_NAME, _CROSS_CHECK_NAME])
     triaged = _patterns(_watched(files, _GITHUB_FOLDER, _ON_THE_DEFAULT_BRANCH))
     made = {
         _GATE: _filled("github-gate.yml", action=action, workflows=gated),
         _FIX: _filled("github-fix.yml", action=action),
+        _CROSS_CHECK: _filled("cross-check.yml", action=action),
         _TRIAGE: _filled("github-triage.yml", action=action, workflows=triaged),
         _SWEEP: _filled("github-sweep.yml", action=action),
     }
     return Adoption(
         {f"{_GITHUB_FOLDER}/{name}": content for name, content in made.items()},
-        (f"In {_FIX}, install what your checks need.", _REQUIRE),
+        (f"In {_FIX} and {_CROSS_CHECK}, install what your checks need.", _REQUIRE),
     )
 
 
@@ -76,12 +78,17 @@ def _gitea(files: Files, source: Source) -> Adoption:
     triaged = _patterns(_watched(files, folder, _ON_THE_DEFAULT_BRANCH, posixpath.basename))
     made = {
         _GATE: _filled("gitea-gate.yml", action=action),
+        _CROSS_CHECK: _filled("cross-check.yml", action=action),
         _TRIAGE: _filled("gitea-triage.yml", action=action, workflows=triaged),
         _SWEEP: _filled("gitea-sweep.yml", action=action),
     }
     return Adoption(
         {f"{folder}/{name}": content for name, content in made.items()},
-        ("Add the secret CI_RESOLVER_TOKEN: a token of a bot account that is among the owners.", _REQUIRE),
+        (
+            "Add the secret CI_RESOLVER_TOKEN: a token of a bot account that is among the owners.",
+            f"In {_CROSS_CHECK}, install what your checks need.",
+            _REQUIRE,
+        ),
     )
 
 

@@ -21,7 +21,7 @@ from ci_resolver.ledger.answers import (
 from ci_resolver.ledger.browsing import repositories_seen
 from ci_resolver.redaction import printable
 from ci_resolver.server.site import Site
-from ci_resolver.server.web.access import FormApprover, TheSite
+from ci_resolver.server.web.access import FormApprover, RefusedError, TheSite
 from ci_resolver.server.web.listing import Paged
 from ci_resolver.server.web.views import page, see
 
@@ -51,6 +51,7 @@ class _AnswerForm(Approval):
     model_config = ConfigDict(extra="ignore")
 
     answer: Literal["approve", "reject"]
+    overrules: str = ""  # when the answer that the page showed was given
 
     @field_validator("days", mode="before")
     @classmethod
@@ -95,6 +96,12 @@ def attention_item(request: Request, site: TheSite, item: str) -> Response:
 
 @router.post("/attention/{item}")
 def answer_item(site: TheSite, token: FormApprover, item: str, form: Annotated[_AnswerForm, Form()]) -> Response:
+    asked = askings_of(site.engine, item)[0]
+    standing = answers_in_force(site.engine, asked.repository, datetime.now(UTC), [asked.item.id]).get(asked.item.id)
+    if form.answer == "approve" and standing and not standing.approved and form.overrules != standing.at.isoformat():
+        raise RefusedError(
+            409, "answered", f"{standing.by} has rejected this since the page was loaded. Load it again."
+        )
     give_answer(site, token, item, form, approved=form.answer == "approve")
     # Not to the item's own page: a worker may have put the item away before the browser asks for it.
     return see("/?answered=1")

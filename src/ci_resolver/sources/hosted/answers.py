@@ -2,18 +2,25 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from itertools import takewhile
+
+from sqlalchemy import Engine
 
 from ci_resolver.domain.approvals import Answer
 from ci_resolver.domain.forge import Comment, PullRequest, User
 from ci_resolver.forges.protocol import Forge
+from ci_resolver.ledger.answers import all_answers, record_answer
+from ci_resolver.policy.gate.answers import in_force
 from ci_resolver.redaction import sanitised
 from ci_resolver.settings.forge import ForgeSettings
 from ci_resolver.sources.hosted.mirror import Mirror
 from ci_resolver.workspace.patches import patch_of
 
-_COMMAND = re.compile(r"/ci-resolver[ \t]+(approve|reject)[ \t]+`?([0-9a-f]{8,16})`?(?:[ \t]+(.*))?")
+_COMMAND = re.compile(r"/ci-resolver[ \t]+(approve|reject|withdraw)[ \t]+`?([0-9a-f]{8,16})`?(?:[ \t]+(.*))?")
+_NAMED_AS_A_BOT = re.compile(r"(?i)\[bot\]$|[-_]bot$|^copilot$")  # Gitea does not mark its bots
 
 
 class Answers:
@@ -22,17 +29,33 @@ class Answers:
         self._can_write = cache(forge.can_write)
         self.ignored: list[str] = []
 
-    def given_in(self, comments: Iterable[Comment]) -> dict[str, Answer]:
-        """The latest for each item."""
-        answers = {}
+    def in_force(self, engine: Engine, now: datetime) -> dict[str, Answer]:
+        """Those in the pull request's comments, and those given to the service."""
+        repository = self._forge.address.repository
+        said, recorded = self.given_in(self._forge.comments(self._pull)), all_answers(engine, repository)
+        # Anyone who may write can edit or delete a comment, so a rejection is also kept where they cannot.
+        for answer in said:
+            if not answer.approved and answer not in recorded:
+                record_answer(engine, repository, answer)
+        author = self._pull.author.login
+        given_here = (replace(each, by_author=each.by == author) for each in recorded if each not in said)
+        allowed = (
+            each for each in given_here if not (each.approved and each.by_author) or self._settings.author_may_approve
+        )
+        return in_force([*allowed, *said], now)
+
+    def given_in(self, comments: Iterable[Comment]) -> list[Answer]:
+        answers = []
         for comment in sorted(comments, key=lambda each: each.created):
-            who = comment.author.login
+            who, at = comment.author.login, comment.created
             for verb, item, reason in _commands(comment.body):
                 if why := self._objection(comment, reason, approves=verb == "approve"):
                     self.ignored.append(f"The answer to {item} by {who} does not count: {why}.")
                 else:
-                    why = sanitised(reason)[:500]
-                    answers[item] = Answer(item, verb == "approve", why, who, comment.created, authenticated=True)
+                    ends, is_author = at if verb == "withdraw" else None, who == self._pull.author.login
+                    answers.append(
+                        Answer(item, verb == "approve", sanitised(reason)[:500], who, at, ends, True, is_author)
+                    )
         return answers
 
     def review_of(self, mirror: Mirror, base: str) -> Answer | None:
@@ -46,16 +69,17 @@ class Answers:
         return None
 
     def _objection(self, comment: Comment, reason: str, *, approves: bool) -> str | None:
-        if comment.edited:
+        """Only an approval can open the gate, so only an approval is held to all of this."""
+        if approves and comment.edited:
             return "the comment was edited, and others can edit it"
-        if not reason:
+        if approves and not reason:
             return "it gives no reason"
         if approves and comment.author.login == self._pull.author.login and not self._settings.author_may_approve:
             return "policy does not let an author approve"
         return self._unfit(comment.author)
 
     def _unfit(self, user: User) -> str | None:
-        if user.is_bot:
+        if user.is_bot or user.login in self._settings.bots or _NAMED_AS_A_BOT.search(user.login):
             return "that account is a bot"
         if self._forge.is_us(user):
             return "ci-resolver holds that account's token; give it an account of its own, or use `resolve --local`"

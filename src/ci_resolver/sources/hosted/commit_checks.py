@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from ci_resolver.domain.forge import CiJob, JobState
 
 _OUR_WORKFLOW = re.compile(r"(^|/)ci-resolver[\w-]*(\.ya?ml)?$")
+CROSS_CHECK_JOB = "ci-resolver-cross-check"
 _FIX_JOB = "ci-resolver-fix"
 _ON_GITLABS_DEFAULT_BRANCH = re.compile(r"ci-resolver-(hold|gate|triage|sweep)")
 _FOR_A_CHANGE = re.compile(r"pull_request(?!_target)|merge_request|^push$")
@@ -23,12 +24,13 @@ class CommitChecks:
     attempts: Mapping[str, Sequence[CiJob]]  # by the check's name, the oldest first
     absent: tuple[str, ...] = ()  # required, and reported by no job
     required: frozenset[str] = frozenset()
+    cross_check: CiJob | None = None  # our job that runs it, which is no check of the Change's
 
     @property
     def pending(self) -> list[str]:
-        return [
-            name for name, jobs in self.attempts.items() if jobs[-1].state is JobState.PENDING and not jobs[-1].optional
-        ]
+        waited_for = {name: jobs[-1] for name, jobs in self.attempts.items() if not jobs[-1].optional}
+        waited_for |= {CROSS_CHECK_JOB: self.cross_check} if self.cross_check else {}
+        return [name for name, job in waited_for.items() if job.state is JobState.PENDING]
 
     def has_failure_in(self, run: str) -> bool:
         return any(jobs[-1].run == run and jobs[-1].state is JobState.FAILED for jobs in self.attempts.values())
@@ -45,7 +47,8 @@ def checks_of_jobs(
 
     A `volatile` workflow reads the title, labels or reviews, so its runs on one commit have different inputs.
     """
-    theirs = [job for job in jobs if not _is_ours(job, status)]
+    crossing = [job for job in jobs if _is_cross_check(job)]
+    theirs = [job for job in jobs if not _is_ours(job, status) and not _is_cross_check(job)]
     groups: dict[tuple[str, str, str], list[CiJob]] = {}
     for job in theirs:
         groups.setdefault((job.name, job.workflow, job.event), []).append(job)
@@ -60,11 +63,17 @@ def checks_of_jobs(
         for key, group in groups.items()
     }
     needed = (name for name, jobs in attempts.items() if set(jobs[-1].contexts) & set(required))
-    return CommitChecks(attempts, absent, frozenset(needed))
+    return CommitChecks(attempts, absent, frozenset(needed), crossing[-1] if crossing else None)
 
 
 def is_our_workflow(path: str) -> bool:
     return _OUR_WORKFLOW.search(path) is not None
+
+
+def _is_cross_check(job: CiJob) -> bool:
+    """On GitLab it is optional, and elsewhere it has a workflow of its own."""
+    in_its_own_workflow = PurePosixPath(job.workflow).stem == CROSS_CHECK_JOB
+    return in_its_own_workflow or (job.name == CROSS_CHECK_JOB and job.optional and "gitlab" in job.workflow)
 
 
 def _is_ours(job: CiJob, status: str) -> bool:

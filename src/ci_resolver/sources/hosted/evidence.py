@@ -9,12 +9,14 @@ from itertools import islice
 from ci_resolver.diagnosis import diagnose
 from ci_resolver.diagnosis.jobs.ended import failed_job
 from ci_resolver.domain.change import Change
+from ci_resolver.domain.checks import Check
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import CiDetails, Inputs, Observation, StepOutput, Unavailable
 from ci_resolver.domain.forge import CiJob, JobOutput, JobState
 from ci_resolver.forges.protocol import Forge
 from ci_resolver.redaction import sanitised
 from ci_resolver.sources.hosted.mirror import Mirror
+from ci_resolver.sources.local.inspecting import inspect_commits
 from ci_resolver.workspace.tree import Tree
 
 _ANCESTORS = 30
@@ -38,6 +40,8 @@ def observation_of(
         cut_off.get(job.state, ""),
         has_more,
         where,
+        shown_green=job.state is JobState.PASSED,
+        was_read=bool(output.log or output.reports),
     )
     step = StepOutput(0, command or job.name, int(job.state is not JobState.PASSED), output.log or b"")
     seconds = (job.finished - job.started).total_seconds() if job.started and job.finished else 0.0
@@ -49,22 +53,29 @@ class CiReader:
         self._forge, self._git, self._change, self._base_tip, self._rules = forge, mirror.git, change, base_tip, rules
         self._mirror = mirror
         self._jobs = cache(forge.jobs)
+        self._merged_by, self._base_as_of = cache(forge.merged_by), cache(self._find_base_as_of)
+        self._commits_with_runs, self._dropped = cache(self._find_commits_with_runs), cache(self._find_dropped)
+        self._stands_for: dict[str, str] = {}  # a commit that CI ran on, and the base that it stands in for
+        self._landed_as: dict[str, str] = {}
         self._cancelled_read = 0
 
-    def inputs(self, job: CiJob) -> Inputs:
-        return Inputs(digest(job.commit, job.workflow, job.name, job.run, job.attempt, self._rules, length=32))
+    def inputs(self, job: CiJob, check: Check) -> Inputs:
+        attempt = (job.commit, job.workflow, job.name, job.run, job.attempt, self._rules)
+        # How a pass is read depends on the base's definition of the job, and on what the base has dropped since.
+        reading = (check.tolerates_failure, self._left_since(job)) if job.state is JobState.PASSED else ()
+        return Inputs(digest(*attempt, *reading, length=32))
 
     def read(
         self,
         job: CiJob,
-        command: str,
+        check: Check,
         *,
         beside_a_failure: bool = False,
         whole: bool = False,
         where: str = "",
         has_more: bool = False,
     ) -> Observation | Unavailable:
-        """`whole` downloads even a job that passed."""
+        """`whole` downloads even a job that passed and runs no tests."""
         if job.state is JobState.HELD:
             return Unavailable(f"{job.name} waits for a person to approve or start it")
         if job.state is JobState.PENDING:
@@ -73,17 +84,19 @@ class CiReader:
         self._cancelled_read += is_sibling
         # Fail-fast cancels a whole matrix. A few of its legs show whether that is what happened.
         is_wanted = self._cancelled_read <= _MOST_CANCELLED_READ if is_sibling else job.state is not JobState.SKIPPED
-        output = (
-            self._forge.output(job) if is_wanted and (whole or job.state is not JobState.PASSED) else JobOutput(None)
-        )
-        seen = observation_of(job, output, command, where=where, has_more=has_more)
-        return replace(seen, inputs=self.inputs(job), files=self._files)
+        is_wanted &= whole or check.is_read or job.state is not JobState.PASSED
+        output = self._forge.output(job) if is_wanted else JobOutput(None)
+        seen = observation_of(job, output, check.steps[0].run, where=where, has_more=has_more)
+        ci = seen.ci and replace(seen.ci, left_since=self._left_since(job))
+        return replace(seen, inputs=self.inputs(job, check), files=self._files, ci=ci)
 
     def on_base(self, job: CiJob) -> tuple[str, list[CiJob]]:
         """Where the same job ran without the Change, and its attempts there."""
-        for where, commit in islice(self._stand_ins_for_the_base(job), _MOST_COMMITS_READ):
+        start = self.base_of(job)
+        for where, commit in islice(self._stand_ins_for_the_base(start), _MOST_COMMITS_READ):
             alike = [each for each in self._jobs(commit) if _is_same(each, job) and each.state.is_a_result]
             if alike:
+                self._stands_for[commit] = start
                 return where, [each for each in alike if each.run == alike[-1].run]
         return "", []
 
@@ -95,23 +108,40 @@ class CiReader:
             found += [(name, each) for each in failed[-1:]]
         return found
 
-    def _stand_ins_for_the_base(self, job: CiJob) -> Iterator[tuple[str, str]]:
-        git, branch, start = self._git, self._change.base_ref, self._change.base
-        if job.tests_merge:  # with the base as it was then, not where the Change left it
-            until = [f"--until={job.started.isoformat()}"] if job.started else []
-            then = git.text("rev-list", "-1", "--first-parent", *until, self._base_tip)
-            start = then if then and git.is_ancestor(start, then) else start
+    def base_of(self, job: CiJob) -> str:
+        """A job that tests a merge has the base as it was then, not where the Change left it."""
+        return self._base_as_of(job.started) if job.tests_merge else self._change.base
+
+    def _find_base_as_of(self, moment: datetime | None) -> str:
+        until = [f"--until={moment.isoformat()}"] if moment else []
+        then = self._git.text("rev-list", "-1", "--first-parent", *until, self._base_tip)
+        return then if then and self._git.is_ancestor(self._change.base, then) else self._change.base
+
+    def _stand_ins_for_the_base(self, start: str) -> Iterator[tuple[str, str]]:
+        branch = self._change.base_ref
         yield f"{branch} ({start[:7]})", start
-        if merged := self._forge.merged_by(start):
+        if merged := self._merged_by(start):
             yield f"#{merged.number}, which made the base", merged.head
-        ancestors = git.text("rev-list", "--first-parent", f"-{_ANCESTORS}", start).split()
-        oldest = self._mirror.committed(ancestors[-1])
-        ran = {run.commit for run in self._forge.runs(branch, oldest - NEARBY) if run.state.is_a_result}
+        ancestors, ran = self._commits_with_runs(start)
         for commit in [each for each in ancestors[1:] if each in ran][:1]:
             yield f"{branch} ({commit[:7]}), the nearest ancestor that ran it", commit
         for commit in ancestors[1:4]:
-            if merged := self._forge.merged_by(commit):
+            if merged := self._merged_by(commit):
+                self._landed_as[merged.head] = commit
                 yield f"#{merged.number}, the nearest merged Change that ran it", merged.head
+
+    def _find_commits_with_runs(self, start: str) -> tuple[list[str], set[str]]:
+        ancestors = self._git.text("rev-list", "--first-parent", f"-{_ANCESTORS}", start).split()
+        runs = self._forge.runs(self._change.base_ref, self._mirror.committed(ancestors[-1]) - NEARBY)
+        return ancestors, {run.commit for run in runs if run.state.is_a_result}
+
+    def _left_since(self, job: CiJob) -> tuple[str, ...]:
+        base = self._stands_for.get(job.commit, job.commit)
+        return () if base == job.commit else self._dropped(self._landed_as.get(job.commit, job.commit), base)
+
+    def _find_dropped(self, older: str, base: str) -> tuple[str, ...]:
+        seen = inspect_commits(self._git, older, base, ()) if self._git.commit_id(older) else None
+        return (*seen.accounted_for, *(old for old, _ in seen.successors)) if seen else ()
 
     @cached_property
     def _unrelated(self) -> list[tuple[str, str]]:

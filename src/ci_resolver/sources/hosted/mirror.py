@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 
 from filelock import FileLock
@@ -47,6 +48,19 @@ class Mirror:
         if lacking := [ref for ref in refs if ref in listed and self.git.commit_id(listed[ref]) is None]:
             self._download(lacking)
         return [listed.get(ref) for ref in refs]
+
+    def has(self, commit: str) -> bool:
+        """Brings it here, if the server still gives it out."""
+        if self.git.commit_id(commit) is None and commit not in self._refused:
+            try:
+                self._download([commit])
+            except GitError:
+                self._refused.add(commit)
+        return self.git.commit_id(commit) is not None
+
+    @cached_property
+    def _refused(self) -> set[str]:
+        return set()
 
     def tags(self) -> list[str]:
         remote, url = self._remote()

@@ -14,9 +14,9 @@ from ci_resolver.domain.digests import digest
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.fixes import Proposal
 from ci_resolver.domain.forge import JobState, PullRequest
+from ci_resolver.domain.proofs import CrossCheck
 from ci_resolver.domain.recipes import Recipe
 from ci_resolver.forges.protocol import Forge
-from ci_resolver.ledger.answers import answers_in_force
 from ci_resolver.ledger.store import Ledger
 from ci_resolver.policy.work import of_kind
 from ci_resolver.redaction import sanitised
@@ -24,6 +24,7 @@ from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.schema import Settings
 from ci_resolver.sources.hosted.answers import Answers
 from ci_resolver.sources.hosted.commit_checks import CommitChecks, checks_of_jobs
+from ci_resolver.sources.hosted.cross_check_job import handed_in, has_job
 from ci_resolver.sources.hosted.evidence import CiReader
 from ci_resolver.sources.hosted.intent import intent_of
 from ci_resolver.sources.hosted.mirror import Mirror, unreachable
@@ -35,6 +36,7 @@ from ci_resolver.sources.hosted.source import HostedSource, Publish
 from ci_resolver.sources.local.checks import LocalChecks
 from ci_resolver.sources.local.describing import agent_edits_in, commit_messages, describe
 from ci_resolver.sources.local.planning import governing_plan
+from ci_resolver.sources.local.proofs import for_cross_check
 from ci_resolver.sources.local.source import installed_in
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.sources.waiting import Waiter
@@ -126,9 +128,14 @@ def open_hosted_source(
     pusher = Pusher(mirror, pull, head, _why_no_push(pull, options), proposals)
     ci_checks = _once_ended(look_at, pusher, has_ci, minutes * 60, options)
     people = Answers(forge, pull, settings.forge)
-    given_here = answers_in_force(ledger.engine, repository, datetime.now(UTC))
-    answers = sorted([*given_here.values(), *people.given_in(forge.comments(pull)).values()], key=lambda each: each.at)
-    plan = _plan(ci_checks, local, before, after, settings, options, has_ci=has_ci)
+    answers = people.in_force(ledger.engine, datetime.now(UTC))
+    change, crossed = for_cross_check(git, change, local)
+    plan = _plan(ci_checks, replace(local, crossed=crossed), before, after, settings, options, has_ci=has_ci)
+    if change.edits_verification and change.edits_product and not plan.crossed:
+        found = CrossCheck(limits=("it needs `experiments = true`, or the job that `ci-resolver init` writes",))
+        if is_set_up := has_job(before):
+            found = handed_in(forge, ci_checks.cross_check, head, Tree(git, base.commit), after)
+        plan = replace(plan, crossed_in_ci=found, needs_cross_check=plan.needs_cross_check or is_set_up)
     notes = [
         *people.ignored[-5:],
         *["Which checks are required is unknown: they could not be read."] * (required is None),
@@ -147,11 +154,9 @@ def open_hosted_source(
     subject = Subject(change, plan, inputs, own_rules(settings))
     if resumed and pull.head != head:
         subject = replace(subject, plan=resumed.plan, inputs=resumed.inputs)
-    may_have_issues = any(len(jobs) > 1 for jobs in ci_checks.attempts.values())
-    # Any failure may be one that is quarantined on its issue. That is worth a request where the gate gets shown.
-    may_have_issues |= options.publish and any(
-        jobs[-1].state is JobState.FAILED for jobs in ci_checks.attempts.values()
-    )
+    # Any failure may be a known flake, or be excused on its issue.
+    may_have_issues = any(len(jobs) > 1 or jobs[-1].state is JobState.FAILED for jobs in ci_checks.attempts.values())
+    reader = CiReader(forge, mirror, change, base_tip, digest(settings.rules))
 
     def news() -> str:
         """Of the branch as it stands, so that a fix of ours which CI has verified is not news again."""
@@ -159,7 +164,8 @@ def open_hosted_source(
         jobs = [(job.id, job.attempt, job.state) for jobs in seen.attempts.values() for job in jobs]
         reviews = forge.approvals(pull) if settings.forge.review_approves else ()
         excuses = source.past.answers_on_issues if any(state is JobState.FAILED for *_, state in jobs) else {}
-        said = (pull.title, pull.body, answers, excuses, notes, reviews)
+        said = (pull.title, pull.body, list(answers.values()), excuses, notes, reviews)
+        jobs += [(job.id, job.attempt, job.state) for job in filter(None, [seen.cross_check])]
         return digest(pull.head, base, settings, options.publish, options.apply, jobs, seen.absent, said, length=16)
 
     with ExitStack() as cleanup:
@@ -179,14 +185,16 @@ def open_hosted_source(
             subject,
             ci_checks,
             look_at,
-            CiReader(forge, mirror, change, base_tip, digest(settings.rules)),
+            reader,
             Past(
                 forge,
                 pull,
                 mirror,
                 change,
+                reader,
+                ci_checks,
                 people,
-                {each.item: each for each in answers},
+                answers,
                 options.publish,
                 may_have_issues,
             ),
@@ -261,11 +269,11 @@ def _plan(
         if has_ci and not any(jobs[-1].workflow for jobs in ci_checks.attempts.values()):
             checks.append(missing_check("CI"))
         notes = tuple(note for note in local.notes if "settings" in note or "--config" in note)
-        plan = replace(local, checks=tuple(checks), unchecked=(), notes=notes)
+        plan = replace(local, checks=tuple(checks), unchecked=(), notes=notes, crossed=local.crossed * experiments)
     if options.run:
         return plan
     refused = (replace(check, refusal="--no-run keeps it from running here") for check in plan.checks)
-    return replace(plan, checks=tuple(refused), policy=replace(plan.policy, agents=()))
+    return replace(plan, checks=tuple(refused), crossed=(), policy=replace(plan.policy, agents=()))
 
 
 def _why_no_push(pull: PullRequest, options: Options) -> str | None:

@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import islice, zip_longest
 
 from ci_resolver.domain.checks import Check, Plan, Step, StepKind
 from ci_resolver.domain.files import Files
@@ -14,8 +15,11 @@ from ci_resolver.project.ci.deployments import feeding_deployment
 from ci_resolver.project.ci.expressions import EXPRESSION
 from ci_resolver.project.discovery import analyse_step
 from ci_resolver.project.discovery.github_jobs import SUPPORTING_ACTION
+from ci_resolver.project.programs import Role, role_in_name
 from ci_resolver.sources.hosted.commit_checks import CommitChecks, is_our_workflow
 
+MOST_JOBS_READ = 40  # of those that passed, on each side
+_EXCUSED = re.compile(r"\|\| *(?:true|:|exit 0)\s*$", re.MULTILINE)
 _BESIDE_THE_COMMIT = {"edited", "labeled", "unlabeled", "assigned", "milestoned"}
 
 
@@ -49,6 +53,10 @@ def checks_from(
         if job.state in (JobState.FAILED, JobState.CANCELLED) and name not in may_fail
     ]
     step_of = cache(lambda script, commands: replace(analyse_step(script, head), thorough=(), commands=commands))
+    is_test = cache(lambda script: analyse_step(_EXCUSED.sub("", script), base).kind is StepKind.TEST)
+    commands_of = cache(lambda path, job_id: checking_commands(_job_named(path, job_id, (*after, *before)), head))
+    suites = {name: _suite_of(job, before, after, is_test) for name, job in latest.items() if name not in may_fail}
+    read = _sample({name: suite for name, suite in suites.items() if suite and latest[name].state.is_a_result})
     for name, attempts in ci_checks.attempts.items():
         job = latest[name]
         on_base, at_head = definition_of(job, before), definition_of(job, after)
@@ -58,12 +66,17 @@ def checks_from(
             continue  # by its own condition, which a forge takes for a pass
         twin, has_failed = _twin(job, written, local.checks), any(each.state is JobState.FAILED for each in attempts)
         script = (_joined(twin) if twin else _script(written)) if has_failed else ""
-        commands = checking_commands(at_head or written, head) if has_failed else ()
+        defined = at_head or written
+        commands = commands_of(defined.path, defined.id) if defined and (has_failed or name in read) else ()
         # A job that only sums up others says nothing that their failures do not.
         only_sums_up = follows_a_failure and at_head is not None and job.state is JobState.FAILED and not commands
         yield Check(
             name,
-            (step_of(script or job.name, commands) if script or commands else Step(job.name, StepKind.TEST),),
+            (
+                step_of(script or job.name, commands)
+                if has_failed and (script or commands)
+                else Step(job.name, commands=commands),
+            ),
             origin=job.workflow or "an outside system",
             configured=True,
             optional=name in may_fail or (only_sums_up and bool(at_head and at_head.needs)),
@@ -76,9 +89,42 @@ def checks_from(
             ci_attempts=len(attempts),
             workflow=job.workflow + " (schedule)" * (job.event == "schedule"),
             runs_here_too=experiments and twin is not None and not twin.refusal,
+            suite=suites.get(name, ""),
+            is_read=name in read,
+            tolerates_failure=_tolerates_failure(written, is_test),
         )
     for name in ci_checks.absent:
         yield missing_check(name)
+
+
+def _job_named(path: str, job_id: str, pipelines: Sequence[Pipeline]) -> Job:
+    return next(job for pipeline in pipelines for job in pipeline.jobs if (job.path, job.id) == (path, job_id))
+
+
+def _suite_of(job: CiJob, before: Sequence[Pipeline], after: Sequence[Pipeline], is_test: Callable[[str], bool]) -> str:
+    """Empty for a job that has no log, or that is known to run no tests."""
+    written = definition_of(job, before) or definition_of(job, after)
+    if written is None or written.uses:
+        return re.sub(r" \(.*\)$|: \[.*\]$| \d+/\d+$", "", job.name) if job.workflow else ""
+    steps = [inner for step in written.steps for inner in (step, *step.steps) if not inner.is_cleanup]
+    runs_tests = any(step.run and is_test(step.run) for step in steps)
+    return written.id if runs_tests or role_in_name(written.id) is Role.TEST else ""
+
+
+def _sample(suites: Mapping[str, str]) -> set[str]:
+    """The jobs to read, within the forge's quota of requests: a leg of each suite in turn."""
+    legs: dict[str, list[str]] = {}
+    for name, suite in sorted(suites.items()):
+        legs.setdefault(suite, []).append(name)
+    in_turn = (name for turn in zip_longest(*legs.values()) for name in turn if name)
+    return set(islice(in_turn, MOST_JOBS_READ))
+
+
+def _tolerates_failure(job: Job | None, is_test: Callable[[str], bool]) -> bool:
+    lenient = (
+        step for step in (job.steps if job else ()) if step.allow_failure != "false" or _EXCUSED.search(step.run)
+    )
+    return any(step.run and is_test(step.run) for step in lenient)
 
 
 def _may_fail(job: CiJob, before: Sequence[Pipeline], after: Sequence[Pipeline]) -> bool:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from ci_resolver.domain.approvals import History
+from ci_resolver.domain.checks import Check
+from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.errors import SupersededError
 from ci_resolver.domain.evidence import Inputs, Observation, Pending, Retry, Run, Side, Unavailable
 from ci_resolver.domain.fixes import Fix, Proposal
@@ -50,8 +52,7 @@ class HostedSource:
         return self.about
 
     def observe(self, run: Run) -> Observation | Pending | Unavailable:
-        check = self.about.plan.check(run.check)
-        if not check.on_ci:
+        if not self.about.plan.check_for(run).on_ci:
             return self._local_checks.observe(run)
         if run.check not in self.ci_checks.attempts and run.side is not Side.FIX:
             why = "the Change has conflicts, so CI did not start" if self.pull.has_conflicts else "it never reported"
@@ -68,16 +69,24 @@ class HostedSource:
                 if run.number > len(others):
                     return Unavailable("it has failed on no other recent Change")
                 where, job = others[run.number - 1]
-                return self.reader.read(job, self._command(run), where=where, has_more=run.number < len(others))
-            case Side.REVERTED | Side.PIN | Side.PROBE:
+                return self.reader.read(job, self._check(run), where=where, has_more=run.number < len(others))
+            case Side.REVERTED | Side.PIN | Side.PROBE | Side.OLD_CHECKS | Side.NEW_CHECKS:
                 return self._here(run)
 
     def inputs(self, run: Run) -> Inputs | None:
-        if not self.about.plan.check(run.check).on_ci:
+        check = self.about.plan.check_for(run)
+        if not check.on_ci:
             return self._local_checks.inputs(run)
-        jobs = self.ci_checks.attempts.get(run.check, ()) if run.side is Side.HEAD else ()
-        failed = [job for job in jobs[run.number - 1 : run.number] if job.state is JobState.FAILED]
-        return self.reader.inputs(failed[0]) if failed else None
+        jobs = self.ci_checks.attempts.get(run.check, ())
+        if run.side is Side.BASE and jobs:  # whether a failure there had further attempts can change
+            passed = self.reader.on_base(self._job(run))[1][run.number - 1 :]
+            jobs = passed if [job.state for job in passed] == [JobState.PASSED] else ()
+        else:
+            jobs = jobs[run.number - 1 : run.number] if run.side is Side.HEAD else ()
+        wanted = (
+            job for job in jobs if job.state is JobState.FAILED or (job.state is JobState.PASSED and check.is_read)
+        )
+        return next((self.reader.inputs(job, check) for job in wanted), None)
 
     def changes(self, run: Run, since: str) -> Sequence[str]:
         return self._local_checks.changes(run, since)
@@ -105,6 +114,8 @@ class HostedSource:
         return replace(fix, commit=pushed, applied=True, patch="")
 
     def publish(self, resolution: Resolution, conclusion: Conclusion) -> Conclusion:
+        if conclusion.gate.satisfied and self.may_write:
+            self._require_no_news(resolution)
         return self.publisher(resolution, conclusion, self.pusher.current_head() if self.may_write else self.pull.head)
 
     def awaits_ci_on_fix(self, resolution: Resolution) -> bool:
@@ -113,6 +124,16 @@ class HostedSource:
         read = {item.run.commit for item in resolution.evidence if item.ci and item.run.side is Side.FIX}
         return tip != self.about.change.head and tree_of(tip) not in map(tree_of, read)
 
+    def _require_no_news(self, resolution: Resolution) -> None:
+        """Green is never shown for evidence that CI has overtaken, as it can while a resolution waits to be resumed."""
+        pushed = resolution.fix.commit if resolution.fix and resolution.fix.applied else None
+        read = {item.ci.url for item in resolution.evidence if item.ci and item.outcome is not Outcome.PASSED}
+        optional = {check.name for check in resolution.plan.checks if check.optional}
+        for name, jobs in self.look_at(pushed or self.about.change.head).attempts.items():
+            is_red = jobs[-1].state in (JobState.FAILED, JobState.CANCELLED, JobState.PENDING) and not jobs[-1].optional
+            if is_red and name not in optional and jobs[-1].url not in read:
+                raise SupersededError
+
     def _at_head(self, run: Run) -> Observation | Pending | Unavailable:
         jobs = self.ci_checks.attempts[run.check]
         if run.retry and (run.number > len(jobs) or jobs[run.number - 1].state is JobState.PENDING):
@@ -120,7 +141,7 @@ class HostedSource:
                 return instead
             jobs = self.ci_checks.attempts[run.check]
         job = jobs[min(run.number, len(jobs)) - 1]
-        return self.reader.read(job, self._command(run), beside_a_failure=self.ci_checks.has_failure_in(job.run))
+        return self.reader.read(job, self._check(run), beside_a_failure=self.ci_checks.has_failure_in(job.run))
 
     def _await_attempt(self, run: Run) -> Pending | Unavailable | None:
         """None once it has ended."""
@@ -185,18 +206,16 @@ class HostedSource:
         ):
             job = replace(job, state=JobState.PASSED)  # by its own condition, this time
         whole = any(each.state is JobState.FAILED for each in was)
-        return self.reader.read(
-            job, self._command(run), beside_a_failure=ci_checks.has_failure_in(job.run), whole=whole
-        )
+        return self.reader.read(job, self._check(run), beside_a_failure=ci_checks.has_failure_in(job.run), whole=whole)
 
     def _on_base(self, run: Run) -> Observation | Unavailable:
         where, jobs = self.reader.on_base(self._job(run))
         if run.number <= len(jobs):
             self.past.note(jobs[run.number - 1])
             return self.reader.read(
-                jobs[run.number - 1], self._command(run), where=where, has_more=run.number < len(jobs)
+                jobs[run.number - 1], self._check(run), where=where, has_more=run.number < len(jobs)
             )
-        if self.about.plan.check(run.check).runs_here_too:
+        if self._check(run).runs_here_too and self._job(run).state is JobState.FAILED:
             return self._here(run)
         return Unavailable("CI has run this job neither on the base nor near it")
 
@@ -206,7 +225,7 @@ class HostedSource:
             control = self._local_checks.observe(Run(run.check, Side.HEAD, self.about.change.head))
             if isinstance(control, Unavailable):
                 return control
-            in_ci = self.reader.read(self._job(run), "", whole=True)
+            in_ci = self.reader.read(self._job(run), self._check(run), whole=True)
             self._reproduces[run.check] = isinstance(in_ci, Observation) and fail_alike(control, in_ci)
         return (
             self._local_checks.observe(run)
@@ -222,8 +241,8 @@ class HostedSource:
         jobs = self.ci_checks.attempts[run.check]
         return next((job for job in reversed(jobs) if job.state is JobState.FAILED), jobs[-1])
 
-    def _command(self, run: Run) -> str:
-        return self.about.plan.check(run.check).steps[0].run
+    def _check(self, run: Run) -> Check:
+        return self.about.plan.check(run.check)
 
     def _is_unsettled(self, name: str, job: CiJob) -> bool:
         return (

@@ -3,15 +3,15 @@
 import os
 import re
 import shutil
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Check, Plan
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.evidence import Inputs, Observation, Run, Unavailable
+from ci_resolver.domain.evidence import Inputs, Observation, Run, Side, Unavailable
 from ci_resolver.policy.evidence.scope import Scopes, reads_history, words_of
+from ci_resolver.workspace.crossing import crossed
 from ci_resolver.workspace.hunks import revert
 from ci_resolver.workspace.runner import run_check
 from ci_resolver.workspace.selection import narrowed
@@ -28,42 +28,49 @@ class LocalChecks:
         self._git = workspaces.checkout.git
         self._tree = cache(lambda commit: Tree(self._git, commit))
         self._scopes = Scopes(plan.checks, self._tree(change.head).paths)
-        self._tags = self._git.text(
-            "for-each-ref", "--format=%(refname) %(objectname)", "refs/tags"
-        )  # builds read them
-        self._toolchains = {check.name: self._toolchain(check) for check in plan.checks}
+        # Builds read the tags.
+        self._tags = self._git.text("for-each-ref", "--format=%(refname) %(objectname)", "refs/tags")
+        self._toolchains = {(False, check.name): self._toolchain(check) for check in plan.checks}
+        self._toolchains |= {(True, check.name): self._toolchain(check) for check in plan.crossed}
+        self._commit_for = cache(self._make_commit)
 
     def observe(self, run: Run) -> Observation | Unavailable:
-        change, check = self._change, self._plan.check(run.check)
+        check = self._plan.check_for(run)
         if check.refusal:
             return Unavailable(check.refusal)
-        if run.reverted:
-            hunks = [change.hunks[n] for n in run.reverted]
-            run = replace(run, commit=revert(self._git, change.base, run.commit, hunks))
         wanted = narrowed(check, run.only) if run.only else check
         if wanted is None:
             return Unavailable("its runner cannot be asked for only some tests")
         try:
-            inputs = self.inputs(run)
-            return run_check(self._workspaces, wanted, run.commit, inputs, thorough=run.thorough, timeout=run.timeout)
+            inputs, commit = self.inputs(run), self._commit_for(run)
+            return run_check(self._workspaces, wanted, commit, inputs, thorough=run.thorough, timeout=run.timeout)
         except WorkspaceError as error:
             return Unavailable(str(error))
 
     def inputs(self, run: Run) -> Inputs:
-        check, scopes = self._plan.check(run.check), self._scopes
+        check, scopes, commit = self._plan.check_for(run), self._scopes, self._commit_for(run)
         files: object
         if reads_history(check):
-            files = run.commit
+            files = commit
         elif scopes.is_scoped(check.name):
-            files = [item for item in self._tree(run.commit).entries.items() if scopes.depends_on(check.name, item[0])]
+            files = [item for item in self._tree(commit).entries.items() if scopes.depends_on(check.name, item[0])]
         else:
-            files = self._git.tree_id(run.commit)
-        definition, toolchain = digest(check), self._toolchains[check.name]
+            files = self._git.tree_id(commit)
+        definition, toolchain = digest(check), self._toolchains[run.side.is_crossed, check.name]
         return Inputs(digest(files, definition, toolchain, run.thorough, run.only, length=32), definition, toolchain)
 
     def changes(self, run: Run, since: str) -> list[str]:
         paths = self._git.changed_paths(since, run.commit) if self._git.commit_id(since) else []
         return list(filter(None, (self._scopes.depends_on(run.check, path) for path in paths)))
+
+    def _make_commit(self, run: Run) -> str:
+        change, hunks = self._change, [self._change.hunks[n] for n in run.reverted]
+        commit = revert(self._git, change.base, run.commit, hunks) if hunks else run.commit
+        if not run.side.is_crossed:
+            return commit
+        return crossed(
+            self._git, change, product=commit, checks=change.base if run.side is Side.OLD_CHECKS else change.head
+        )
 
     def _toolchain(self, check: Check) -> str:
         env = self._workspaces.toolchain.env

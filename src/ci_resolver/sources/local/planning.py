@@ -82,6 +82,7 @@ def governing_plan(
         (*required.notes, *ignored, *refused),
         kinds_needing_approval(settings),
         policy_of(settings, origin, recipes),
+        needs_cross_check=settings.guard.require_cross_check,
     )
 
 

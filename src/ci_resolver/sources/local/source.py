@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ci_resolver.diagnosis.rules.own import own_rules
-from ci_resolver.domain.approvals import History
+from ci_resolver.domain.approvals import History, RedRun
 from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.digests import digest
@@ -24,6 +24,7 @@ from ci_resolver.settings.schema import Settings
 from ci_resolver.sources.local.checks import LocalChecks
 from ci_resolver.sources.local.describing import agent_edits_in, change_name, commit_messages, describe
 from ci_resolver.sources.local.planning import Installed, governing_plan
+from ci_resolver.sources.local.proofs import for_cross_check, with_edits
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.workspace import delivery
 from ci_resolver.workspace.checkout import Base, Checkout
@@ -39,6 +40,7 @@ class LocalSource:
         self.settings, self.workspaces = settings, workspaces
         self._subject, self._ledger = subject, ledger
         self._local_checks = LocalChecks(workspaces, subject.change, subject.plan)
+        self._red_runs: tuple[RedRun, ...] | None = None
 
     def subject(self) -> Subject:
         return self._subject
@@ -57,7 +59,10 @@ class LocalSource:
         return self._local_checks.changes(run, since)
 
     def history(self, past: History) -> History:
-        return with_local_answers(past, self._ledger, self._subject.change)
+        change = self._subject.change
+        if self._red_runs is None:
+            self._red_runs = tuple(with_edits(self.workspaces.checkout.git, change, past.red_runs))
+        return replace(with_local_answers(past, self._ledger, change), red_runs=self._red_runs)
 
     def deliver(self, proposals: Sequence[Proposal]) -> Fix:
         checkout, head, verified = self.workspaces.checkout, self._subject.change.head, proposals[-1].commit
@@ -77,7 +82,7 @@ class LocalSource:
 
 
 def with_local_answers(past: History, ledger: Ledger, change: Change) -> History:
-    return replace(past, answers=answers_in_force(ledger.engine, change.repository, datetime.now(UTC)))
+    return replace(past, red_runs=(), answers=answers_in_force(ledger.engine, change.repository, datetime.now(UTC)))
 
 
 @contextmanager
@@ -109,6 +114,8 @@ def open_local_source(
         edits = dependency_edits(before, after, change.paths)
         stale = stale_dependencies(before, after, edits, checkout.root, workspaces.toolchain)
         change = replace(change, dependency_edits=tuple(edits), stale_dependencies=tuple(stale))
+        change, crossed = for_cross_check(checkout.git, change, plan)
+        plan = replace(plan, crossed=crossed)
         if not change.paths:
             notes = [*notes, f"There is no Change here. If {base.ref} is red, `ci-resolver triage` finds out why."]
         plan = replace(plan, notes=(*notes, *plan.notes, *_notes(workspaces, after, plan)))

@@ -38,6 +38,17 @@ ci-resolver-fix:
     paths: [ci-resolver.patch]
     expire_in: 7 days
 
+# Runs the base's tests and checks on the merge request's code, for the gate to read.
+ci-resolver-cross-check:
+  extends: ci-resolver-fix
+  timeout: 60 minutes
+  script:
+    # Install here what your checks need, as your CI does.
+    - git checkout --quiet --detach "${CI_MERGE_REQUEST_SOURCE_BRANCH_SHA:-$CI_COMMIT_SHA}"
+    - test -n "$CI_MERGE_REQUEST_DIFF_BASE_SHA" || git fetch --quiet origin "refs/heads/$CI_DEFAULT_BRANCH"
+    - /tmp/ci-resolver/bin/ci-resolver cross-check --base "${CI_MERGE_REQUEST_DIFF_BASE_SHA:-$(git rev-parse FETCH_HEAD)}"
+  artifacts: null
+
 # These hold the token: never check out or run a merge request's code in them.
 .ci-resolver-trusted:
   extends: .ci-resolver
