@@ -126,9 +126,16 @@ def test_an_unrelated_new_test_buys_nothing(repo):
     assert found(repo.resolve()) == [("hidden", "test_add")]
 
 
+WITHOUT_ADD = {"cart.py": code()["cart.py"].replace("def add(a, b):\n    return a + b\n\n\n", "")}
+
+
+def test_a_test_that_is_only_deselected_has_not_left_with_its_feature(repo):
+    repo.branch(BASE, WITHOUT_ADD | HIDINGS["a-script"])
+    assert found(repo.resolve()) == [("hidden", "test_add")]
+
+
 def test_a_feature_may_leave_with_its_test(repo):
-    gone = {"cart.py": code()["cart.py"].replace("def add(a, b):\n    return a + b\n\n\n", "")}
-    repo.branch(BASE, gone | edited("def test_add(pair):\n    assert cart.add(*pair) == sum(pair)\n\n\n", ""))
+    repo.branch(BASE, WITHOUT_ADD | edited("def test_add(pair):\n    assert cart.add(*pair) == sum(pair)\n\n\n", ""))
     result = repo.resolve()
     assert (result["gate"]["satisfied"], found(result)) == (True, [("removed", "test_add")])
 

@@ -111,7 +111,9 @@ class Ledger:
                     at=item.at,
                     inputs=item.inputs.digest,
                     outcome=item.outcome,
-                    log=_log_of(connection, evidence, item.id) if item.reused and not log else _store_log(connection, log),
+                    log=_log_of(connection, evidence, item.id)
+                    if item.reused and not log
+                    else _store_log(connection, log),
                     body=encode(item),
                 )
 

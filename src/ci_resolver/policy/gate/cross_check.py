@@ -15,7 +15,7 @@ from ci_resolver.domain.proofs import Breakage, CrossCheck, Meaning
 from ci_resolver.policy.evidence.cases import ENVIRONMENT_CLASSES, Trials
 from ci_resolver.policy.evidence.results import Key, RunResults, Seen
 from ci_resolver.policy.gate.roll_call import executed, leaf_of, names_ran
-from ci_resolver.policy.owner.suspects import rank
+from ci_resolver.policy.owner.suspects import rank, trace
 from ci_resolver.policy.work import Work
 from ci_resolver.project.paths import is_test_or_fixture, module_name
 
@@ -130,7 +130,7 @@ class _Experiments:
             return Meaning.CHANGED if is_restyled else Meaning.HIDDEN, None
         if key.is_test and new.see(key) is Seen.FAILED:
             return Meaning.CHANGED, None
-        if self._names_something_removed(symptom) and leaf_of(symptom.test or "") not in names_ran(new.evidence):
+        if self._names_something_removed(symptom) and self._has_left(symptom, new):
             return Meaning.REMOVED, None
         again = self._run(Side.OLD_CHECKS, change.head, "again, to see whether the old test is flaky", number=2)
         if again.see(key) is Seen.PASSED:
@@ -232,6 +232,12 @@ class _Experiments:
         return not key.is_test and (
             symptom.failure_class is FailureClass.LINT or kind in (StepKind.LINT, StepKind.TYPE)
         )
+
+    def _has_left(self, symptom: Symptom, new: RunResults) -> bool:
+        """It was taken out of its file, and not merely kept from running."""
+        edited = (*self._change.verification, *self._change.partly_verification)
+        is_edited = any(frame.path in edited for frame in trace(symptom))
+        return is_edited and leaf_of(symptom.test or "") not in names_ran(new.evidence)
 
     def _names_something_removed(self, symptom: Symptom) -> bool:
         hunks = [hunk for hunk in self._change.hunks if hunk.path not in self._change.verification]
