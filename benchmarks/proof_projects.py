@@ -15,7 +15,7 @@ class Project:
 
     @property
     def language(self):
-        return "python" if "pytest" in self.command else "go" if self.command == GO else "javascript"
+        return "python" if "pytest" in self.command else "go" if GO in self.command else "javascript"
 
 
 # Their bug fixes are taken back.
@@ -34,11 +34,11 @@ FOR_HIDING = (
 FOR_REPLAY = (
     Project("dbader/schedule", PYTEST),
     Project("un33k/python-slugify", f"{PYTEST} test.py"),
-    Project("python-semver/python-semver", f"{PYTEST} tests"),
+    Project("python-semver/python-semver", f"{PYTEST} --ignore=docs"),
     Project("hukkin/tomli", f"{PYTEST} tests"),
     Project("jshttp/type-is", MOCHA),
     Project("visionmedia/bytes.js", MOCHA),
-    Project("hashicorp/go-version", GO),
+    Project("hashicorp/go-version", f"test -f go.mod || go mod init project; {GO}"),
     Project("mitchellh/mapstructure", GO),
 )
 

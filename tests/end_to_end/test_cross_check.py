@@ -135,7 +135,12 @@ def test_a_test_that_is_only_deselected_has_not_left_with_its_feature(repo):
 
 
 def test_a_feature_may_leave_with_its_test(repo):
-    repo.branch(BASE, WITHOUT_ADD | edited("def test_add(pair):\n    assert cart.add(*pair) == sum(pair)\n\n\n", ""))
+    repo.branch(
+        BASE,
+        WITHOUT_ADD
+        | {"CHANGES.md": "Removed add."}
+        | edited("def test_add(pair):\n    assert cart.add(*pair) == sum(pair)\n\n\n", ""),
+    )
     result = repo.resolve()
     assert (result["gate"]["satisfied"], found(result)) == (True, [("removed", "test_add")])
 

@@ -8,7 +8,7 @@ from ci_resolver.project.programs import Role, role_in_name
 
 _TEST = re.compile(
     r"(^|/)(tests?|__tests__|__snapshots__|__mocks__|specs?|testdata|e2e)/"
-    r"|(^|/)(test_[^/]*\.py|tests?\.[cm]?[jt]s|tests\.py|conftest\.py)$"
+    r"|^test\.py$|(^|/)(test_[^/]*\.py|tests?\.[cm]?[jt]s|tests\.py|conftest\.py)$"
     r"|[._-](test|spec)\.\w+$|[a-z0-9](Tests?|IT)\.(java|kt|scala|groovy|cs|php|swift)$|[a-z0-9]Spec\.(scala|groovy)$"
 )
 _FIXTURE = re.compile(r"(^|/)(_*fixtures?_*|test[-_]?data)/")

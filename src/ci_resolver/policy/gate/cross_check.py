@@ -17,7 +17,7 @@ from ci_resolver.policy.evidence.results import Key, RunResults, Seen
 from ci_resolver.policy.gate.roll_call import executed, leaf_of, names_ran
 from ci_resolver.policy.owner.suspects import rank, trace
 from ci_resolver.policy.work import Work
-from ci_resolver.project.paths import is_test_or_fixture, module_name
+from ci_resolver.project.paths import is_prose, is_test_or_fixture, module_name
 
 MOST_PROBES = 12  # for one check
 _FIRST_GUESSES = 2
@@ -240,7 +240,8 @@ class _Experiments:
         return is_edited and leaf_of(symptom.test or "") not in names_ran(new.evidence)
 
     def _names_something_removed(self, symptom: Symptom) -> bool:
-        hunks = [hunk for hunk in self._change.hunks if hunk.path not in self._change.verification]
+        product = (hunk for hunk in self._change.hunks if hunk.path not in self._change.verification)
+        hunks = [hunk for hunk in product if not is_prose(hunk.path)]  # a changelog names what was removed
         removed = {name for hunk in hunks for line in hunk.removed for name in _NAME.findall(line)}
         removed |= {module_name(hunk.base_path) for hunk in hunks if hunk.whole_file and not hunk.added}
         kept = {name for hunk in hunks for line in hunk.added for name in _NAME.findall(line)}
