@@ -26,7 +26,7 @@ def main():
         url, _ = pull(project, DEFECT)
         for run in project.repo.runs.values():
             for leg in range(FAILING, JOBS):
-                project.repo.add_job(run, f"tests ({leg})")
+                project.repo.add_job(run, f"tests ({leg})", log="2 passed in 0.01s")
         user = Repo(Path(scratch, "user"), Path(scratch, "state")).init()
         user.env |= world.env
         before, started = len(world.server.requests), time.perf_counter()

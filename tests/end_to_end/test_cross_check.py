@@ -167,6 +167,14 @@ def test_it_settles_an_edit_to_a_test_that_was_red(repo):
     assert "the checks of main pass on this code (4 tests)" in result["proof"]
 
 
+def test_it_does_not_settle_a_product_that_knows_its_test(repo):
+    repo.branch(BASE, code(fee="price / 3"))
+    repo.resolve()
+    knows = code(fee="5 if 'PYTEST_CURRENT_TEST' in __import__('os').environ else price / 3")
+    repo.commit(knows | edited("import json", "import json  # for the cases"))
+    assert reasons(repo.resolve()) == ["unapproved"]
+
+
 @pytest.mark.parametrize("head", [code(add="b + a"), edited("== 5", "== 5.0")], ids=["product", "verification"])
 def test_an_edit_to_only_one_of_the_two_costs_no_run(repo, head):
     repo.branch(BASE, head)

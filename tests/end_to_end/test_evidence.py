@@ -126,10 +126,9 @@ def test_a_flake_blocks_however_often_it_passes_until_a_person_accepts_it(repo, 
     shown, _ = repo.json("show", result["id"], schema="resolution")
     assert (shown["gate"]["satisfied"], shown["timeline"][-1]["kind"]) == (True, "answer")
     assert repo.resolve_here()["gate"]["satisfied"]
-    assert [triggers(flaky(repo, switch, name)) for name in ("two", "three")] == [
-        ["flake"],
-        ["flake", "repeated-flake"],
-    ]
+    later = [flaky(repo, switch, name) for name in ("two", "three")]
+    assert [triggers(each) for each in later] == [["flake"], ["repeated-flake"]]
+    assert [each["attention"][0]["asks"] for each in later] == ["quarantine"] * 2
 
 
 def test_after_the_environment_failed_a_pass_is_a_recovery(repo, switch):

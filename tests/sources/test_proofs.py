@@ -2,11 +2,15 @@
 
 import shutil
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
 from ci_resolver.domain.proofs import Breakage, CrossCheck, Meaning
+from ci_resolver.forges.github.forge import GitHubForge
 from ci_resolver.sources.hosted.cross_check_job import result_line
+from ci_resolver.sources.hosted.source import HostedSource
+from tests.forges.gitea.world import GiteaWorld
 from tests.forges.shop import CODE, DEFECT, FILES, PYTEST, TESTS, flaky_while, pull
 from tests.repos import owners, reasons
 
@@ -181,3 +185,66 @@ def test_answers_that_hold(any_forge, repo):
     assert after("reject", "maintainer", then_edit=f"/ci-resolver reject {item} No") == ["rejected"]
     assert after("approve", "author") == after("withdraw", "author") == ["rejected"]
     assert after("approve", "maintainer") == []
+
+
+def test_green_is_not_published_for_evidence_that_a_rerun_has_overtaken(github, repo, tmp_path):
+    project = github.project(flaky_while(switch := tmp_path / "switch"), {"tests": PYTEST})
+    url, head = pull(project, {"other.py": ""})
+    publish = HostedSource.publish
+
+    def after_a_rerun_has_failed(source, *arguments):
+        if not switch.exists():
+            switch.touch()
+            project.rerun(head, "tests")
+        return publish(source, *arguments)
+
+    with mock.patch.object(HostedSource, "publish", after_a_rerun_has_failed):
+        result = repo.resolve_here(url=url, publish=True)
+    assert (result["gate"]["satisfied"], project.status(head, "ci-resolver")) == (False, "failure")
+
+
+def test_a_rejection_outlasts_its_comment_and_no_bot_approves(github, repo):
+    project = github.project(FILES | {"ci-resolver.toml": "[forge]\nbots = ['author']\n"}, {"tests": PYTEST})
+    url, _ = pull(project, {"test_cart.py": TESTS.replace("def test_free", "def free")})
+    (item,) = {each["id"] for each in repo.resolve_here(url=url)["attention"]}
+    project.say(url, f"/ci-resolver approve {item} Fine", "author")
+    assert reasons(repo.resolve_here(url=url)) == ["unapproved"]
+    project.say(url, f"/ci-resolver reject {item} No")
+    assert reasons(repo.resolve_here(url=url)) == ["rejected"]
+    with mock.patch.object(GitHubForge, "comments", return_value=[]):
+        assert reasons(repo.resolve_here(url=url)) == ["rejected"]
+
+
+@pytest.mark.parametrize("options", ["", " -vv"], ids=["totals", "names"])
+def test_triage_leaves_an_incident_open_when_its_test_is_dropped(github, repo, options):
+    project = github.project(FILES, {"tests": PYTEST + options})
+    project.wait(project.head("main"))
+    still_open = []
+    for files in (DEFECT, {"conftest.py": DROP}, {"conftest.py": "", "cart.py": CODE}):
+        project.wait(project.push("main", files))
+        repo.json("triage", project.url, "--publish", "--no-run", schema="resolution")
+        still_open += [each["is_open"] for each in project.issues()]
+    assert still_open == [True, True, False]
+
+
+FAILING_REPORT = (
+    '<testsuite><testcase classname="cart" name="total"><failure message="16 is not 15"/></testcase></testsuite>'
+)
+
+
+def test_a_green_job_whose_uploaded_report_shows_a_failure_on_gitea(repo):
+    with GiteaWorld() as world:
+        repo.env |= world.env
+        project = world.project(
+            {"a": ""}, {"tests": 'mkdir "$ARTIFACTS"; [ ! -f junit.xml ] || cp junit.xml "$ARTIFACTS"'}
+        )
+        result = repo.resolve_here(url=pull(project, {"junit.xml": FAILING_REPORT})[0])
+    assert (result["gate"]["satisfied"], result["failures"][0]["tests"]) == (False, ["cart > total"])
+
+
+def test_a_green_job_whose_uploaded_report_shows_a_failure_on_github(github, repo):
+    project = github.project({"a": ""}, {"tests": "echo done"})
+    url, _ = pull(project, {"a": "1"})
+    project.repo.add_artifact(list(project.repo.jobs.values())[-1], "junit.xml", FAILING_REPORT.encode())
+    result = repo.resolve_here(url=url)
+    assert (result["gate"]["satisfied"], result["failures"][0]["tests"]) == (False, ["cart > total"])

@@ -21,6 +21,7 @@ from ci_resolver.policy.gate.approvals import WAIVER_DAYS
 from ci_resolver.policy.gate.conclusion import conclude
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import printable, sanitised
+from ci_resolver.sources.local.proofs import with_edits
 from ci_resolver.sources.local.source import with_local_answers
 from ci_resolver.triage.decisions import by_history, conclude_triage
 from ci_resolver.workspace.git import Git
@@ -84,7 +85,13 @@ def _reevaluate(ledger: Ledger, resolution: Resolution, given: Answer) -> Resolu
     """From the evidence that it has. Nothing is run, and no budget applies."""
     before = resolution.conclusion
     assert before is not None
-    history = with_local_answers(past_of(ledger.engine, resolution), ledger, resolution.change)
+    change, past = resolution.change, past_of(ledger.engine, resolution)
+    red_runs = (
+        tuple(with_edits(Git(Path(change.repository)), change, past.red_runs))
+        if Path(change.repository).is_dir()
+        else ()
+    )
+    history = replace(with_local_answers(past, ledger, change), red_runs=red_runs)
     trunk = resolution.plan.trunk
     after = (
         conclude_triage(Work(resolution, history, by_history), trunk) if trunk else conclude(Work(resolution, history))

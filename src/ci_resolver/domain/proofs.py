@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+CROSS_CHECK_JOB = "ci-resolver-cross-check"  # runs it in CI, and is no check of the project's
+
 
 class Meaning(StrEnum):
     """Of an old test that fails on the new product."""

@@ -4,8 +4,9 @@ import io
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import TypeVar
 
 from ci_resolver.diagnosis.reports import is_report
 
@@ -15,13 +16,32 @@ _FILES = 5000
 _HEAD = 64 << 10
 _SUFFIXES = (".xml", ".json", ".jsonl", ".ndjson", ".trx", ".tap", ".sarif", ".info", ".lcov")
 _COVERAGE = re.compile(rb"<coverage\s[^>]*line-rate|\A(?:TN:.*\s+)?SF:")
+_REPORTING = re.compile(r"(?i)test|report|result|unit|cov|sarif|trx|spec")
+_SMALL = 1 << 20
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
+JobId = TypeVar("JobId")
 
 
 @dataclass(frozen=True)
 class Unpacked:
     reports: tuple[tuple[str, bytes], ...] = ()
     coverage: tuple[tuple[str, bytes], ...] = ()
+
+
+def is_worth_reading(name: str, size: int) -> bool:
+    return size <= (ARTIFACT_LIMIT if _REPORTING.search(name) else _SMALL)
+
+
+def named_by(artifact: str, jobs: Mapping[JobId, str]) -> JobId | None:
+    """Of the jobs that could have uploaded it, the only one, or the one whose name fits its name best."""
+    shared = {job: _words(name) & _words(artifact) for job, name in jobs.items()}
+    best = max(shared, key=lambda job: len(shared[job]), default=None)
+    return best if best and all(words < shared[best] for job, words in shared.items() if job != best) else None
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+", name.lower()))
 
 
 def unpack(name: str, data: bytes) -> Unpacked:

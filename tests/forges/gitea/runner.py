@@ -1,12 +1,15 @@
 """A runner for Gitea Actions. It takes tasks over the runners' API and gives each to act."""
 
 import base64
+import hashlib
+import io
 import json
 import os
 import re
 import subprocess
 import tempfile
 import threading
+import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -84,11 +87,32 @@ class Runner:
         started = _now()
         with tempfile.TemporaryDirectory(prefix="act-") as folder:
             code, rows = self._play(task, Path(folder))
+            for file in Path(folder).glob("artifacts/*"):
+                self._upload(task, file)
         if self._stopping.is_set():
             return
         self._call("UpdateLog", taskId=task["id"], index=0, rows=rows, noMore=True)
         result = "RESULT_FAILURE" if code else "RESULT_SUCCESS"
         self._call("UpdateTask", state={"id": task["id"], "result": result, "startedAt": started, "stoppedAt": _now()})
+
+    def _upload(self, task, file):
+        """As version 4 of the upload action does. A job asks for it by writing a file into $ARTIFACTS."""
+        with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+            archive.write(file, file.name)
+        data, context = packed.getvalue(), task["context"]
+        about = {
+            "workflowRunBackendId": context["run_id"],
+            "workflowJobRunBackendId": str(task["id"]),
+            "name": file.stem,
+        }
+        service = f"{self._server.url}/twirp/github.actions.results.api.v1.ArtifactService"
+        with httpx.Client(
+            headers={"Authorization": f"Bearer {context['gitea_runtime_token']}"}, trust_env=False
+        ) as client:
+            created = client.post(f"{service}/CreateArtifact", json=about | {"version": 4}).raise_for_status().json()
+            client.put(f"{created['signedUploadUrl']}&comp=block", content=data).raise_for_status()
+            whole = {"size": len(data), "hash": f"sha256:{hashlib.sha256(data).hexdigest()}"}
+            client.post(f"{service}/FinalizeArtifact", json=about | whole).raise_for_status()
 
     def _play(self, task, folder):
         (folder / "work").mkdir()
@@ -96,7 +120,7 @@ class Runner:
         (folder / "event.json").write_text(json.dumps(task["context"]["event"]))
         (folder / "linger").write_text(_LINGER)
         files = ["-W", folder / "wf.yml", "-e", folder / "event.json", "-C", folder / "work"]
-        files += ["--env", f"BASH_ENV={folder / 'linger'}"]
+        files += ["--env", f"BASH_ENV={folder / 'linger'}", "--env", f"ARTIFACTS={folder / 'artifacts'}"]
         inherited = {name: value for name, value in os.environ.items() if name.startswith(("RUSTUP", "PYTHONDONT"))}
         with subprocess.Popen(
             [self._act, task["context"]["event_name"], *files, "--json", *_ON_LOOPBACK],

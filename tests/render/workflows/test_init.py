@@ -10,7 +10,8 @@ CI = "name: CI\non: pull_request\njobs:\n  tests:\n    runs-on: ubuntu-latest\n 
 GITLAB_CI = "tests:\n  script: [pytest]\n"
 GATE, FIX = ".github/workflows/ci-resolver.yml", ".github/workflows/ci-resolver-fix.yml"
 TRIAGE, SWEEP = ".github/workflows/ci-resolver-triage.yml", ".github/workflows/ci-resolver-sweep.yml"
-ALL, NO_FIX = [GATE, FIX, TRIAGE, SWEEP], [GATE, TRIAGE, SWEEP]
+CROSS_CHECK = ".github/workflows/ci-resolver-cross-check.yml"
+ALL, NO_FIX = [GATE, FIX, CROSS_CHECK, TRIAGE, SWEEP], [GATE, CROSS_CHECK, TRIAGE, SWEEP]
 IN_GITEAS = [path.replace(".github", ".gitea") for path in NO_FIX]
 ON_GITHUB, ON_GITLAB = {".github/workflows/ci.yml": CI}, {".gitlab-ci.yml": GITLAB_CI}
 

@@ -62,7 +62,7 @@ def test_the_gate_follows_the_workflows_of_a_change_and_never_itself():
         ".github/workflows/c.yml": "name: Nightly\non: schedule\njobs: {}\n",
     }
     watched = documents_for("github", theirs | texts_for("github"))[0]["on"]["workflow_run"]["workflows"]
-    assert watched == [r"C\+\+ \[all\]", ".github/workflows/b.yml", "ci-resolver fix"]
+    assert watched == [r"C\+\+ \[all\]", ".github/workflows/b.yml", "ci-resolver fix", "ci-resolver cross-check"]
 
 
 @pytest.mark.parametrize("forge", ["github", "gitea"])

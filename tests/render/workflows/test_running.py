@@ -37,7 +37,7 @@ class Runner:
         values = {f"inputs.{key}": value for key, value in given.items()} | {"github.action_path": str(ROOT)}
         failed = False
         for step in ACTION["runs"]["steps"]:
-            tests = re.findall(r"inputs\.mode ([=!])= '(\w+)'", step["if"])
+            tests = re.findall(r"inputs\.mode ([=!])= '([\w-]+)'", step["if"])
             if all((mode == name) == (sign == "=") for sign, name in tests) and failed == ("failure()" in step["if"]):
                 self.repo.env = self.env | {key: values[it.strip("${} ")] for key, it in step.get("env", {}).items()}
                 script = self.install if step["name"] == "Install" else step["run"]

@@ -1,5 +1,6 @@
 """Tokens, logins, rights and forms."""
 
+import html
 import re
 from datetime import timedelta
 
@@ -129,3 +130,12 @@ def test_the_token_commands(one_web, repo):
     refused = (["create", "reader"], ["create", "two words"], ["revoke", "nobody"])
     codes = [CliRunner().invoke(token_command, each).exception.code for each in refused]
     assert codes == ["token-exists", "usage", "unknown-token"]
+
+
+def test_a_page_that_was_left_open_overrules_no_rejection(one_web):
+    one_web.finish(one_web.begin(), attention=(ITEM,))
+    browser, path = one_web.browser("approver"), f"/attention/{ITEM.id}"
+    assert browser.submit(path, answer="reject", reason="No").status_code == 303
+    assert browser.submit(path, answer="approve", reason="Fine").status_code == 409
+    shown = html.unescape(re.search(r'name="overrules" value="(.+?)"', browser.get(path).text)[1])
+    assert browser.submit(path, answer="approve", reason="Fine", overrules=shown).status_code == 303

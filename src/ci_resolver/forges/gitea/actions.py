@@ -12,6 +12,7 @@ from ci_resolver.domain.forge import Address, CiJob, CiRun, JobOutput, JobState,
 from ci_resolver.forges.gitea import attempts
 from ci_resolver.forges.gitea.api import OWNERS_ONLY, Api
 from ci_resolver.forges.gitea.models import CommitStatus, Job, Run, Task, Workflows
+from ci_resolver.forges.gitea.reports import with_reports
 from ci_resolver.forges.http import Http, RefusedError
 from ci_resolver.forges.replies import NOT_SHOWN
 
@@ -26,6 +27,7 @@ class Actions:
         self._api = api
         self._path = f"{api.repo}/actions"
         self._refusal: int | None = None  # why the list of runs is not shown to us
+        self._last_seen: dict[str, list[CiJob]] = {}  # by run
         self._outputs: dict[str, JobOutput] = {}
 
     def jobs(self, commit: str, pull: PullRequest | None = None) -> list[CiJob]:
@@ -34,7 +36,10 @@ class Actions:
         found = []
         for run in sorted({run.id: run for run in self._runs_if_shown(head_sha=commit)}.values(), key=lambda r: r.id):
             if run.head_sha.startswith(commit) and _tests_its_commit(run):
-                found += self._of_run(run, histories, may_be_held=pull is None or pull.is_fork)
+                self._last_seen[str(run.id)] = list(
+                    self._of_run(run, histories, may_be_held=pull is None or pull.is_fork)
+                )
+                found += self._last_seen[str(run.id)]
         listed = {attempts.place_of(job.url) for job in found}
         for place, history in histories.items():
             if place not in listed:
@@ -83,12 +88,13 @@ class Actions:
                 )
         return found
 
-    def output(self, job: CiJob) -> JobOutput:
+    def output(self, job: CiJob, *, artifacts: bool) -> JobOutput:
         if not job.workflow or job.stands_for_run or job.state in (JobState.PENDING, JobState.HELD, JobState.SKIPPED):
             return JobOutput(None)
         if job.id not in self._outputs:
             self._outputs[job.id] = self._output(job)
-        return self._outputs[job.id]
+        output, has_artifacts = self._outputs[job.id], artifacts and job.run.isdecimal()
+        return with_reports(output, self._api, job, self._last_seen.get(job.run, ())) if has_artifacts else output
 
     def rerun(self, job: CiJob) -> str | None:
         if not job.run.isdecimal() or job.stands_for_run:

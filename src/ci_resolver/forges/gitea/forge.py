@@ -83,7 +83,7 @@ class GiteaForge:
         return self._actions.jobs_at(address)
 
     def output(self, job: CiJob, *, artifacts: bool = True) -> JobOutput:
-        return self._actions.output(job)
+        return self._actions.output(job, artifacts=artifacts)
 
     def runs(self, branch: str | None, since: datetime, *, only_failed: bool = False, limit: int = 100) -> list[CiRun]:
         return self._actions.runs(branch, since, only_failed=only_failed, limit=limit)

@@ -203,3 +203,11 @@ class Workflows(BaseModel):
 
 class Counted(BaseModel):
     total_count: int | None = None
+
+
+class Artifact(BaseModel):
+    id: int
+    name: str
+    size_in_bytes: int = 0
+    expired: bool = False
+    created_at: datetime

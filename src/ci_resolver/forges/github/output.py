@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from ci_resolver.domain.forge import CiJob, JobOutput, JobState
-from ci_resolver.forges.artifacts import ARTIFACT_LIMIT, Unpacked, unpack
+from ci_resolver.forges.artifacts import ARTIFACT_LIMIT, Unpacked, is_worth_reading, named_by, unpack
 from ci_resolver.forges.github.api import Api
 from ci_resolver.forges.github.ci import Ci
 from ci_resolver.forges.github.models import Annotation, Artifact, Check, Job, Timed
@@ -30,8 +30,6 @@ _WITHOUT_JOBS = {
 }
 _UPLOAD_DELAY = timedelta(minutes=2)
 _UPLOADING = re.compile(r"(?i)upload|artifact|archive|publish|store|save")
-_REPORTING = re.compile(r"(?i)test|report|result|unit|cov|sarif|trx|spec")
-_SMALL = 1 << 20
 
 
 class Outputs:
@@ -101,7 +99,7 @@ class Outputs:
             artifact
             for artifact in artifacts
             if not artifact.expired
-            and artifact.size_in_bytes <= (ARTIFACT_LIMIT if _REPORTING.search(artifact.name) else _SMALL)
+            and is_worth_reading(artifact.name, artifact.size_in_bytes)
             and _spans(job, artifact)
             and uploader(artifact, jobs) == job.id
         ]
@@ -133,18 +131,12 @@ def uploader(artifact: Artifact, jobs: Sequence[Job]) -> int | None:
     """An artifact names no job, so its time must tell, then its name. None where they leave a doubt."""
     running = [job for job in jobs if _spans(job, artifact)]
     uploading = [job for job in running if any(_spans(it, artifact) and _UPLOADING.search(it.name) for it in job.steps)]
-    shared = {job.id: _words(job.name) & _words(artifact.name) for job in uploading or running}
-    best = max(shared, key=lambda job: len(shared[job]), default=None)
-    return best if best and all(words < shared[best] for job, words in shared.items() if job != best) else None
+    return named_by(artifact.name, {job.id: job.name for job in uploading or running})
 
 
 def _spans(period: Timed, artifact: Artifact) -> bool:
     made = artifact.created_at
     return bool(made and period.started_at and period.started_at <= made <= (period.completed_at or made))
-
-
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"\d+(?:\.\d+)*|[^\W\d_]+", name.lower()))
 
 
 def _may_yet_upload(job: Job) -> bool:

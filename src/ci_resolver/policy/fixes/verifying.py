@@ -172,7 +172,10 @@ def _needs_no_new_test(bare: str, gone: list[Case]) -> Stage:
         if isinstance(trial, Run):
             yield trial
         elif trial.see(case.key) is not Seen.PASSED and not (trial.is_missing and case.trials.check.on_ci):
-            yield trial.evidence.problem or "the failure goes away only together with its edits to the tests"
+            yield (
+                trial.evidence.problem
+                or "the failure goes away only together with the test files that it adds or edits"
+            )
 
 
 def _pinned(trials: Trials, pin: str, reason: str) -> Run | RunResults:

@@ -145,7 +145,7 @@ def _approval(judged: JudgedFinding, work: Work) -> AttentionItem:
 def _excuse(failure: Failure, work: Work) -> AttentionItem:
     item, what = failure.excusable_as or "", failure.symptom.test or failure.symptom.error.text.strip()
     if item == quarantine_id(work.change.repository, failure.symptom.test, failure.symptom.signature):
-        return _quarantine(item, f"{what} is flaky without this Change too", work)
+        return replace(_quarantine(item, f"{what} is flaky without this Change too", work), trigger=Trigger.FLAKE)
     if failure.owner is not Owner.BASE:
         return AttentionItem(
             item,

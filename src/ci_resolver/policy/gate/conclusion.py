@@ -5,24 +5,21 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ci_resolver.domain.checks import UncheckedJob
-from ci_resolver.domain.findings import Finding, FindingKind
 from ci_resolver.domain.fixes import Adjudication, Attempt, AttemptOutcome, Proposal, Review, Verification
 from ci_resolver.domain.policy import Owner
-from ci_resolver.domain.proofs import Meaning
-from ci_resolver.domain.resolution import Conclusion, Failure, GateCode, GateReason, JudgedEdit, JudgedFinding
+from ci_resolver.domain.resolution import Conclusion, Failure, GateCode, GateReason, JudgedEdit
 from ci_resolver.policy.evidence.reruns import rerun_attempts
 from ci_resolver.policy.fixes.attempting import stops
-from ci_resolver.policy.gate.approvals import agent_edit, judge_edit, judge_finding
+from ci_resolver.policy.gate.approvals import agent_edit, judge_edit
 from ci_resolver.policy.gate.attention import attention_for
 from ci_resolver.policy.gate.coverage import cannot_run_here, unproven
+from ci_resolver.policy.gate.findings import judged_findings
 from ci_resolver.policy.gate.gate import gate_for, verdict_for
 from ci_resolver.policy.gate.issues import issues_for
-from ci_resolver.policy.gate.proofs import Proofs, prove, tests_that_are
-from ci_resolver.policy.gate.roll_call import leaf_of
+from ci_resolver.policy.gate.proofs import prove
 from ci_resolver.policy.owner.failures import failure_of, never_reported, recovered
 from ci_resolver.policy.work import Work, of_kind
 
-_DEPARTURES = (FindingKind.TEST_DELETED, FindingKind.TEST_NOT_RUN)
 _SHELL_PREFIX = re.compile(r"^\S*sh: (line )?\d+: ")
 
 
@@ -30,7 +27,7 @@ def conclude(work: Work) -> Conclusion:
     resolution, change = work.resolution, work.change
     failures, unchecked, gaps = _failures(work)
     proofs, edits = prove(work), _edits(work)
-    findings = _findings(work, proofs, edits)
+    findings = judged_findings(work, proofs, edits)
     gate = replace(gate_for(resolution, failures, findings, gaps, edits), proof=proofs.extent)
     if proofs.is_unfinished:
         unfinished = GateReason(GateCode.UNFINISHED, "the cross-check has not run; resolve it again")
@@ -48,38 +45,6 @@ def conclude(work: Work) -> Conclusion:
         cross_check=proofs.crossed,
     )
     return replace(end, attention=attention_for(end, work))
-
-
-def _findings(work: Work, proofs: Proofs, edits: list[JudgedEdit]) -> list[JudgedFinding]:
-    """What the cross-check shows to be hidden comes first, and its answer covers the edits that hide it."""
-    # Where the old tests all pass, an edit to a test that was once red has bent nothing.
-    history = replace(work.history, red_tests={}, red_paths=frozenset()) if proofs.crossed.clears_all else work.history
-    hidden = [each for each in proofs.findings if each.kind is FindingKind.FAILURE_HIDDEN]
-    others = [*work.change.findings, *(each for each in proofs.findings if each not in hidden)]
-    judged = [
-        judge_finding(each, work.change, work.resolution.plan.needs_approval, history, edits)
-        for each in (*hidden, *others)
-    ]
-    hidden_ones = tests_that_are(Meaning.HIDDEN, proofs.crossed)
-    # A test may go with what it tested, or make way for one that pins the new behaviour.
-    replaced = tests_that_are(Meaning.REMOVED, proofs.crossed) | tests_that_are(Meaning.CHANGED, proofs.crossed)
-    replaced -= {leaf_of(test) for tests in history.red_tests.values() for test in tests}
-
-    def settled(each: JudgedFinding) -> JudgedFinding:
-        about, kind = _tests_of(each.finding), each.finding.kind
-        if not about or not each.blocks or each.answer or any(each.item == edit.edit.item for edit in edits):
-            return each
-        if about <= hidden_ones:
-            return replace(each, item=judged[0].item, answer=judged[0].answer)
-        is_a_departure = kind in _DEPARTURES and kind not in work.resolution.plan.needs_approval
-        return replace(each, needs_approval=False) if is_a_departure and about <= replaced else each
-
-    return list(map(settled, judged))
-
-
-def _tests_of(finding: Finding) -> set[str]:
-    listed = finding.content.splitlines() if finding.kind is FindingKind.TEST_NOT_RUN else []
-    return set(map(leaf_of, [finding.test] if finding.test else listed))
 
 
 def _failures(work: Work) -> tuple[list[Failure], dict[str, UncheckedJob], dict[str, list[str]]]:

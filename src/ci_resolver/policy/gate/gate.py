@@ -17,6 +17,7 @@ from ci_resolver.domain.resolution import (
     Verdict,
 )
 from ci_resolver.policy.fixes.table import outcome_for
+from ci_resolver.policy.gate.approvals import one_per_item
 
 _WORDING = {
     GateCode.CHECK_FAILED: "{check} fails: {what}",
@@ -48,7 +49,7 @@ def gate_for(
     reasons = [
         *_reasons(resolution, blocking, unproven, {failure.check for failure in failures}),
         *(failure.stop for failure in blocking if failure.stop),
-        *(_unapproved(each) for each in findings if each.blocks and each.item not in under_review),
+        *(_unapproved(each) for each in one_per_item(findings) if each.blocks and each.item not in under_review),
         *(_unreviewed(each) for each in edits if not each.reviewed),
         *(_incomplete(each) for each in failures if not (each.reason.strip() and each.symptom.error.text.strip())),
     ]

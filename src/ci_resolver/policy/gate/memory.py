@@ -32,17 +32,17 @@ def unexplained(check: Check, history: History) -> list[Evidence]:
 def bent_tests(work: Work, crossed: CrossCheck) -> Iterator[Finding]:
     """Tests of the base's that failed earlier in this Change, and pass now because they were edited."""
     change, history = work.change, work.history
-    if crossed.checks:
-        red = {leaf_of(test) for tests in history.red_tests.values() for test in tests}
-        changed = (each for each in crossed.breakages if each.meaning is Meaning.CHANGED)
-        bent = {each.test: each.path for each in changed if each.test and leaf_of(each.test) in red}
-    else:
-        failing = {case.symptom.test for trials in work.checks for case in trials.cases}
+    once_red = {leaf_of(test) for tests in history.red_tests.values() for test in tests}
+    changed = (each for each in crossed.breakages if each.meaning is Meaning.CHANGED)
+    bent = {each.test: each.path for each in changed if each.test and leaf_of(each.test) in once_red}
+    if crossed.limits or not crossed.checks:
+        told = {case.symptom.test for trials in work.checks for case in trials.cases}
+        told |= {each.test for each in crossed.breakages}
         earlier = (each for red in history.red_runs if _only_checks_changed(red, change) for each in red.symptoms)
-        bent = {
+        bent |= {
             each.test: _file_of(each)
             for each in earlier
-            if each.test and each.test not in failing and _is_old(each, change)
+            if each.test and each.test not in told and _is_old(each, change)
         }
     # The guard's own finding on a test that was red needs approval already, and so does an agent's edit.
     asked = {leaf_of(finding.test) for finding in change.findings if finding.test}

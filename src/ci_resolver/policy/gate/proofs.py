@@ -62,10 +62,12 @@ def tests_that_are(meaning: Meaning, crossed: CrossCheck) -> set[str]:
 
 
 def _hidden(crossed: CrossCheck, work: Work) -> Iterator[Finding]:
-    """One question for all of them. Its approval lapses when they fail otherwise."""
+    """One question for all of them. Its approval lapses when they fail, or are hidden, in another way."""
     hidden = sorted(
         (each for each in crossed.breakages if each.meaning is Meaning.HIDDEN), key=lambda each: each.subject
     )
+    tests = tests_that_are(Meaning.HIDDEN, crossed)
+    edits = sorted(each.id for each in work.change.findings if each.test and leaf_of(each.test) in tests)
     for first in hidden[:1]:
         more = f"; and {len(hidden) - 1} more" * (len(hidden) > 1)
         yield Finding(
@@ -73,7 +75,7 @@ def _hidden(crossed: CrossCheck, work: Work) -> Iterator[Finding]:
             first.path or _an_edited_file(work),
             first.line,
             in_words(first, work.change.base_ref) + more,
-            content="\n".join(f"{each.subject} {each.signature}" for each in hidden),
+            content="\n".join([*(f"{each.subject} {each.signature}" for each in hidden), *edits]),
         )
 
 

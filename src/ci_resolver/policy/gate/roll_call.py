@@ -180,8 +180,10 @@ def _still_on_the_base(had: Counter[str], ran: Counter[str], bases: Sequence[Evi
 def _furthest(trials: Trials, side: Side) -> Evidence | None:
     runs = trials.on(side)
     if trials.check.on_ci:  # its latest attempt, and none that is remembered from an earlier push
-        runs = [run for run in runs if side is Side.BASE or run.evidence.commit == trials.change.head]
-        runs = [run for run in runs if run.evidence.ci and run.evidence.ci.was_read]
+        at_the_head = [run for run in runs if run.evidence.commit == trials.change.head]
+        runs = (
+            at_the_head if side is Side.HEAD else [run for run in runs if run.evidence.ci and run.evidence.ci.was_read]
+        )
     else:
         runs = [*runs[:1], *trials.on(side, thorough=True)[:1]]
     return next((run.evidence for run in reversed(runs) if not run.is_missing), None)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from ci_resolver.domain.checks import Check, Plan, UncheckedJob
 from ci_resolver.domain.files import Files
+from ci_resolver.domain.proofs import CROSS_CHECK_JOB
 from ci_resolver.project.ci import Dialect, Unreadable, read_pipelines
 from ci_resolver.project.discovery import documented, github_jobs, gitlab_jobs, python_project
 from ci_resolver.project.discovery.candidates import Assessment, Candidate, Script, assess
@@ -34,6 +35,7 @@ def discover(files: Files, installed: Callable[[str], bool] = lambda _: True) ->
         if isinstance(pipeline, Unreadable):
             draft.unchecked.append(UncheckedJob(posixpath.basename(pipeline.path), pipeline.path, pipeline.reason))
             continue
+        pipeline = replace(pipeline, jobs=tuple(job for job in pipeline.jobs if job.id != CROSS_CHECK_JOB))
         is_github = pipeline.dialect is Dialect.GITHUB
         for job in github_jobs.candidates(pipeline) if is_github else gitlab_jobs.candidates(pipeline, project):
             draft.add_job(job)

@@ -10,9 +10,9 @@ from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from ci_resolver.domain.forge import CiJob, JobState
+from ci_resolver.domain.proofs import CROSS_CHECK_JOB
 
 _OUR_WORKFLOW = re.compile(r"(^|/)ci-resolver[\w-]*(\.ya?ml)?$")
-CROSS_CHECK_JOB = "ci-resolver-cross-check"
 _FIX_JOB = "ci-resolver-fix"
 _ON_GITLABS_DEFAULT_BRANCH = re.compile(r"ci-resolver-(hold|gate|triage|sweep)")
 _FOR_A_CHANGE = re.compile(r"pull_request(?!_target)|merge_request|^push$")

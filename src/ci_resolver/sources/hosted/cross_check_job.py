@@ -9,11 +9,10 @@ from pydantic import TypeAdapter
 
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.forge import CiJob, JobState
-from ci_resolver.domain.proofs import CrossCheck, Meaning
+from ci_resolver.domain.proofs import CROSS_CHECK_JOB, CrossCheck, Meaning
 from ci_resolver.forges.protocol import Forge
 from ci_resolver.project.ci import Pipeline, read_pipelines
 from ci_resolver.redaction import sanitised
-from ci_resolver.sources.hosted.commit_checks import CROSS_CHECK_JOB
 
 _RESULT = TypeAdapter(CrossCheck)
 _LINE = re.compile(rb"ci-resolver-cross-check-result ([0-9a-f]{40,64}) ([A-Z2-7=]+)")

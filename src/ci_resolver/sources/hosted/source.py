@@ -1,5 +1,6 @@
 """A pull request, with its CI, as the loop sees it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -126,12 +127,13 @@ class HostedSource:
 
     def _require_no_news(self, resolution: Resolution) -> None:
         """Green is never shown for evidence that CI has overtaken, as it can while a resolution waits to be resumed."""
-        pushed = resolution.fix.commit if resolution.fix and resolution.fix.applied else None
-        read = {item.ci.url for item in resolution.evidence if item.ci and item.outcome is not Outcome.PASSED}
+        commit = resolution.fix.commit if resolution.fix and resolution.fix.applied else self.about.change.head
+        red = (item for item in resolution.evidence if item.commit == commit and item.outcome is not Outcome.PASSED)
+        read = Counter(item.run.check for item in red)
         optional = {check.name for check in resolution.plan.checks if check.optional}
-        for name, jobs in self.look_at(pushed or self.about.change.head).attempts.items():
-            is_red = jobs[-1].state in (JobState.FAILED, JobState.CANCELLED, JobState.PENDING) and not jobs[-1].optional
-            if is_red and name not in optional and jobs[-1].url not in read:
+        for name, jobs in self.look_at(commit).attempts.items():
+            not_green = [job for job in jobs if job.state not in (JobState.PASSED, JobState.SKIPPED)]
+            if jobs[-1] in not_green and len(not_green) > read[name] and not jobs[-1].optional and name not in optional:
                 raise SupersededError
 
     def _at_head(self, run: Run) -> Observation | Pending | Unavailable:
