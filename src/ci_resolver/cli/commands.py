@@ -120,7 +120,7 @@ def init(force: bool, forge: str | None, source: str | None, output: str) -> Non
 @config_option
 @format_option
 def doctor(config: Path | None, output: str) -> int:
-    """Say what is missing here, and how to get it.
+    """Show what each check runs, what is missing here, and how to get it.
 
     Exits with 1 if something is missing.
     """
@@ -128,12 +128,12 @@ def doctor(config: Path | None, output: str) -> int:
     from ci_resolver.render.documents import doctor_document
     from ci_resolver.render.terminal import print_doctor
 
-    probes = doctor(Path.cwd(), config)
-    document = doctor_document(probes)
+    probes, plan = doctor(Path.cwd(), config)
+    document = doctor_document(probes, plan)
     if output == "json":
         print_json(document)
     else:
-        print_doctor(screen(), probes)
+        print_doctor(screen(), probes, plan)
     return 0 if document["ok"] else 1
 
 

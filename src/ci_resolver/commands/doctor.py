@@ -12,34 +12,25 @@ from ci_resolver.domain.errors import ResolverError
 from ci_resolver.domain.health import Health, Probe
 from ci_resolver.ledger.database import open_database, state_home
 from ci_resolver.ledger.store import Ledger
-from ci_resolver.runners import all_runners
+from ci_resolver.project.discovery.installing import how_to_get
+from ci_resolver.project.machine import Machine
+from ci_resolver.project.manifests import Project
 from ci_resolver.sources.local.source import open_local_source
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.sandbox import NoSandbox, find_sandbox
+from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import Workspace, WorkspaceError, Workspaces
 
 _HAS_MODULE = "import importlib.util, sys; sys.exit(importlib.util.find_spec(sys.argv[1]) is None)"
 _SHELL_KEYWORDS = ("!", "[[", "case", "for", "if", "until", "while")
-_HOW_TO_GET = {
-    **dict.fromkeys(("node", "npm", "npx"), "Install Node.js."),
-    **dict.fromkeys(("pnpm", "yarn"), "Run `corepack enable`."),
-    **dict.fromkeys(("go", "gofmt"), "Install Go."),
-    "cargo": "Install Rust with rustup.",
-    **dict.fromkeys(
-        (*(each.name for each in all_runners() if each.language == "javascript"), "tsc", "eslint", "prettier"),
-        "Install the project's packages: `npm install`.",
-    ),
-    **{
-        tool: f"Install it into the project's environment: `python -m pip install {tool}`."
-        for tool in ("pytest", "ruff", "mypy", "black", "flake8", "coverage", "isort", "pyright")
-    },
-}
 
 
-def doctor(folder: Path, config: Path | None) -> list[Probe]:
+def doctor(folder: Path, config: Path | None) -> tuple[list[Probe], Plan]:
     if shutil.which("git") is None:
-        return [Probe("git", Health.MISSING, "not installed", "Install git with your system's package manager.")]
-    probes = [_sandbox()]
+        return [
+            Probe("git", Health.MISSING, "not installed", "Install git with your system's package manager.")
+        ], Plan()
+    probes, plan = [_sandbox()], Plan()
     try:
         home = state_home()
         ledger = Ledger(open_database(home))
@@ -55,7 +46,7 @@ def doctor(folder: Path, config: Path | None) -> list[Probe]:
         probes.append(Probe(error.code, Health.MISSING, error.message))
     except WorkspaceError as error:
         probes.append(Probe("workspace", Health.MISSING, str(error)))
-    return probes
+    return probes, plan
 
 
 def _sandbox() -> Probe:
@@ -76,23 +67,24 @@ def _checks(plan: Plan) -> Iterator[Probe]:
         yield Probe("checks", Health.OK, ", ".join(f"{check.name} ({check.origin})" for check in plan.checks))
     else:
         yield Probe("checks", Health.MISSING, "none found", "Run `ci-resolver init`, and name one in the file.")
-    yield from (
-        Probe(job.name, Health.LIMITED, f"cannot run here ({job.origin}): {job.reason}") for job in plan.unchecked
-    )
+    for job in plan.unchecked:
+        health, advice = (Health.MISSING, job.advice) if job.blocks else (Health.LIMITED, job.remedy)
+        yield Probe(job.name, health, f"cannot run here ({job.origin}): {job.reason}", advice)
 
 
 def _tools(workspaces: Workspaces, head: str, plan: Plan) -> list[Probe]:
-    """Asked inside a workspace, since that is where they have to be found."""
+    """Asked inside a workspace, since that is where they have to be found. Discovery has seen to its own."""
     needed = {
         (start, step.directory): check.name
         for check in plan.checks
         if check.setup is None
         for step in check.steps
-        for command in (step.run, *step.commands)
+        for command in (step.run, *step.commands * check.configured)
         if (start := _start_of(command))
     }
+    project = Project(Tree(workspaces.checkout.git, head), Machine())
     with workspaces.workspace(head) as workspace:
-        probes = [_tool(workspace, start, directory, check) for (start, directory), check in needed.items()]
+        probes = [_tool(workspace, project, start, directory, check) for (start, directory), check in needed.items()]
     return list({probe.name: probe for probe in probes}.values())
 
 
@@ -106,11 +98,11 @@ def _start_of(command: str) -> tuple[str, ...]:
     return ()
 
 
-def _tool(workspace: Workspace, start: tuple[str, ...], directory: str, check: str) -> Probe:
+def _tool(workspace: Workspace, project: Project, start: tuple[str, ...], directory: str, check: str) -> Probe:
     questions = {start[0]: ["/bin/sh", "-c", 'PATH="node_modules/.bin:$PATH" command -v "$0"', start[0]]}
     questions |= {module: [start[0], "-c", _HAS_MODULE, module] for module in start[1:]}
     for name, question in questions.items():
         if workspace.run(question, timeout=30, directory=directory).exit_code != 0:
-            advice = _HOW_TO_GET.get(name, "Install it, and put it on PATH.")
+            advice = how_to_get(name, project, directory)
             return Probe(name, Health.MISSING, f"the check {check} needs it", advice)
     return Probe(start[-1], Health.OK, "found")

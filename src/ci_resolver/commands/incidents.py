@@ -38,6 +38,7 @@ from ci_resolver.sources.places import Hosted, find_place, repositories_at
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.triage.source import TrunkSource
 from ci_resolver.triage.tracking import Tracker
+from ci_resolver.workspace.caches import caches_of
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import Workspaces
@@ -72,7 +73,7 @@ def open_incident(
 
     tracker = Tracker(ledger, checkout.git, Writer(place.forge, True) if isinstance(place, Hosted) else None)
     workspaces = Workspaces(
-        checkout, rules.settings.sandbox, tracked=files, changed=(), caches=home / "caches" / digest(repository)
+        checkout, rules.settings.sandbox, tracked=files, changed=(), caches=caches_of(home, repository)
     )
     with lock_on(home, repository, change.name, progress), workspaces:
         executor = LocalExecutor(checkout.git, lambda: workspaces, rules.settings, ledger.log)

@@ -10,16 +10,20 @@ from urllib.parse import urlsplit
 from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.forge import ForgeKind
+from ci_resolver.ledger.database import state_home
 from ci_resolver.project.discovery import discover
 from ci_resolver.render.workflows import Adoption
 from ci_resolver.render.workflows.filling import adoption_for, can_install, forge_of
 from ci_resolver.render.workflows.source import Source, source_named, source_recorded
 from ci_resolver.settings import FILE_NAME
+from ci_resolver.settings.schema import SandboxSettings
 from ci_resolver.settings.writing import settings_text
-from ci_resolver.sources.local.source import installed_in
+from ci_resolver.sources.local.machine import own_machine
 from ci_resolver.sources.places import remotes_of
+from ci_resolver.workspace.caches import caches_of
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.tree import Tree
+from ci_resolver.workspace.workspaces import Workspaces
 
 _TO_START_FROM = """\
 # No check was found. Name the command that your CI runs, and take the comment signs off:
@@ -39,7 +43,9 @@ def init(folder: Path, *, force: bool, forge: str | None, source: str | None) ->
     checkout = Checkout.containing(folder)
     target, tree = checkout.root / FILE_NAME, Tree(checkout.git, checkout.snapshot())
     adoption = _adoption(checkout, tree, forge, source_named(source) if source else None)
-    plan = discover(tree, installed_in(checkout))
+    caches = caches_of(state_home(), str(checkout.root))
+    with Workspaces(checkout, SandboxSettings(), tracked=tree.paths, changed=(), caches=caches) as workspaces:
+        plan = discover(tree, own_machine(workspaces)(tree))
     if force or not adoption.files or not os.path.lexists(target):
         settings = ("" if plan.checks else _TO_START_FROM) + settings_text(plan) + _APPROVALS
         adoption = replace(adoption, files={FILE_NAME: settings, **adoption.files})

@@ -30,15 +30,19 @@ class Request:
     no_run: bool = False
     patch: Path | None = None
     save_patch: Path | None = None
+    only: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
 
 
 def resolve_anything(
     folder: Path, request: Request, progress: Callable[[str], None], intent: str | None = None
 ) -> Resolution:
     needs_forge = bool(request.url or request.publish or request.no_run or request.patch)
-    needs_checkout = bool(request.local or request.base or request.save_patch)
+    needs_checkout = bool(request.local or request.base or request.save_patch or request.only or request.skip)
     if needs_forge and needs_checkout:
-        raise InputError("usage", "--base, --local and --save-patch are for a checkout, and not for a pull request")
+        raise InputError(
+            "usage", "--base, --local, --only, --skip and --save-patch are for a checkout, and not for a pull request"
+        )
     intent = read_text(request.intent) if request.intent else intent
     # Without --publish, --apply means the working tree.
     may_ask = not needs_checkout and not request.apply and any(map(_FORGE_TOKEN.fullmatch, os.environ))
@@ -57,6 +61,8 @@ def resolve_anything(
         apply=request.apply,
         fresh=request.fresh,
         notes=[found] if found else [],
+        only=request.only,
+        skip=request.skip,
         progress=progress,
     )
     if request.save_patch:

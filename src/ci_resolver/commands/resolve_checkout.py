@@ -28,6 +28,8 @@ def resolve(
     apply: bool = False,
     fresh: bool = False,
     notes: Sequence[str] = (),
+    only: Sequence[str] = (),
+    skip: Sequence[str] = (),
     progress: Callable[[str], None] = lambda _: None,
 ) -> Resolution:
     checkout = Checkout.containing(folder)
@@ -44,11 +46,16 @@ def resolve(
             recipes=RECIPES,
             apply=apply,
             notes=notes,
+            only=only,
+            skip=skip,
         ) as source:
             opinions_of(source.settings.opinions)  # a slip in them shows now, and not when an agent is first needed
             executor = LocalExecutor(checkout.git, lambda: source.workspaces, source.settings, ledger.log)
             decide = partial(next_action, apply=apply)
-            return Loop(ledger, source, executor, decide=decide, progress=progress, reuse=not fresh).run()
+            together = source.observe_together if source.at_once > 1 else None
+            return Loop(
+                ledger, source, executor, decide=decide, progress=progress, reuse=not fresh, together=together
+            ).run()
 
 
 def patch_for(folder: Path, resolution: Resolution) -> bytes:

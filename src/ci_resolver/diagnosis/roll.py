@@ -12,7 +12,7 @@ from ci_resolver.runners.shared.reports import Status
 # TAP, and the ticks that most JavaScript runners print.
 _RAN = re.compile(
     r" *(?:not )?ok \d+ (?:- )?((?:(?! # (?i:skip|todo)).)+)$"
-    r"| *[✓✔√✕✖×] (?!failing tests:|.*# TODO|\S+ \(\d+ tests?)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
+    r"| *[✓✔√✕✖×] (?!failing tests:|.*# TODO|.*\.\w+ \(\d+ tests?\b)(.+?)(?: \(?[\d.]+ ?m?s\)?)?$"
 )
 _CACHED = (
     r"(?m)\bok  \t\S+\t(\(cached\))|(\(cached\)) PASSED|:\w*[tT]est\w* (UP-TO-DATE|FROM-CACHE)"

@@ -88,6 +88,17 @@ class UncheckedJob:
     name: str
     origin: str
     reason: str
+    remedy: str = ""  # what would let it run
+    blocks: bool = False  # it is required, and no check here runs its tests
+
+    @property
+    def job(self) -> str:
+        return self.name.removesuffix(" (in part)")
+
+    @property
+    def advice(self) -> str:
+        setting = f'`discovery.leave_to_ci = ["{self.job}"]` at the top of ci-resolver.toml on the base branch.'
+        return f"{self.remedy} Or leave it to CI: put {setting}" if self.remedy else f"To leave it to CI, put {setting}"
 
 
 @stored_as("Plan")
@@ -101,6 +112,7 @@ class Plan:
     trunk: Trunk | None = None  # set for a triage
     crossed: tuple[Check, ...] = ()  # the base's checks, as the cross-check runs them here
     crossed_in_ci: CrossCheck | None = None  # in their place, the result of a job that ran it
+    left_out: tuple[str, ...] = ()  # checks that the command line asked not to run
     needs_cross_check: bool = False  # without it, edits to verification need approval
 
     def check_for(self, run: Run) -> Check:

@@ -39,11 +39,12 @@ class Retry(StrEnum):
 @stored_as("Selection")
 @dataclass(frozen=True)
 class Selection:
-    """Some tests of one step."""
+    """One step, or some of its tests."""
 
     step: int
     tool: str
     tests: tuple[str, ...]
+    files: tuple[str, ...] = ()  # that hold them, from the repository's root; empty if one is not known
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import KW_ONLY, dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -13,7 +14,7 @@ from ci_resolver.domain.resolution import Conclusion, Resolution, State
 from ci_resolver.ledger.past import past_of
 from ci_resolver.ledger.store import Ledger, new_id
 from ci_resolver.loop.act import Executor
-from ci_resolver.loop.observe import Observer
+from ci_resolver.loop.observe import Observer, Together
 from ci_resolver.policy.fixes.attempting import Order
 from ci_resolver.policy.next_action import Action, Apply, Deliver, next_action
 from ci_resolver.policy.work import Attribute, Work, by_experiments
@@ -34,6 +35,7 @@ class Loop:
     progress: Callable[[str], None] = lambda _: None
     longest_wait: float = LONGEST_WAIT
     reuse: bool = True
+    together: Together | None = None
     waiter: Waiter = field(default_factory=Waiter)
     _pasts: dict[str, History] = field(default_factory=dict)  # only one resolution of a Change runs at a time
 
@@ -74,10 +76,14 @@ class Loop:
         match action:
             # Observe and diagnose. Policy asks for more runs until it can attribute each failure.
             case list(runs):
-                observer = Observer(self.ledger, self.source, self.waiter, self.longest_wait, self.reuse, self.progress)
-                if isinstance(found := observer.observe(work, runs), Pending):
-                    return found
-                self.ledger.record_evidence(resolution.id, found)
+                observer = Observer(
+                    self.ledger, self.source, self.waiter, self.longest_wait, self.reuse, self.progress, self.together
+                )
+                with closing(observer.observe(work, runs)) as observed:
+                    for found in observed:
+                        if isinstance(found, Pending):
+                            return found
+                        self.ledger.record_evidence(resolution.id, found)
             case Pending() as backoff:
                 self.progress(f"Waiting {backoff.retry_after:.0f} s before a rerun")
                 return backoff

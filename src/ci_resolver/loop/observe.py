@@ -1,6 +1,7 @@
 """Observe: getting the evidence that policy asks for, from an earlier run on equal inputs or from the source."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -8,12 +9,17 @@ from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.evidence import Evidence, Observation, Pending, Purpose, Run, Side, Unavailable
 from ci_resolver.ledger.store import Ledger, new_id
 from ci_resolver.loop.diagnose import examine
+from ci_resolver.policy.evidence.experiments import FAILED_TESTS_FIRST
 from ci_resolver.policy.evidence.reuse import not_erased_by, reusable, why_again
 from ci_resolver.policy.gate.memory import unexplained
 from ci_resolver.policy.work import Work
 from ci_resolver.redaction import redact
 from ci_resolver.sources.protocol import Source
 from ci_resolver.sources.waiting import Waiter
+
+# Makes runs side by side, and gives each as it ends.
+Together = Callable[[list[Run]], Generator[tuple[Run, Observation | Unavailable], None, None]]
+Found = list[tuple[Evidence, bytes]]
 
 
 @dataclass(frozen=True)
@@ -24,19 +30,47 @@ class Observer:
     longest_wait: float
     reuse: bool
     progress: Callable[[str], None]
+    together: Together | None = None
 
-    def observe(self, work: Work, runs: list[Run]) -> list[tuple[Evidence, bytes]] | Pending:
-        """The evidence of each run with its log, once all of them have ended."""
-        found: list[tuple[Evidence, bytes]] = []
+    def observe(self, work: Work, runs: list[Run]) -> Generator[Found | Pending, None, None]:
+        """Evidence with its logs, in the order asked. That of CI comes all together, once every run has ended."""
+        if self.together and len(runs) > 1:
+            yield from self._side_by_side(work, runs)
+            return
+        found: Found = []
         for run in runs:
-            answer = self._reused(work, run) or self._asked(work, run, is_first=run is runs[0])
+            on_ci = work.resolution.plan.check_for(run).on_ci
+            answer = self._reused(work, run) or self._asked(work, run, is_announced=run is runs[0] or not on_ci)
             if isinstance(answer, Pending):
-                return answer
-            logs = {red.evidence.id: red.log for red in work.history.red_runs}
-            found += [*answer, *((each, logs[each.id]) for each in self._remembered(work, answer))]
-        return found
+                yield answer
+                return
+            found += self._with_memory(work, answer)
+            if not on_ci or run is runs[-1]:
+                yield found
+                found = []
 
-    def _remembered(self, work: Work, answer: list[tuple[Evidence, bytes]]) -> list[Evidence]:
+    def _side_by_side(self, work: Work, runs: list[Run]) -> Iterator[Found]:
+        answers = {run: found for run in runs if (found := self._reused(work, run))}
+        fresh, waiting = [run for run in runs if run not in answers], list(runs)
+
+        def in_order() -> Iterator[Found]:
+            while waiting and waiting[0] in answers:
+                yield self._with_memory(work, answers[waiting.pop(0)])
+
+        for run in fresh:
+            self.progress(f"Running {run.check} {_extent(run)}{run.reason}")
+        yield from in_order()
+        assert self.together is not None
+        with closing(self.together(fresh)) as ending:
+            for run, observed in ending:
+                answers[run] = self._examined(work, run, observed)
+                yield from in_order()
+
+    def _with_memory(self, work: Work, answer: Found) -> Found:
+        logs = {red.evidence.id: red.log for red in work.history.red_runs}
+        return [*answer, *((each, logs[each.id]) for each in self._remembered(work, answer))]
+
+    def _remembered(self, work: Work, answer: Found) -> list[Evidence]:
         """Failures of earlier pushes that this run does not show, though nothing since could have mended them."""
         evidence = answer[0][0]
         run, check = evidence.run, work.resolution.plan.check_for(evidence.run)
@@ -45,29 +79,51 @@ class Observer:
         known = {item.id for item in (*work.resolution.evidence, *(item for item, _ in answer))}
         return not_erased_by(evidence, [item for item in unexplained(check, work.history) if item.id not in known])
 
-    def _reused(self, work: Work, run: Run) -> list[tuple[Evidence, bytes]]:
-        inputs = self.source.inputs(run) if run.reusable and self.reuse else None
-        earlier = self.ledger.runs_on(work.change.repository, inputs.digest) if inputs else ()
-        found = reusable(run, work.change.base, earlier)
-        return [(replace(found, at=datetime.now(UTC)), b"")] if found else []
+    def _reused(self, work: Work, run: Run) -> Found:
+        if not (run.reusable and self.reuse):
+            return []
+        counted = {item.id for item in work.resolution.evidence if item.run.side is run.side}
+        # A pass of the whole check on the base answers for any part of it.
+        for asked in (replace(run, only=None), run) if run.only and run.side is Side.BASE else (run,):
+            inputs = self.source.inputs(asked)
+            earlier = self.ledger.runs_on(work.change.repository, inputs.digest) if inputs else ()
+            found = reusable(asked, work.change.base, earlier, counted)
+            if found and (asked is run or found.outcome is Outcome.PASSED):
+                self._tell(found)
+                return [(replace(found, at=datetime.now(UTC)), b"")]
+        return []
 
-    def _asked(self, work: Work, run: Run, *, is_first: bool) -> list[tuple[Evidence, bytes]] | Pending:
-        check, change = work.resolution.plan.check_for(run), work.change
+    def _asked(self, work: Work, run: Run, *, is_announced: bool) -> Found | Pending:
+        check = work.resolution.plan.check_for(run)
         wait = f"evidence {len(work.resolution.evidence)} of {work.resolution.id}"
-        if is_first and wait not in self.waiter.since:
-            self.progress(f"{'Reading' if check.on_ci else 'Running'} {run.check} {run.reason}")
+        if is_announced and wait not in self.waiter.since:
+            self.progress(f"{'Reading' if check.on_ci else 'Running'} {run.check} {_extent(run)}{run.reason}")
         answer = self.source.observe(run)
         if isinstance(answer, Pending):
             if self.waiter.waited(wait) < self.longest_wait:
                 return answer
             answer = Unavailable(f"{run.check} did not report within {self.longest_wait:g} s")
+        return self._examined(work, run, answer)
+
+    def _tell(self, evidence: Evidence) -> None:
+        """The first failure need not wait for the experiments that follow it."""
+        run = evidence.run
+        symptom = next((each for step in evidence.steps for each in step.diagnosis.symptoms), None)
+        if run.reason == FAILED_TESTS_FIRST and evidence.steps:
+            self.progress(f"The tests that failed in {run.check} have now {evidence.outcome}")
+        elif symptom and run.purpose is Purpose.REQUIRED and run.side is Side.HEAD and not evidence.ci:
+            self.progress(
+                ": ".join(filter(None, [f"{run.check} fails", symptom.test, symptom.error.text.strip()[:200]]))
+            )
+
+    def _examined(self, work: Work, run: Run, answer: Observation | Unavailable) -> Found:
+        check, change = work.resolution.plan.check_for(run), work.change
         if isinstance(answer, Observation):
             evidence, log = examine(new_id(), run, check, answer, self.source.subject().rules)
         else:
             evidence, log = Evidence(new_id(), run, run.commit, Outcome.UNKNOWN, problem=redact(answer.reason)), b""
         evidence = replace(evidence, at=datetime.now(UTC), made_in=work.resolution.id, base=change.base)
-        if run.only and evidence.steps:
-            self.progress(f"The tests that failed in {run.check} have now {evidence.outcome}")
+        self._tell(evidence)
         if run.purpose is not Purpose.REQUIRED or check.on_ci or not evidence.steps:
             return [(evidence, log)]
         kept = not_erased_by(evidence, self.ledger.runs_on(change.repository, evidence.inputs.digest))
@@ -82,3 +138,9 @@ class Observer:
             return "--fresh asks for it"
         changes = self.source.changes(run, previous.run.commit) if previous else ()
         return why_again(previous, evidence.inputs, work.change.base, changes)
+
+
+def _extent(run: Run) -> str:
+    if not run.only or run.reason == FAILED_TESTS_FIRST:
+        return ""
+    return "(the failing tests) " if run.only.tests else "(the failing step) "

@@ -1,5 +1,6 @@
 """The one question that the loop asks: given the facts so far, what now?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -46,7 +47,7 @@ def next_action(work: Work, now: datetime, *, apply: bool = False) -> Action:
 
 
 def with_same_commit(run: Run, work: Work) -> list[Run]:
-    """CI has run all of a commit's jobs at once, and they are read in one step."""
+    """CI has run all of a commit's jobs at once, and they are read in one step. Ours can run side by side."""
     on_ci = [trials for trials in work.checks if trials.check.on_ci]
     if run.purpose is Purpose.REQUIRED and not run.retry and work.resolution.plan.check(run.check).on_ci:
         if run.side is Side.HEAD:
@@ -54,15 +55,21 @@ def with_same_commit(run: Run, work: Work) -> list[Run]:
         if any(trials.on(Side.FIX, commit=run.commit) for trials in on_ci):
             lacking = (trials for trials in on_ci if not trials.on(Side.FIX, commit=run.commit))
             return [replace(run, check=trials.check.name) for trials in lacking]
+    if run.purpose is Purpose.REQUIRED and run.side is Side.HEAD and not (run.retry or on_ci):
+        return [each for each in _required_runs(work) if not each.only]
     return [run]
 
 
 def next_required(work: Work) -> Run | None:
+    return next(_required_runs(work), None)
+
+
+def _required_runs(work: Work) -> Iterator[Run]:
     """The checks that failed last time come first."""
     latest = {} if work.resolution.plan.trunk else work.history.latest
     failed_before = {name for name, item in latest.items() if item.outcome is Outcome.FAILED}
     in_order = sorted(work.checks, key=lambda trials: trials.check.name not in failed_before)
-    return next(filter(None, (required_run(trials, latest.get(trials.check.name)) for trials in in_order)), None)
+    return filter(None, (required_run(trials, latest.get(trials.check.name)) for trials in in_order))
 
 
 def _next_run(work: Work, now: datetime) -> Run | list[Run] | Pending | None:
@@ -72,9 +79,11 @@ def _next_run(work: Work, now: datetime) -> Run | list[Run] | Pending | None:
         return None
     if retry := next(filter(None, (next_retry(trials, work, now) for trials in work.checks)), None):
         return retry
-    if run := next(filter(None, map(next_experiment, work.checks)), None):
-        return run
-    return _next_probe(work) or next_roll_runs(work.checks) or None
+    has_agents = bool(work.policy.agents)
+    if runs := list(filter(None, (next_experiment(trials, has_agents=has_agents) for trials in work.checks))):
+        return runs[0] if any(trials.check.on_ci for trials in work.checks) else runs
+    defective = {case.trials.check.name for case in work.open_cases if work.attribution(case).owner is Owner.CODE}
+    return _next_probe(work) or next_roll_runs(work.checks, () if has_agents else defective) or None
 
 
 def _next_probe(work: Work) -> Run | None:

@@ -2,14 +2,15 @@
 
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)\+?=(.*)", re.DOTALL)
 PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
 
 _UV_OPTIONS = """--with --with-requirements --with-editable --group --only-group --no-group --extra --python -p
-    --package --project --directory --env-file --resolution --index"""
+    --package --project --directory --env-file --resolution --index --from --python-preference -w -c --constraints"""
 # Each launcher, with those of its options that take a value.
 _LAUNCHERS = {
     "env": "-u -C",
@@ -30,6 +31,12 @@ _LAUNCHERS = {
     "yarn exec": "",
     "bundle exec": "",
     "uv run": _UV_OPTIONS,
+    "uvx": _UV_OPTIONS,
+    "uv tool run": _UV_OPTIONS,
+    "pipx run": "--spec --python",
+    "pnpm dlx": "--package",
+    "yarn dlx": "-p --package",
+    "pnpx": "",
     "poetry run": "",
     "pdm run": "",
     "pipenv run": "",
@@ -40,57 +47,88 @@ _LAUNCHERS = {
     "nyc": "-r --reporter -x --exclude -n --include --lines --branches --functions --statements",
 }
 _TAKES_AN_OPERAND = ("timeout", "rustup run")
-# Their commands also run without them, from .venv/bin or node_modules/.bin.
-_OPTIONAL = ("uv run", "poetry run", "pdm run", "pipenv run", "rye run", "pnpm exec", "yarn exec", "bunx")
 _OWN_SUBCOMMANDS = ("check-coverage", "report", "merge")
+_ALWAYS_FETCH = ("uvx", "uv tool run", "pipx run", "pnpm dlx", "yarn dlx", "pnpx")
+
+
+@dataclass(frozen=True)
+class Launcher:
+    name: str  # "uv run", "python -m"
+    span: range  # its words, with its options
+    fetches: bool = False  # it downloads what it runs
+
+    @property
+    def program(self) -> str:
+        return self.name.partition(" ")[0]
 
 
 @dataclass(frozen=True)
 class Launch:
     start: int  # where the command proper begins
-    optional: tuple[tuple[str, range], ...]  # launchers that can be left out, with their words
+    launchers: tuple[Launcher, ...]
     is_module: bool  # run by `python -m`
-    downloads: bool
-    only_sets_variables: bool  # nothing but assignments comes before the command
+
+    @property
+    def only_sets_variables(self) -> bool:
+        return all(each.name in ("env", "cross-env") for each in self.launchers)
 
 
 def program_name(word: str) -> str:
     name = posixpath.basename(word)
     versioned = re.fullmatch(r"(pip)[\d.]+|(clang-format)-[\d.]+", name)
-    return versioned[1] or versioned[2] if versioned else re.sub(r"(?<=.)@.*", "", name)
+    return versioned[1] or versioned[2] if versioned else re.sub(r"(?<=.)(?:@|\[[\w,-]+\]|[=><~]=).*", "", name)
 
 
 def find_command(words: Sequence[str]) -> Launch:
-    position = 0
-    optional = []
-    is_module = downloads = launched = False
+    position, is_module = 0, False
+    launchers = []
     while position < len(words):
         if ASSIGNMENT.fullmatch(words[position]):
             position += 1
             continue
         program = program_name(words[position])
-        launcher = next((n for n in (" ".join([program, *words[position + 1 :][:1]]), program) if n in _LAUNCHERS), "")
+        spellings = (" ".join([program, *words[position + 1 : position + length]]) for length in (3, 2, 1))
+        name = next((each for each in spellings if each in _LAUNCHERS), "")
         if PYTHON.fullmatch(program):
-            end = _after_options(words, position + 1, "-W -X")
+            name, end = "python -m", _after_options(words, position + 1, "-W -X")
             if end == len(words) or not re.fullmatch(r"-[A-Za-z]*m", words[end - 1]):
                 break
-        elif launcher:
-            end = _after_options(words, position + len(launcher.split()), _LAUNCHERS[launcher])
-            end += launcher in _TAKES_AN_OPERAND
-            options = words[position:end]
-            if end >= len(words) or words[end] in _OWN_SUBCOMMANDS or (launcher == "command" and len(options) > 1):
+        elif name:
+            end = _after_options(words, position + len(name.split()), _LAUNCHERS[name]) + (name in _TAKES_AN_OPERAND)
+            if end >= len(words) or words[end] in _OWN_SUBCOMMANDS or (name == "command" and end > position + 1):
                 break
-            if launcher in ("npx", "npm exec", "bunx"):
-                downloads |= bool({"-y", "--yes"} & set(options)) or "@" in words[end][1:]
-            downloads |= launcher == "uv run" and any(option.startswith("--with") for option in options)
-            if launcher in _OPTIONAL and words[end - 1] != "-m":
-                optional.append((program, range(position, end)))
         else:
             break
-        is_module = bool(re.fullmatch(r"-[A-Za-z]*m", words[end - 1]))
-        launched |= launcher not in ("env", "cross-env")
-        position = end
-    return Launch(position, tuple(optional), is_module, downloads, not launched)
+        launchers.append(Launcher(name, range(position, end), _fetches(name, words[position:end], words[end])))
+        position, is_module = end, bool(re.fullmatch(r"-[A-Za-z]*m", words[end - 1]))
+    return Launch(position, tuple(launchers), is_module)
+
+
+def _fetches(launcher: str, options: Sequence[str], program: str) -> bool:
+    if launcher in ("npx", "npm exec", "bunx"):
+        return bool({"-y", "--yes"} & set(options)) or "@" in program[1:]
+    return launcher in _ALWAYS_FETCH or (launcher == "uv run" and any(each.startswith("--with") for each in options))
+
+
+def values_of(arguments: Sequence[str], *options: str) -> list[str]:
+    """What these options are given, as `-e a`, `-ea` or `--env=a`."""
+    return [value for _, value in _uses(arguments, options)]
+
+
+def without_options(arguments: Sequence[str], *options: str) -> list[str]:
+    """Less these options, each of which takes a value."""
+    used = {index for span, _ in _uses(arguments, options) for index in span}
+    return [word for index, word in enumerate(arguments) if index not in used]
+
+
+def _uses(arguments: Sequence[str], options: Sequence[str]) -> Iterator[tuple[range, str]]:
+    for index, word in enumerate(takewhile("--".__ne__, arguments)):
+        if word in options and index + 1 < len(arguments):
+            yield range(index, index + 2), arguments[index + 1]
+        elif word.partition("=")[0] in options:
+            yield range(index, index + 1), word.partition("=")[2]
+        elif word[:2] in options:
+            yield range(index, index + 1), word[2:]
 
 
 def _after_options(words: Sequence[str], position: int, with_value: str) -> int:

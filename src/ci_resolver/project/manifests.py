@@ -4,18 +4,18 @@ import configparser
 import json
 import posixpath
 import tomllib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from ci_resolver.domain.files import Files
+from ci_resolver.project.machine import Machine
 
 
 @dataclass(frozen=True)
 class Project:
     files: Files
-    installed: Callable[[str], bool]
+    machine: Machine
 
     @cached_property
     def paths(self) -> frozenset[str]:

@@ -1,8 +1,7 @@
-"""Which Python files a project's pre-commit hooks look at."""
+"""The hooks in a project's pre-commit settings."""
 
 import re
-import shlex
-from typing import Any
+from dataclasses import dataclass
 
 from ci_resolver.project.ci.document import CiFileError, load, mapping, sequence, text, texts
 from ci_resolver.project.manifests import Project
@@ -10,33 +9,62 @@ from ci_resolver.project.manifests import Project
 PATH = ".pre-commit-config.yaml"
 
 
-def hook_targets(project: Project) -> dict[str, str]:
-    """For each hook, the arguments that stand in for its files: `.`, the folders that it takes whole, or nothing."""
+@dataclass(frozen=True)
+class Hook:
+    id: str
+    repo: str
+    version: str  # empty where only a commit names it
+    args: tuple[str, ...] | None  # None: the hook's own
+    dependencies: tuple[str, ...]
+    files: tuple[str, ...]  # patterns that a path has to match
+    exclude: tuple[str, ...]
+    types: tuple[str, ...]
+    excluded_types: tuple[str, ...]
+    stages: tuple[str, ...]
+    takes_files: bool
+    entry: str
+    language: str
+
+
+def hooks_of(project: Project) -> list[Hook]:
+    config, written = _config(project), project.text(PATH)
+    frozen = dict(re.findall(r"rev: *['\"]?(\w+)['\"]? *# *(?:frozen: *)?(v?\d\S*)", written))
+    hooks = []
+    for repo in map(mapping, sequence(config.get("repos"))):
+        rev = text(repo.get("rev"))
+        version = re.fullmatch(r"v?(\d+\.[\w.-]+)", frozen.get(rev, rev))
+        hooks += [
+            Hook(
+                id=text(hook.get("id")),
+                repo=text(repo.get("repo")),
+                version=version[1] if version else "",
+                args=texts(hook["args"]) if "args" in hook else None,
+                dependencies=texts(hook.get("additional_dependencies")),
+                files=tuple(filter(None, (text(config.get("files")), text(hook.get("files"))))),
+                exclude=tuple(filter(None, (text(config.get("exclude")), text(hook.get("exclude"))))),
+                types=tuple(each for each in texts(hook.get("types_or", hook.get("types"))) if each != "file"),
+                excluded_types=texts(hook.get("exclude_types")),
+                stages=texts(hook.get("stages", config.get("default_stages"))),
+                takes_files=hook.get("pass_filenames") is not False,
+                entry=text(hook.get("entry")),
+                language=text(hook.get("language")),
+            )
+            for hook in map(mapping, sequence(repo.get("hooks")))
+        ]
+    return hooks
+
+
+def skipped_by_the_service(project: Project) -> tuple[str, ...] | None:
+    """None unless pre-commit.ci looks after the repository. It then runs the other hooks on each pull request."""
+    config = _config(project)
+    if not config:
+        return None
+    authors = "" if "ci" in config else project.machine.says("git", "log", "-300", "--format=%an") or ""
+    return texts(mapping(config.get("ci")).get("skip")) if "ci" in config or "pre-commit-ci[bot]" in authors else None
+
+
+def _config(project: Project) -> dict[str, object]:
     try:
-        config = load(project.files, PATH)
+        return load(project.files, PATH) if PATH in project.paths else {}
     except CiFileError:
         return {}
-    sources = [path for path in project.paths if path.endswith(".py")]
-    hooks = [mapping(hook) for repo in sequence(config.get("repos")) for hook in sequence(mapping(repo).get("hooks"))]
-    return {
-        text(hook.get("id")): _targets(sources, [path for path in sources if not _takes(path, config, hook)])
-        for hook in hooks
-        if texts(hook.get("stages")) != ("manual",)
-    }
-
-
-def _targets(sources: list[str], skipped: list[str]) -> str:
-    if not skipped:
-        return "."
-    folders = {path.partition("/")[0] for path in sources if "/" in path}
-    return shlex.join(sorted(folders - {path.partition("/")[0] for path in skipped}))
-
-
-def _takes(path: str, *filters: dict[str, Any]) -> bool:
-    try:
-        return all(
-            re.search(text(each.get("files")), path) and not re.search(text(each.get("exclude")) or "^$", path)
-            for each in filters
-        )
-    except re.error:
-        return False

@@ -24,6 +24,7 @@ class Role(Enum):
     SELECTIVE = auto()  # checks what differs from a branch, so on the base it would check nothing
     CONTAINER = auto()
     UNKNOWN = auto()
+    ABSENT = auto()  # it needs something that this machine lacks
 
 
 # Commas part the entries. An entry is a program and its subcommands; the longest match wins.
@@ -32,8 +33,7 @@ _PROGRAMS = {
     Role.TEST: "".join(f"{command}, " for runner in all_runners() for command in runner.commands)
     + """doctest, nose2, nosetests, trial, behave, stestr, coverage report, tape, uvu, borp, jasmine, karma, qunit,
         lab, cypress run, c8 check-coverage, nyc check-coverage, react-scripts test, ng test, deno test, ginkgo,
-        cargo llvm-cov, cargo tarpaulin, cargo miri test, meson test, bats, rake test, rake spec, mvn test,
-        mvn verify, mvnw test, mvnw verify, gradle test, gradle check, gradlew test, gradlew check, dotnet test,
+        cargo llvm-cov, cargo tarpaulin, cargo miri test, meson test, bats, rake test, rake spec, dotnet test,
         mix test, swift test, django-admin test""",
     Role.TYPE: """mypy, pyright, basedpyright, pytype, ty check, pyrefly check, mypy.stubtest, stubtest, tsc, tsgo,
         vue-tsc, svelte-check, tsd, tstyche, attw, flow check, deno check, cargo check, astro check""",
@@ -44,17 +44,18 @@ _PROGRAMS = {
         gofumpt, goimports, golangci-lint, staticcheck, revive, cargo clippy, cargo fmt, rustfmt, shellcheck,
         actionlint, zizmor, hadolint, rstcheck, towncrier check, rubocop, clang-format, git diff --exit-code,
         git diff --quiet, git diff --check, uv lock --check, uv lock --locked, poetry check,
-        poetry lock --check""",
+        poetry lock --check, cargo deny, cargo semver-checks, check-jsonschema, validate-pyproject, eclint""",
     Role.BUILD: """build, uv build, poetry build, pdm build, flit build, hatch build, sphinx-build, sphinx,
         compileall, mkdocs build, vite build, next build, nuxt build, ng build, astro build, react-scripts build,
         webpack, rollup, esbuild, tsup, tsdown, unbuild, obuild, babel, swc, ncc build, go build, cargo build,
-        cargo doc, cmake, ninja, meson, gcc, g++, cc, clang, clang++, javac, mvn compile, mvn package,
-        gradle build, gradlew build, dotnet build, swift build""",
+        cargo doc, cmake, ninja, meson, gcc, g++, cc, clang, clang++, javac, mvn, mvnw, gradle, gradlew,
+        dotnet build, swift build""",
     Role.PREPARE: """go generate, go mod tidy, go run, cargo run, protoc, buf generate, prisma generate,
         graphql-codegen, cython, nuxi prepare, nuxt prepare, svelte-kit sync, autoreconf, msgfmt""",
     Role.FILES: """mkdir, cp, mv, rm, rmdir, ln, touch, chmod, tee, sed, tar, unzip, gzip, rimraf, mkdirp, shx,
         mktemp, coverage, go clean, cargo clean""",
-    Role.STATE: "cd, pushd, popd, export, unset, set, shopt, local, readonly, declare, shift, umask, ulimit, read",
+    Role.STATE: """cd, pushd, popd, export, unset, set, shopt, local, readonly, declare, shift, umask, ulimit, read,
+        let""",
     Role.INERT: """echo, printf, true, false, :, exit, return, break, continue, [, test, ls, pwd, cat, head, tail,
         grep, egrep, awk, cut, tr, sort, uniq, wc, diff, cmp, jq, find, dirname, basename, realpath, readlink,
         date, uname, nproc, which, type, command, printenv, env, sleep, wait, seq, expr, tput, git diff,
@@ -72,8 +73,7 @@ _PROGRAMS = {
         sonar-scanner""",
     Role.REWRITE: "go fmt, cargo fix, autopep8, autoflake, pyupgrade, yapf, automd",
     Role.WATCH: "nodemon, ptw, pytest-watch, watchexec, cargo watch, vite, http.server, http-server, serve, uvicorn",
-    Role.RUNNER: """tox, nox, uvx, uv tool run, pipx run, pre-commit, pre_commit, prek, hatch, pixi, nix,
-        nix-shell, cibuildwheel, pnpm dlx, yarn dlx, pnpx""",
+    Role.RUNNER: "tox, nox, pre-commit, pre_commit, prek, hatch, pixi, nix, nix-shell, cibuildwheel",
     Role.SELECTIVE: "lint-staged, commitlint, diff-cover",
     Role.CONTAINER: "docker, docker-compose, podman, buildah, cross, flatpak, kind, minikube, vagrant",
 }
@@ -100,9 +100,7 @@ _WRITE_FLAGS = frozenset({"--fix", "--fix-only", "--write", "--apply", "--write-
 _WATCH_FLAGS = frozenset({"--watch", "--watchAll", "--watch=true", "--looponfail", "--ui"})
 _WATCH_WORDS = {"tsc": ("-w",), "rollup": ("-w", "-cw")}
 # Programs whose first bare words say what to do, where others take paths.
-_GOAL_DRIVEN = frozenset(
-    {"mvn", "mvnw", "gradle", "gradlew", "cmake", "ninja", "meson", "rake", "hatch", "tox", "nox", "cargo"}
-)
+_GOAL_DRIVEN = frozenset({"cmake", "ninja", "meson", "rake", "hatch", "tox", "nox", "cargo"})
 _NAMES = (
     (Role.PUBLISH, r"deploy\w*|(?:pre|post)?publish\w*|releas(?:e|ing)|upload\w*|push|codecov|coveralls|promote"),
     (Role.INSTALL, r"(?:un|pre|post)?install\w*|bootstrap|develop"),
@@ -142,19 +140,31 @@ def identify(program: str, arguments: Sequence[str]) -> tuple[str, Role] | None:
     if program == "node" and "--test" in arguments:
         arguments = ["--test", *arguments]
     if program == "cargo" and "".join(arguments[:1]).startswith("+"):
-        return program, Role.RUNNER  # rustup would fetch that toolchain
+        arguments = arguments[1:]
+    if program.startswith(("mvn", "gradle")) and is_known(program):
+        return _java_build(program, arguments)
     bare = [argument for argument in arguments if not argument.startswith("-")]
     if program in _GOAL_DRIVEN:
         goals = bare[:1] if program == "cargo" else arguments
         if role := role_in_arguments(goals):
             return program, role
-        bare = bare[-1:] if program.startswith(("mvn", "gradle")) else bare
     flagged = [(program, *bare[:length], flag) for length in (1, 0) for flag in arguments if flag.startswith("--")]
     for entry in (*flagged, *((program, *bare[:length]) for length in (2, 1, 0))):
         if entry in _ROLES:
             tool = "ruff check" if entry == ("ruff",) else " ".join(entry)
             return tool, _adjusted(tool, _ROLES[entry], arguments)
     return None
+
+
+def _java_build(program: str, arguments: Sequence[str]) -> tuple[str, Role]:
+    """Their later phases run the tests too."""
+    if role := role_in_arguments([goal for goal in arguments if not goal.startswith("-")]):
+        return program, role
+    goals = " ".join(word for word in arguments if not word.startswith("-"))
+    skips = re.search(r"-DskipTests(?!=false)|-Dmaven\.test\.skip(?!=false)|-x test\b", " ".join(arguments))
+    if not skips and re.search(r"(?:^|[ :])(?:\w*[tT]est|verify|package|build)(?= |$)|(?:^| |\B:)check(?= |$)", goals):
+        return f"{program} test", Role.TEST
+    return program, Role.LINT if re.search(r"(?i)check|lint|detekt|spotbugs", goals) else Role.BUILD
 
 
 def _adjusted(tool: str, role: Role, arguments: Sequence[str]) -> Role:

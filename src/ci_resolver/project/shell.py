@@ -46,6 +46,7 @@ class _Token:
 
 
 _OPERATOR = re.compile(r"&&|\|\||;;&?|\|&|&>>?|\d*(?:<<<|<<-?|>>|>&|<&|>\||[<>](?!\())|[;&|()\n]")
+_ARITHMETIC = re.compile(r"\(\((?:[^()`\n]|(?<!\$)\([^()`\n]*\))*\)\)")
 _BLANK = re.compile(r"(?:[ \t\r]|\\\n)+|#[^\n]*")
 _ARRAY_NAME = re.compile(r"\w+\+?=")
 _OPENERS = frozenset({"if", "for", "while", "until", "case", "select", "{"})
@@ -65,12 +66,20 @@ def parse(script: str) -> list[Statement]:
     return statements
 
 
+def sources_of(command: str) -> list[str]:
+    """The words of one plain command, as they are written."""
+    return [command[token.start : token.end] for token in _tokenize(command)]
+
+
 def _tokenize(script: str) -> list[_Token]:
     tokens: list[_Token] = []
     line_start = position = 0
     while position < len(script):
         if blank := _BLANK.match(script, position):
             position = blank.end()
+        elif arithmetic := _ARITHMETIC.match(script, position):
+            tokens.append(_Token(position, arithmetic.end(), "let"))
+            position = arithmetic.end()
         elif operator := _OPERATOR.match(script, position):
             token = _Token(position, operator.end(), operator.group().lstrip("0123456789"), is_operator=True)
             position = token.end

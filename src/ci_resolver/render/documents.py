@@ -18,6 +18,7 @@ from ci_resolver.render.shapes import records as shapes
 from ci_resolver.render.shapes.governance import AdjudicationDocument
 from ci_resolver.render.shapes.plans import DoctorDocument, InitDocument
 from ci_resolver.render.workflows import Adoption
+from ci_resolver.settings.writing import leaving_to_ci
 
 
 def adjudication_document(choice: Choice) -> AdjudicationDocument:
@@ -55,10 +56,12 @@ def init_document(path: Path, plan: Plan, made: Adoption) -> InitDocument:
     }
 
 
-def doctor_document(probes: Sequence[Probe]) -> DoctorDocument:
+def doctor_document(probes: Sequence[Probe], plan: Plan) -> DoctorDocument:
     return {
         "schema": 1,
         "ok": all(probe.health is not Health.MISSING for probe in probes),
+        **plan_fields(plan, ()),
+        "settings": leaving_to_ci(plan),
         "probes": [
             {"name": probe.name, "status": probe.health, "detail": probe.detail, "advice": probe.advice}
             for probe in probes

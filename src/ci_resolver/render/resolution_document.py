@@ -206,14 +206,20 @@ def plan_fields(plan: Plan, also_unchecked: Sequence[UncheckedJob]) -> plans.Pla
                 "origin": check.origin,
                 "optional": check.optional,
                 "steps": [
-                    {"run": redact(step.run), "kind": step.kind, "directory": step.directory}
+                    {
+                        "run": redact(step.run),
+                        "kind": step.kind,
+                        "directory": step.directory,
+                        "commands": [redact(each) for each in step.commands],
+                    }
                     for step in check.all_steps
                 ],
             }
             for check in plan.checks
         ],
         "unchecked": [
-            {"name": job.name, "origin": job.origin, "reason": job.reason} for job in (*plan.unchecked, *also_unchecked)
+            {"name": job.name, "origin": job.origin, "reason": job.reason, "blocks": job.blocks, "remedy": job.remedy}
+            for job in (*plan.unchecked, *also_unchecked)
         ],
         "notes": list(plan.notes),
     }

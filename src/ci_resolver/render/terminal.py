@@ -8,10 +8,12 @@ from ci_resolver.domain.checks import Plan
 from ci_resolver.domain.diagnosis import Outcome
 from ci_resolver.domain.health import Health, Probe
 from ci_resolver.domain.resolution import AttentionItem, Resolution, ResolutionSummary
+from ci_resolver.redaction import redact
 from ci_resolver.render.resolution_document import gate_of
 from ci_resolver.render.screen import Screen, plural, shortened
 from ci_resolver.render.terminal_resolution import MARKS, told
 from ci_resolver.render.workflows import Adoption
+from ci_resolver.settings.writing import leaving_to_ci
 
 
 def print_history(screen: Screen, summaries: Sequence[ResolutionSummary]) -> None:
@@ -73,11 +75,23 @@ def _print_settings(screen: Screen, path: Path, plan: Plan) -> None:
     screen.line(f"ci-resolver resolve --config {path}", indent=2)
 
 
-def print_doctor(screen: Screen, probes: Sequence[Probe]) -> None:
+def print_doctor(screen: Screen, probes: Sequence[Probe], plan: Plan) -> None:
     for probe in probes:
         screen.line(_mark(probe.health), (probe.name, "bold"), f": {probe.detail}")
         if probe.advice:
             screen.line(probe.advice, indent=4)
+    for check in plan.checks:
+        screen.line()
+        screen.line((check.name, "bold"), " (optional)" * check.optional, (f"  {check.origin}", "dim"))
+        for step in check.all_steps:
+            place = "" if step.directory == "." else f"cd {step.directory}\n"
+            screen.field(step.kind.value, redact(place + step.run), indent=2, wrap=False)
+    for note in plan.notes:
+        screen.field("Note", note)
+    if settings := leaving_to_ci(plan):
+        screen.line()
+        screen.line("To leave those tests to CI, put this in ci-resolver.toml on the base branch:")
+        screen.field("", settings, wrap=False)
 
 
 def _mark(health: Health) -> str | tuple[str, str]:

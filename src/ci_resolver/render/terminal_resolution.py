@@ -10,6 +10,7 @@ from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.domain.resolution import Conclusion, Failure, JudgedFinding, Resolution, Verdict, Write
 from ci_resolver.policy.gate.proofs import breakages_in_words
+from ci_resolver.project.launchers import find_command
 from ci_resolver.render.findings import print_finding
 from ci_resolver.render.resolution_document import gate_of, spend_of
 from ci_resolver.render.screen import Piece, Screen, plural, shortened
@@ -115,7 +116,8 @@ def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> No
             screen.field("Cause", explanation, indent=2)
         for line in defect.diff:
             screen.field("", (line, "green" if line.startswith("+") else "red"), indent=2, wrap=False)
-        screen.field("Expected", shortened(defect.expected, 300), indent=2)
+        if defect.expected:
+            screen.field("Expected", shortened(defect.expected, 300), indent=2)
     if failure.waiver:
         screen.field("Excused" if failure.owner is Owner.FLAKE else "Waiver", told(failure.waiver), indent=2)
     if failure.halted and not failure.waiver:
@@ -165,6 +167,7 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
         is_judged = end and item.outcome is not Outcome.UNKNOWN
         judged = Outcome.FAILED if item.run.check in failing else Outcome.PASSED
         outcomes.setdefault(item.run.check, judged if is_judged else item.outcome)
+    outcomes |= {job.job: Outcome.UNKNOWN for job in lacking_a_tool if job.job not in failing}
     ran = [check for check in plan.checks if check.name not in {job.name for job in lacking_a_tool}]
     checked = sum(outcomes.get(check.name) in (Outcome.PASSED, Outcome.FAILED) for check in ran)
     screen.field("Checks", f"{checked} of {len(ran) + len(unchecked)} checked")
@@ -181,6 +184,9 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
 
 
 def _gist(step: Step) -> str:
+    if "| xargs " in step.run:  # a hook: its tool says more than how its files are listed
+        words = step.run.rpartition("| xargs ")[2].split()
+        return "".join(words[find_command(["xargs", *words]).start - 1 :][:1])
     return "; ".join(step.commands) if "\n" in step.run and step.commands else shortened(step.run, 60)
 
 
@@ -238,6 +244,7 @@ def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
         ):
             defect = failure.defect
             yield f"{_place(defect.path, defect.line)}: {defect.remedy}" if defect and defect.path else failure.advice
+    yield from (job.advice for job in resolution.plan.unchecked if job.blocks)
     yield from (item.recommendation + f" (for {item.owner})" * bool(item.owner) for item in end.attention)
     if resolution.fix and resolution.fix.patch:
         pushed = "Have the fix pushed with `--publish --apply`, or apply the patch in the comment."

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame
-from ci_resolver.runners.protocol import Runner
-from ci_resolver.runners.shared.commands import with_option
+from ci_resolver.domain.evidence import Selection
+from ci_resolver.runners.protocol import Runner, Variables
+from ci_resolver.runners.shared.commands import step_with, with_option
 from ci_resolver.runners.shared.expectations import should_hold
 from ci_resolver.runners.shared.lines import Lines, blocks, find, numbers, runs, until
 from ci_resolver.runners.shared.sightings import Sighting, ToolRun, tally
@@ -30,6 +32,11 @@ class CargoTest(Runner):
     commands = ("cargo test", "cargo nextest")
     trigger = _RUNNING
     detected_by = r"\bcfg!\(test\)"
+
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        if not all(re.fullmatch(r"[\w:]+", test) for test in only.tests) or "nextest" in step.run:
+            return None
+        return step_with(step, *["--"] * (" -- " not in step.run), "--exact", *only.tests)
 
     def tests_that_ran(self, output: str) -> Iterable[str]:
         return re.findall(r"(?m)^test (.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (?:ok|FAILED)$", output)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.runners.protocol import Runner, Variables
 from ci_resolver.runners.shared.commands import step_with
@@ -42,8 +43,8 @@ class CTest(Runner):
         results = filter(None, map(_RESULT.match, output.split("\n") if "Test project " in output else ()))
         return dict.fromkeys(each["test"] for each in results if each["status"] not in (*_NOT_RUN, "Not Run"))
 
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
-        return step_with(step, "-R", _exactly(tests))
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        return step_with(step, "-R", _exactly(only.tests))
 
     def command_for(self, test: str, step_command: str | None) -> str | None:
         """The step's own command says where the build is."""

@@ -3,11 +3,12 @@
 import re
 import shlex
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, FailureClass, Frame, LogLine
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.runners.protocol import Runner, Variables
 from ci_resolver.runners.shared.commands import function_names
 from ci_resolver.runners.shared.expectations import from_message
@@ -65,8 +66,8 @@ class GoTest(Runner):
     def tests_that_ran(self, output: str) -> Iterable[str]:
         return re.findall(r"(?m)^ *--- (?:PASS|FAIL): (\S+)", output)
 
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
-        names = "|".join(function_names(tests))
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        names = "|".join(function_names(only.tests))
         return replace(step, run=f'export GOFLAGS="$GOFLAGS -run=^({names})\\$"\n{step.run}') if names else None
 
     def command_for(self, test: str, step_command: str | None) -> str | None:

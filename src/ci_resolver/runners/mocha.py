@@ -1,14 +1,15 @@
 """Mocha: its spec, dot and JSON reporters."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, LogLine
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.domain.weakening import Move, Setting
 from ci_resolver.runners.protocol import Runner, Variables
-from ci_resolver.runners.shared.commands import selecting_files
+from ci_resolver.runners.shared.commands import step_with
 from ci_resolver.runners.shared.json_tree import Node, parse
 from ci_resolver.runners.shared.lines import Lines, blocks, find, following, numbers
 from ci_resolver.runners.shared.reports import Case, Report, Status, any_failed, place
@@ -44,8 +45,9 @@ class Mocha(Runner):
     )
     weak_options = ((Kind.TESTS_DESELECTED, r"--(?:exclude|ignore)=.*"),)
 
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
-        return selecting_files(step, tests)
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        titles = (re.sub(r"[][\\^$.*+?(){}|/]", r"\\\g<0>", test.rpartition(" > ")[2]) for test in only.tests)
+        return step_with(step, "--grep", f"({'|'.join(titles)})$")
 
     def read_output(self, lines: Lines) -> Iterable[ToolRun]:
         return _read_output(lines)

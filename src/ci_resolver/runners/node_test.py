@@ -1,11 +1,15 @@
 """node:test, with its TAP reporter and its spec reporter."""
 
+import posixpath
 import re
+import shlex
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
-from ci_resolver.runners.protocol import Runner
+from ci_resolver.domain.evidence import Selection
+from ci_resolver.runners.protocol import Runner, Variables
 from ci_resolver.runners.shared.expectations import from_message
 from ci_resolver.runners.shared.lines import Lines, blocks, following, indent, numbers, runs
 from ci_resolver.runners.shared.sightings import Sighting, ToolRun
@@ -35,6 +39,12 @@ class NodeTest(Runner):
 
     def goes_past_unloaded_file(self, *, thorough: bool) -> bool:
         return True
+
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        """By their files, in place of those that the command names."""
+        command = re.fullmatch(r"(.*\bnode(?: +-\S+)*)(?: +[^-\s;&|]\S*)*", step.run)
+        files = shlex.join(posixpath.relpath(path, step.directory) for path in only.files)
+        return replace(step, run=f"{command[1]} {files}") if command and files else None
 
     def read_output(self, lines: Lines) -> Iterable[ToolRun]:
         as_tap = list(_read_tap(lines))

@@ -2,10 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.runners.protocol import Runner, Variables
 from ci_resolver.runners.shared.commands import step_with
@@ -39,8 +40,8 @@ class PhpUnit(Runner):
         named = re.search(r"--log-junit[= ]([\w./-]+)", command)
         return named[1] if named else None
 
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
-        methods = sorted({_method(test) for test in tests})
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        methods = sorted({_method(test) for test in only.tests})
         return step_with(step, "--filter", rf"/::({'|'.join(methods)})\b/") if all(methods) else None
 
     def command_for(self, test: str, step_command: str | None) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Protocol
 
 from ci_resolver.domain.checks import Step
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind
 from ci_resolver.domain.weakening import Setting
 from ci_resolver.runners.shared.lines import Lines
@@ -44,7 +45,7 @@ class Runner(Protocol):
         return ()
 
     # Selecting some tests.
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
         """The step, changed to run these tests. It may run others too."""
         return None
 

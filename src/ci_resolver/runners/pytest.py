@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame, LogLine
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.domain.weakening import Move, Setting
 from ci_resolver.runners.protocol import Runner, Variables
@@ -106,9 +107,12 @@ class Pytest(Runner):
             *owner, name = path.replace(".py::", "::").replace("/", ".").split("::")
             yield f"{'.'.join(owner)} > {name}{bracket}{parameters}"
 
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
-        names = " or ".join(function_names(tests))
-        return replace(step, env={**step.env, **_with_options(env, f"-k '{names}'")}) if names else None
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        names = " or ".join(function_names(only.tests))
+        # Collecting every file may take longer than the tests.
+        files = " ".join(sorted({test.partition("::")[0].rpartition("/")[2] for test in only.tests}))
+        in_files = f" -o 'python_files={files}'" * bool(re.fullmatch(r"(?:\w+\.py ?)+", files))
+        return replace(step, env={**step.env, **_with_options(env, f"-k '{names}'{in_files}")}) if names else None
 
     def command_for(self, test: str, step_command: str | None) -> str | None:
         return f"python -m pytest {shlex.quote(test)}" if "::" in test else None

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts
-from ci_resolver.runners.protocol import Runner
-from ci_resolver.runners.shared.commands import without_letter
+from ci_resolver.domain.evidence import Selection
+from ci_resolver.runners.protocol import Runner, Variables
+from ci_resolver.runners.shared.commands import function_names, step_with, without_letter
 from ci_resolver.runners.shared.lines import Lines, blocks, find, numbers, runs, until
 from ci_resolver.runners.shared.sightings import Sighting, ToolRun, no_tests
 from ci_resolver.runners.shared.traces import python_trace
@@ -36,6 +38,10 @@ class Unittest(Runner):
 
     def listing_arguments(self, command: str, report: str) -> str | None:
         return "-v" if re.match(r"python3? -m unittest\b", command) else None
+
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        names = function_names(only.tests)
+        return step_with(step, *(word for name in names for word in ("-k", f"*.{name}"))) if names else None
 
     def tests_that_ran(self, output: str) -> Iterator[str]:
         for name, owner in _LISTED.findall(_BROKEN_LINE.sub(r"\1 ... \2", output)):

@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from ci_resolver.domain.checks import Step
 from ci_resolver.domain.diagnosis import Counts, Frame
+from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.domain.weakening import COVERAGE_FLOOR, Move, Setting
 from ci_resolver.runners.protocol import Runner, Variables
@@ -44,8 +45,8 @@ class Vitest(Runner):
     def listing_arguments(self, command: str, report: str) -> str | None:
         return "--reporter=verbose" if re.match(r"(?:npx )?vitest\b", command) and "--reporter" not in command else None
 
-    def selecting(self, step: Step, tests: Sequence[str], env: Variables) -> Step | None:
-        return selecting_files(step, tests)
+    def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
+        return selecting_files(step, only.tests)
 
     def command_for(self, test: str, step_command: str | None) -> str | None:
         file, _, name = test.partition(" > ")

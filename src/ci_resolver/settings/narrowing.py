@@ -46,6 +46,7 @@ _KEYS: dict[str, dict[str, Callable[[Any, Any], Any]]] = {
         **dict.fromkeys(("mention", "label", "todo_label"), _theirs),
         **dict.fromkeys(("author_may_approve", "review_approves", "experiments"), operator.and_),
     },
+    "discovery": {},
     "sandbox": {},
     "server": {},
 }

@@ -77,6 +77,14 @@ class SandboxSettings(Table):
     """Folders that checks may write to, besides the workspace."""
     readable: list[Text] = []
     """Folders that checks may read, besides the system's and the toolchains'."""
+    side_by_side: Annotated[int, Field(ge=1, le=64)] | None = None
+    """How many checks may run at once. By default, one for each core, up to 4."""
+
+
+@stored_as("DiscoverySettings")
+class DiscoverySettings(Table):
+    leave_to_ci: list[Text] = []
+    """Test jobs that cannot run here, and are not to keep the local gate shut for that."""
 
 
 @stored_as("GuardSettings")
@@ -93,6 +101,7 @@ class GuardSettings(Table):
 class Settings(Table):
     checks: list[CheckSettings] = []
     rules: Annotated[list[RuleSettings], Field(max_length=200)] = []
+    discovery: DiscoverySettings = DiscoverySettings()
     guard: GuardSettings = GuardSettings()
     sandbox: SandboxSettings = SandboxSettings()
     policy: PolicySettings = PolicySettings()

@@ -14,6 +14,11 @@ def settings_text(plan: Plan) -> str:
     return "\n".join(blocks)
 
 
+def leaving_to_ci(plan: Plan) -> str:
+    jobs = list(dict.fromkeys(job.job for job in plan.unchecked if job.blocks))
+    return tomli_w.dumps({"discovery": {"leave_to_ci": jobs}}) if jobs else ""
+
+
 def recipe_text(recipe: Recipe) -> str:
     plain, names = Recipe("", 0, ""), "id version summary rules checks pattern paths run directory network timeout"
     table = {name: value for name in names.split() if (value := getattr(recipe, name)) != getattr(plain, name)}

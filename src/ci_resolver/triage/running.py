@@ -35,8 +35,8 @@ from ci_resolver.sources.hosted.mirror import Mirror, unreachable
 from ci_resolver.sources.hosted.planning import checks_from, pipelines_of
 from ci_resolver.sources.hosted.writing import Writer
 from ci_resolver.sources.local.checks import LocalChecks
-from ci_resolver.sources.local.planning import governing_plan
-from ci_resolver.sources.local.source import installed_in
+from ci_resolver.sources.local.machine import only_path, own_machine
+from ci_resolver.sources.local.planning import MachineFor, governing_plan, governing_settings
 from ci_resolver.sources.places import Hosted
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.sources.waiting import Waiter
@@ -45,6 +45,7 @@ from ci_resolver.triage.decisions import Inspect, by_history, next_triage_action
 from ci_resolver.triage.releases import lags_in
 from ci_resolver.triage.source import TrunkSource, as_it_stands, landed_on
 from ci_resolver.triage.tracking import Tracker
+from ci_resolver.workspace.caches import caches_of
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.hunks import file_edits, read_hunks
@@ -180,7 +181,13 @@ class _Opener:
     def _governing(self, checkout: Checkout, change: Change, *, own: bool) -> tuple[Settings, Plan]:
         """Triage changes nothing, so it has no recipes, agents or reruns."""
         files = Tree(checkout.git, change.head)
-        settings, plan = governing_plan(files, files, self.asked.config, installed_in(checkout), own=own)
+        sandbox, caches = governing_settings(files, self.asked.config).sandbox, caches_of(self.home, change.repository)
+        with ExitStack() as cleanup:
+            machine: MachineFor = only_path
+            if own:
+                workspaces = Workspaces(checkout, sandbox, tracked=files.paths, changed=(), caches=caches)
+                machine = own_machine(cleanup.enter_context(workspaces))
+            settings, plan = governing_plan(files, files, self.asked.config, machine, own=own)
         return settings, replace(plan, policy=replace(plan.policy, recipes=(), agents=(), rerun=RerunPolicy()))
 
     def _local_checks(
@@ -188,7 +195,7 @@ class _Opener:
     ) -> Callable[[], LocalChecks]:
         @cache
         def local_checks() -> LocalChecks:
-            tracked, caches = Tree(checkout.git, change.head).paths, self.home / "caches" / digest(change.repository)
+            tracked, caches = Tree(checkout.git, change.head).paths, caches_of(self.home, change.repository)
             workspaces = Workspaces(checkout, settings.sandbox, tracked=tracked, changed=(), caches=caches, own=own)
             return LocalChecks(self.cleanup.enter_context(workspaces), change, plan)
 

@@ -12,7 +12,14 @@ from ci_resolver.workspace.git import Git
 from ci_resolver.workspace.tree import Tree
 
 GIT_OBJECTS = Path("/.ci-resolver/objects")  # where a sandbox shows the borrowed ones
-_FULL_CHECKOUT = ("core.sparseCheckout=false", "index.sparse=false", "core.untrackedCache=false")
+_FULL_CHECKOUT = (
+    "core.sparseCheckout=false",
+    "index.sparse=false",
+    "core.untrackedCache=false",
+    "core.trustctime=true",
+    "core.checkStat=default",
+    "core.ignoreStat=false",
+)
 
 
 class MissingCommitError(Exception):
@@ -33,11 +40,14 @@ def work_tree(checkout: Checkout, folder: Path, index: Path) -> Git:
     return Git(folder, {"GIT_DIR": git_dir, "GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(index)}, _FULL_CHECKOUT)
 
 
-def populate(checkout: Checkout, commit: str, folder: Path, *, sandboxed: bool) -> list[Borrowed]:
+def populate(checkout: Checkout, commit: str, folder: Path, index: Path, *, sandboxed: bool) -> list[Borrowed]:
+    """`index` records what is written. Where it tells of an earlier commit there, only what differs is written."""
     own = folder / ".git"
     for name in ("objects/info", "refs", "info"):
         (own / name).mkdir(parents=True)
-    work_tree(checkout, folder, own / "index").raw("read-tree", "--reset", "-u", commit)
+    work_tree(checkout, folder, index).raw("read-tree", "--reset", "-u", commit)
+    if index != own / "index":
+        shutil.copy2(index, own / "index")
     borrowed = [
         Borrowed(source, GIT_OBJECTS / digest(str(source)) if sandboxed else source)
         for source in _object_folders(checkout)
@@ -48,7 +58,9 @@ def populate(checkout: Checkout, commit: str, folder: Path, *, sandboxed: bool) 
             if submodule := checkout.submodule(path):
                 if submodule.git.commit_id(pinned) is None:
                     raise MissingCommitError(f"submodule {path} lacks commit {pinned[:10]}; run `git fetch` in it")
-                borrowed += populate(submodule, pinned, folder / path, sandboxed=sandboxed)
+                borrowed += populate(
+                    submodule, pinned, folder / path, folder / path / ".git/index", sandboxed=sandboxed
+                )
     return borrowed
 
 

@@ -10,6 +10,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Event
 
 import psutil
 
@@ -26,7 +27,13 @@ class Finished:
 
 
 def run_process(
-    command: Sequence[str], *, folder: Path, env: Mapping[str, str], timeout: float, contained: bool
+    command: Sequence[str],
+    *,
+    folder: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    contained: bool,
+    stop: Event | None = None,
 ) -> Finished:
     """`contained` says that the command's children die with it, as they do in a sandbox."""
     marker = uuid.uuid4().hex
@@ -41,7 +48,7 @@ def run_process(
         start_new_session=True,
     ) as process:
         try:
-            exit_code = _follow(process, output, time.monotonic() + timeout)
+            exit_code = _follow(process, output, time.monotonic() + timeout, stop or Event())
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -52,12 +59,14 @@ def run_process(
     return Finished(128 - exit_code if exit_code and exit_code < 0 else exit_code, output.value())
 
 
-def _follow(process: subprocess.Popen[bytes], output: "_Output", deadline: float) -> int | None:
+def _follow(process: subprocess.Popen[bytes], output: "_Output", deadline: float, stop: Event) -> int | None:
     # A background child may hold the pipe open, so the end of the output is not the end of the command.
     while process.poll() is None and time.monotonic() < deadline:
+        if stop.is_set():
+            raise KeyboardInterrupt
         if not output.read_from(process, until=time.monotonic() + _POLL_SECONDS):
             with suppress(subprocess.TimeoutExpired):
-                process.wait(max(0, deadline - time.monotonic()))
+                process.wait(_POLL_SECONDS)
     return process.poll()
 
 

@@ -5,12 +5,14 @@ import re
 import shutil
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ci_resolver.domain.checks import Check, Step, StepKind
 from ci_resolver.domain.evidence import Inputs, Observation, StepOutput
 from ci_resolver.runners import all_runners
 from ci_resolver.workspace.listing import listing_script, listing_variables, own_reports
+from ci_resolver.workspace.toolchain import own_programs
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import Workspace, Workspaces
 
@@ -28,8 +30,14 @@ def run_check(
     *,
     thorough: bool = False,
     timeout: float | None = None,
+    keeps_caches: bool = True,
 ) -> Observation:
-    with workspaces.workspace(commit, network=check.network, installs=check.setup is not None) as workspace:
+    installs = check.setup is not None
+    with workspaces.workspace(
+        commit, network=check.network, installs=installs, cache=check.name, keeps=keeps_caches
+    ) as workspace:
+        if any(re.search(r"\btarget/", text) for step in check.all_steps for text in (step.run, *step.commands)):
+            workspace = replace(workspace, env={k: v for k, v in workspace.env.items() if k != "CARGO_TARGET_DIR"})
         for stale in _report_files(workspace, check.reports):
             stale.unlink()
         started = time.monotonic()
@@ -75,7 +83,8 @@ def _variables(workspace: Workspace, check: Check, step: Step, thorough: bool) -
         env[match[1]] = match[4] if match[3] else match[2]
     env |= step.env
     added = reversed(_written(ours / "GITHUB_PATH").splitlines())
-    env["PATH"] = os.pathsep.join([*added, env.get("PATH", workspace.env["PATH"])])
+    own = own_programs(workspace.root, step.directory)
+    env["PATH"] = os.pathsep.join([*added, *own, env.get("PATH", workspace.env["PATH"])])
     for runner in all_runners() if thorough else ():
         env |= runner.thorough_variables(env)
     return env

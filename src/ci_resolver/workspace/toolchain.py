@@ -20,7 +20,11 @@ _VERSION_COMMANDS = {
 }
 _LANGUAGE_FILES = {"python": (".py",), "node": ("package.json", ".js"), "go": ("go.mod",), "rust": ("Cargo.toml",)}
 _MANAGERS = {"pyenv", "rbenv", "nodenv", "goenv", "asdf", "nvm", "volta", "mise", "homebrew", "linuxbrew"}
-_UNDER_HOME = (".rustup", ".cargo/registry", ".cargo/git", ".m2/repository", ".tool-versions", ".config/mise")
+_UNDER_HOME = (".rustup", ".tool-versions", ".config/mise", ".local/share/uv/python")
+# Their tools write to these even when they have nothing to download.
+STORES = (
+    ".cargo/registry .cargo/git .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .cache/pre-commit".split()
+)
 _PATH_VARIABLES = (
     "GOROOT JAVA_HOME DOTNET_ROOT RUSTUP_HOME GEM_HOME NODE_PATH PYTHONPATH LD_LIBRARY_PATH SSL_CERT_FILE "
     "SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT"
@@ -53,9 +57,30 @@ def search_path(checkout: Checkout) -> list[str]:
     environments = sorted(filter(is_python_environment, top_level), key=lambda folder: folder.name != ".venv")
     active = os.environ.get("VIRTUAL_ENV")
     chosen = [folder for folder in environments if str(folder) == active] or environments[:1]
+    chosen = chosen or ([] if active else _environment_elsewhere(checkout.root))
     own = [folder / "bin" for folder in chosen] + [f / ".bin" for f in top_level if f.name == "node_modules"]
     inherited = [entry for entry in os.environ.get("PATH", os.defpath).split(os.pathsep) if entry.startswith("/")]
     return list(dict.fromkeys([*map(str, own), *inherited]))
+
+
+def own_programs(root: Path, directory: str) -> list[str]:
+    """The programs that a project below the root has installed for itself."""
+    folders = [root / each for each in (Path(directory), *Path(directory).parents)][:-1]
+    return [
+        str(each)
+        for folder in folders
+        for name in (".venv/bin", "node_modules/.bin")
+        if (each := folder / name).is_dir()
+    ]
+
+
+def _environment_elsewhere(root: Path) -> list[Path]:
+    """Poetry and Pipenv keep a project's environment under the user's home."""
+    for lock, command in (("poetry.lock", ("poetry", "env", "info", "--path")), ("Pipfile.lock", ("pipenv", "--venv"))):
+        if (root / lock).exists() and shutil.which(command[0]):
+            done = subprocess.run(command, cwd=root, input=b"", capture_output=True)
+            return list(filter(is_python_environment, map(Path, os.fsdecode(done.stdout).splitlines()[-1:])))
+    return []
 
 
 def find_toolchain(checkout: Checkout, paths: Collection[str]) -> Toolchain:

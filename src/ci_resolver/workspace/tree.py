@@ -21,13 +21,13 @@ class Entry:
 class Tree:
     def __init__(self, git: Git, commit: str) -> None:
         self._git = git
-        self._commit = commit
+        self.commit = commit
         self._texts: dict[str, str | None] = {}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
         entries = {}
-        for record in self._git.fields("ls-tree", "-r", "-z", "--full-tree", self._commit):
+        for record in self._git.fields("ls-tree", "-r", "-z", "--full-tree", self.commit):
             about, path = record.split("\t", 1)
             mode, _, object_id = about.split()
             entries[path] = Entry(mode, object_id)
@@ -53,7 +53,7 @@ class Tree:
             return None
         if entry.mode != _SYMLINK_MODE:
             return self._git.raw("cat-file", "blob", entry.object_id)
-        request = f"{self._commit}:{path}\n".encode(errors="surrogateescape")
+        request = f"{self.commit}:{path}\n".encode(errors="surrogateescape")
         kind, _, content = self._git.raw(
             "cat-file", "--batch=%(objecttype)", "--follow-symlinks", stdin=request
         ).partition(b"\n")

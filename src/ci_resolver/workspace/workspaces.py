@@ -7,9 +7,11 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from threading import Event
 
 from ci_resolver.domain.digests import digest
 from ci_resolver.settings.schema import SandboxSettings
+from ci_resolver.workspace.caches import Caches
 from ci_resolver.workspace.checkout import Checkout, is_python_environment
 from ci_resolver.workspace.leftovers import (
     DependencyCopy,
@@ -19,11 +21,12 @@ from ci_resolver.workspace.leftovers import (
     remove,
     shadowed_sources,
 )
-from ci_resolver.workspace.populate import MissingCommitError, populate, work_tree
+from ci_resolver.workspace.places import Places
+from ci_resolver.workspace.populate import MissingCommitError, work_tree
 from ci_resolver.workspace.process import Finished, run_process
 from ci_resolver.workspace.sandbox import Access, Bubblewrap, Mount, NoSandbox, find_sandbox, outermost
 from ci_resolver.workspace.scratch import scratch_folder
-from ci_resolver.workspace.toolchain import find_toolchain
+from ci_resolver.workspace.toolchain import STORES, find_toolchain
 
 _GO_CACHE = Path("/.ci-resolver/go")
 
@@ -41,6 +44,7 @@ class Workspace:
     sandbox: Bubblewrap | None
     mounts: Sequence[Mount]
     network: bool
+    stop: Event
 
     def run(
         self, command: Sequence[str], *, timeout: float, directory: str = ".", env: Mapping[str, str] | None = None
@@ -50,7 +54,9 @@ class Workspace:
         if self.sandbox:
             inner = self.sandbox.command(inner, self.mounts, folder=self.root, network=self.network)
         variables = {**self.env, **(env or {})}
-        return run_process(inner, folder=self.folder, env=variables, timeout=timeout, contained=bool(self.sandbox))
+        return run_process(
+            inner, folder=self.folder, env=variables, timeout=timeout, contained=bool(self.sandbox), stop=self.stop
+        )
 
 
 class Workspaces:
@@ -71,7 +77,9 @@ class Workspaces:
         self.toolchain = find_toolchain(checkout, tracked)
         self.sandbox = find_sandbox() if settings.enabled or not own else NoSandbox("the settings turn it off")
         self._settings = settings
-        self._caches = caches
+        self.caches = Caches(caches)
+        self._tracked = tracked
+        self.stop = Event()  # set to end every command that is running
         self.generated = generated_sources(checkout, tracked, changed)
         self._copies: dict[str, DependencyCopy] = {}
         self._toolchain_compared = False
@@ -79,6 +87,8 @@ class Workspaces:
     def __enter__(self) -> "Workspaces":
         self._cleanup = ExitStack()
         self._scratch = self._cleanup.enter_context(scratch_folder())
+        self._cleanup.callback(self.caches.close)
+        self._places = Places(self.checkout, self._scratch, sandboxed=isinstance(self.sandbox, Bubblewrap))
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -97,31 +107,35 @@ class Workspaces:
         )
 
     @contextmanager
-    def workspace(self, commit: str, *, network: bool | None = None, installs: bool = False) -> Iterator[Workspace]:
-        """`installs`: its commands will write to the dependency folders, and later ones must see that."""
+    def workspace(
+        self, commit: str, *, network: bool | None = None, installs: bool = False, cache: str = "", keeps: bool = True
+    ) -> Iterator[Workspace]:
+        """`installs`: its commands will write to the dependency folders, and later ones must see that.
+
+        `cache` names the caches that it uses, in the user's own checkout. Unless it `keeps`, it cannot alter them.
+        """
         sandbox = self.sandbox if isinstance(self.sandbox, Bubblewrap) else None
         if isinstance(self.sandbox, NoSandbox) and not self.own:
             raise WorkspaceError(f"someone else's Change runs only in the sandbox, and {self.sandbox.reason}")
-        place = self._scratch / "run"
-        folder, temporary = place / "work" / self.checkout.root.name, place / "tmp"
-        root = self.checkout.root if sandbox else folder
         with ExitStack() as cleanup:
-            cleanup.callback(remove, place)
-            for made in (folder, temporary, place / "home"):
-                made.mkdir(parents=True)
             try:
-                borrowed = populate(self.checkout, commit, folder, sandboxed=bool(sandbox))
+                folder, borrowed = cleanup.enter_context(
+                    self._places.holding(commit, cache, is_trusted=bool(self.own and cache and keeps))
+                )
             except MissingCommitError as error:
                 raise WorkspaceError(str(error)) from error
+            place = folder.parent.parent
+            root, temporary = self.checkout.root if sandbox else folder, place / "tmp"
+            caches, cached = self._provide_caches(cache, root, keeps=keeps)
             for path in self.generated:
                 if _is_free(folder, path):
                     copy(self.checkout.root / path, folder / path)
             mounts = self._provide_dependencies(folder, sandbox, installs, cleanup)
             if sandbox:
                 mounts += [Mount(objects.source, objects.target) for objects in borrowed]
-                mounts = self._surroundings(place, folder, mounts) + mounts
+                mounts = self._surroundings(place, folder, mounts) + mounts + caches
             seen_temporary = Path("/tmp") if sandbox else temporary
-            env = self._variables(root, sandboxed=bool(sandbox)) | {"TMPDIR": str(seen_temporary)}
+            env = self._variables(root, sandboxed=bool(sandbox)) | {"TMPDIR": str(seen_temporary)} | cached
             if (python := self.toolchain.runtimes.get("python")) and python.command[0] != "python":
                 env["PATH"] += os.pathsep + str(seen_temporary / _python_alias(temporary))
             workspace = Workspace(
@@ -132,6 +146,7 @@ class Workspaces:
                 sandbox=sandbox,
                 mounts=mounts,
                 network=self.own if network is None else network,
+                stop=self.stop,
             )
             if not self._toolchain_compared:
                 self._compare_toolchain(workspace)
@@ -139,12 +154,19 @@ class Workspaces:
 
     def edited_tree(self, workspace: Workspace, commit: str) -> str:
         """`commit` with the workspace's edits to its files. The workspace's own `.git` is not trusted for this."""
-        git = work_tree(self.checkout, workspace.folder, self._scratch / "run" / "index")
+        git = work_tree(self.checkout, workspace.folder, workspace.temporary[0].parent / "index")
         git.raw("read-tree", commit)
         for nested in workspace.folder.glob("*/**/.git") if (workspace.folder / ".gitmodules").exists() else ():
             remove(nested)
         git.raw("add", "--update")
         return git.text("write-tree")
+
+    def _provide_caches(self, name: str, root: Path, *, keeps: bool) -> tuple[list[Mount], dict[str, str]]:
+        sandbox = self.sandbox if isinstance(self.sandbox, Bubblewrap) else None
+        if not (name and self.own and (keeps or (sandbox and sandbox.has_overlay))):
+            return [], {}
+        access = (Access.WRITE if keeps else Access.OVERLAY) if sandbox else None
+        return self.caches.provide(name, access, nox=root / ".nox" if "noxfile.py" in self._tracked else None)
 
     def _provide_dependencies(
         self, folder: Path, sandbox: Bubblewrap | None, installs: bool, cleanup: ExitStack
@@ -159,8 +181,10 @@ class Workspaces:
                 mounts.append(Mount(source, seen, Access.OVERLAY if sandbox.has_overlay else Access.READ))
                 continue
             relocation = None if sandbox else (self.checkout.root, folder)
-            store = self._scratch / "dependencies" / digest(name)
-            private = self._copies.setdefault(name, DependencyCopy(source, store, relocation))
+            key = digest(str(folder), name)
+            private = self._copies.setdefault(
+                key, DependencyCopy(source, self._scratch / "dependencies" / key, relocation)
+            )
             private.lend(folder / name)
             cleanup.callback(private.take_back, folder / name)
         return mounts
@@ -184,9 +208,13 @@ class Workspaces:
         if Path.home() != Path("/"):
             mounts.append(Mount(place / "home", Path.home(), Access.WRITE))
         mounts += [Mount(path, path) for path in outermost(shown)]
+        access = Access.OVERLAY if isinstance(self.sandbox, Bubblewrap) and self.sandbox.has_overlay else Access.READ
+        mounts += [Mount(path, path, access) for name in STORES if (path := Path.home() / name).is_dir()]
         writable = [Mount(path, path, Access.WRITE) for path in self._named(self._settings.writable)]
         if "go" in self.toolchain.runtimes:
-            writable.append(Mount(self._caches / "go" if self.own else self._scratch / "go", _GO_CACHE, Access.WRITE))
+            writable.append(
+                Mount(self.caches.folder / "go" if self.own else self._scratch / "go", _GO_CACHE, Access.WRITE)
+            )
         for mount in writable:
             if not mount.source.exists():
                 mount.source.mkdir(parents=True)

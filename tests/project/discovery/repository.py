@@ -2,6 +2,7 @@ import json
 import textwrap
 
 from ci_resolver.project.discovery import discover
+from ci_resolver.project.machine import Machine
 
 WORKFLOW = ".github/workflows/ci.yml"
 
@@ -15,7 +16,7 @@ class MemoryFiles:
 
 
 def plan_for(files, absent=()):
-    return discover(MemoryFiles(files), lambda launcher: launcher not in absent)
+    return discover(MemoryFiles(files), Machine(lambda launcher: launcher not in absent))
 
 
 def runs(plan):

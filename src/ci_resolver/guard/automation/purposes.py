@@ -36,7 +36,6 @@ _TASK_RUNNERS = {
 }
 _BUILD_TOOLS = {"mvn": "mvn", "mvnw": "mvn", "gradle": "gradle", "gradlew": "gradle"}
 _PREFIXES = re.compile(r"sudo|travis_(?:retry|wait)|retry|call|(?:ba|z)?sh|source|pwsh|\d+|-.*")
-_TOOL_LAUNCHERS = (["uvx"], ["uv", "tool", "run"], ["pipx", "run"], ["pnpm", "dlx"])
 _INTERPRETERS = ("node", "ruby", "perl", "tsx")
 _NOT_TASKS = frozenset("run run-script run-many affected exec workspace workspaces".split())
 _UPKEEP = re.compile(r"(?<![a-z])(?:fix|clean|update|setup|report|open|bench\w*|dev|deps|start|stop|down|up)(?![a-z])")
@@ -49,9 +48,6 @@ def check_in(words: Sequence[str], text: str) -> Check | None:
     variables = [word for word in words if ASSIGNMENT.fullmatch(word)]
     while len(words) > 1 and _PREFIXES.fullmatch(words[0]):
         words = words[1:]
-    for launcher in _TOOL_LAUNCHERS:
-        if words[: len(launcher)] == launcher:
-            words = ["uv", "run", *("--with" if word == "--from" else word for word in words[len(launcher) :])]
     start = find_command(words).start
     if start >= len(words):
         return None

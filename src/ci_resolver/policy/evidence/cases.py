@@ -8,8 +8,9 @@ from ci_resolver.domain.change import Change
 from ci_resolver.domain.checks import Check, Step
 from ci_resolver.domain.diagnosis import FailureClass, FlakeHint, Outcome, Symptom
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.evidence import Evidence, Purpose, Side, StepResult
+from ci_resolver.domain.evidence import Evidence, Purpose, Selection, Side, StepResult
 from ci_resolver.policy.evidence.results import Key, RunResults, Seen
+from ci_resolver.policy.evidence.selection import failed_tests, narrowed
 from ci_resolver.project.paths import is_prose
 from ci_resolver.runners import runner_for
 
@@ -33,6 +34,14 @@ def could_not_connect(symptom: Symptom) -> bool:
 def _is_only_environment(trial: RunResults) -> bool:
     classes = {symptom.failure_class for found in trial.symptoms.values() for symptom in found}
     return trial.evidence.run.side is Side.HEAD and bool(classes) and classes <= ENVIRONMENT_CLASSES
+
+
+def _has_more_to_run(step: Step, result: StepResult) -> bool:
+    """Not if its last command failed, and that one does not stop at a first failure."""
+    tools = {symptom.tool for symptom in result.diagnosis.symptoms}
+    failing = [command for command in step.commands if any(tool and tool in command for tool in tools)]
+    is_last = len(step.thorough) > 1 and failing == [step.commands[-1]] and failing[0] in step.thorough[-1].split("\n")
+    return bool(step.thorough) and (not is_last or result.diagnosis.cut_short)
 
 
 class Trials:
@@ -62,13 +71,16 @@ class Trials:
             if (run := trial.evidence.run).side is side and run.thorough == thorough and commit in (None, run.commit)
         ]
 
+    def alone(self, side: Side, only: Selection | None) -> list[RunResults]:
+        return [trial for trial in self.selected if (trial.evidence.run.side, trial.evidence.run.only) == (side, only)]
+
     def could_go_on(self, trial: RunResults) -> bool:
         """Whether a thorough run would get further than this one did."""
         return (
             not trial.evidence.timed_out
             and not self.check.on_ci
             and any(
-                self.check.all_steps[result.index].thorough
+                _has_more_to_run(self.check.all_steps[result.index], result)
                 or (
                     result.diagnosis.cut_short
                     and any(runner_for(symptom.tool).thorough_variables({}) for symptom in result.diagnosis.symptoms)
@@ -132,9 +144,37 @@ class Case:
     def thorough(self) -> bool:
         return self.first.evidence.run.thorough
 
+    @property
+    def is_certain(self) -> bool:
+        """It would only fail in the same way again."""
+        symptom = self.symptom
+        is_located = symptom.failure_class is FailureClass.BUILD and symptom.location is not None
+        return is_located or symptom.failure_class in (FailureClass.LINT, FailureClass.MISSING_CAPABILITY)
+
+    @cached_property
+    def only(self) -> Selection | None:
+        """The part of the check that experiments run. None: all of it, as for a test that passes alone."""
+        check = self.trials.check
+        if check.on_ci or self.thorough or self.result.timed_out:
+            return None
+        only = (failed_tests(self.result) if self.key.is_test else None) or Selection(self.key.step, "", ())
+        if (only.tests and self.symptom.test not in only.tests) or narrowed(check, only) is None:
+            return None
+        alone = self.trials.alone(Side.HEAD, only)[:1]
+        recurs = all(
+            self.key in run.symptoms and run.signatures(self.key) == self.first.signatures(self.key) for run in alone
+        )
+        return only if recurs else None
+
+    @cached_property
+    def only_on_base(self) -> Selection | None:
+        """To call a failure the base's takes a whole run there."""
+        passes = all(run.see(self.key) is Seen.PASSED for run in self.trials.alone(Side.BASE, self.only))
+        return self.only if passes and not self.thorough_on_base else None
+
     @cached_property
     def head(self) -> list[RunResults]:
-        return self.trials.on(Side.HEAD, thorough=self.thorough)
+        return [*self.trials.on(Side.HEAD, thorough=self.thorough), *self.trials.alone(Side.HEAD, self.only)]
 
     @cached_property
     def thorough_on_base(self) -> bool:
@@ -145,7 +185,8 @@ class Case:
 
     @cached_property
     def base(self) -> list[RunResults]:
-        return self.trials.on(Side.BASE, thorough=self.thorough_on_base)
+        whole = self.trials.on(Side.BASE, thorough=self.thorough_on_base)
+        return [*whole, *self.trials.alone(Side.BASE, self.only_on_base)]
 
     @cached_property
     def at_head(self) -> Tally:

@@ -1,16 +1,18 @@
 """Which run would tell most about a failure's owner, and when there have been enough."""
 
 from ci_resolver.domain.diagnosis import FailureClass
-from ci_resolver.domain.evidence import Evidence, Purpose, Retry, Run, Selection, Side
-from ci_resolver.policy.evidence.cases import Case, Trials
+from ci_resolver.domain.evidence import Evidence, Purpose, Retry, Run, Side
+from ci_resolver.domain.policy import Owner
+from ci_resolver.policy.evidence.cases import ENVIRONMENT_CLASSES, Case, Trials
 from ci_resolver.policy.evidence.results import RunResults
-from ci_resolver.policy.owner.attribution import UNRELATED_CHANGES
+from ci_resolver.policy.evidence.selection import failed_tests, narrowed
+from ci_resolver.policy.owner.attribution import UNRELATED_CHANGES, attribute
 
 QUICK_SECONDS = 5.0
 SLOW_SECONDS = 10.0
 MOST_REPEATS = 12
 REPEAT_SECONDS = 60.0  # a side's share of time for telling a flake from a defect
-_MOST_SELECTED = 50
+FAILED_TESTS_FIRST = "for the tests that failed, first"
 _MAY_BE_FLAKY = (FailureClass.TEST, FailureClass.UNKNOWN)
 
 
@@ -44,22 +46,25 @@ def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: st
         or any(run.evidence.run.commit == commit for run in trials.selected)
     ):
         return None
-    for step in failed.steps:
-        symptoms = [symptom for symptom in step.diagnosis.symptoms if symptom.test and symptom.tool]
-        if symptoms and step.index < len(trials.check.all_steps):
-            tests = tuple(dict.fromkeys(symptom.test or "" for symptom in symptoms))[:_MOST_SELECTED]
-            only = Selection(step.index, symptoms[0].tool or "", tests)
-            return Run(trials.check.name, side, commit, only=only, reason="for the tests that failed, first")
-    return None
+    only = next(filter(None, map(failed_tests, failed.steps)), None)
+    if only is None or narrowed(trials.check, only) is None:
+        return None
+    return Run(trials.check.name, side, commit, only=only, reason=FAILED_TESTS_FIRST)
 
 
-def next_experiment(trials: Trials) -> Run | None:
+def next_experiment(trials: Trials, *, has_agents: bool) -> Run | None:
     if trials.check.on_ci:
         return _next_from_ci(trials)
-    if any(map(trials.could_go_on, trials.on(Side.HEAD))) and not trials.on(Side.HEAD, thorough=True):
-        reason = "past its first failure"
-        return Run(trials.check.name, Side.HEAD, trials.change.head, thorough=True, reason=reason)
-    return next(filter(None, map(_next_repeat, trials.cases)), None)
+    head = trials.on(Side.HEAD)
+    is_quick = all(run.evidence.seconds < SLOW_SECONDS for run in head)
+    repeat = next(filter(None, map(_next_repeat, trials.cases)), None)
+    if not any(map(trials.could_go_on, head)) or trials.on(Side.HEAD, thorough=True):
+        return repeat
+    # A defect settles the verdict. What lies behind it is worth a long run only to an agent that could mend it all.
+    if not (is_quick or has_agents) and (repeat or any(attribute(case).owner is Owner.CODE for case in trials.cases)):
+        return repeat
+    reason, is_known = "past its first failure", head[0].evidence.reused
+    return Run(trials.check.name, Side.HEAD, trials.change.head, thorough=True, reason=reason, reusable=is_known)
 
 
 def _next_from_ci(trials: Trials) -> Run | None:
@@ -95,14 +100,29 @@ def hang_limit(case: Case) -> float | None:
 def _next_repeat(case: Case) -> Run | None:
     change, name = case.trials.change, case.trials.check.name
     at_head, at_base = _runs_wanted(case)
+    is_known = case.first.evidence.reused
     more_head, more_base = _wants_more(case.head, at_head), _wants_more(case.base, at_base) and bool(change.paths)
     # In pairs, so that neither a passing outage nor a test that alternates can favour one side.
     bases_turn = len(case.head) // 2 > len(case.base) // 2 or case.result.timed_out
     if more_base and (bases_turn or not more_head):
-        return Run(name, Side.BASE, change.base, thorough=case.thorough_on_base, reason=f"on {change.base_ref}")
+        thorough, only, reason = case.thorough_on_base, case.only_on_base, f"on {change.base_ref}"
+        # A failure that comes and goes may come from outside, so then both sides are run now.
+        is_steady = not case.at_head.passed and case.symptom.failure_class not in ENVIRONMENT_CLASSES
+        return Run(
+            name, Side.BASE, change.base, thorough=thorough, reason=reason, only=only, reusable=is_steady or is_known
+        )
     if more_head:
         reason = "again, to see whether it is flaky"
-        return Run(name, Side.HEAD, change.head, thorough=case.thorough, timeout=hang_limit(case), reason=reason)
+        return Run(
+            name,
+            Side.HEAD,
+            change.head,
+            thorough=case.thorough,
+            timeout=hang_limit(case),
+            reason=reason,
+            only=case.only,
+            reusable=is_known,
+        )
     return None
 
 
@@ -116,10 +136,10 @@ def _runs_wanted(case: Case) -> tuple[int, int]:
     if case.result.timed_out:
         return (1 if base.failed or not case.base else 2), 1
     if case.symptom.failure_class not in _MAY_BE_FLAKY:
-        return 2, 1
+        return 1 if case.is_certain else 2, 1
     if head.passed and (base.failed or case.only_prose_changed):
         return 2, 1
-    most = max(2, min(MOST_REPEATS, int(REPEAT_SECONDS / max(seconds, 0.001))))
+    most = max(2, min(MOST_REPEATS, int(REPEAT_SECONDS / max(case.head[-1].evidence.seconds, 0.001))))
     if head.passed or (base.failed and base.passed):
         return most, most
     if base.passed and (case.symptom.flake_hint or not case.near_the_diff):

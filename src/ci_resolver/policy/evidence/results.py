@@ -68,6 +68,8 @@ class RunResults:
         ran = [pair for pair in ran if pair[0].command == key.command] or ran
         if not ran or any(result.timed_out for result, _ in ran):
             return Seen.NOT_REACHED
+        if self.evidence.run.only and key.is_test and any(_is_on_the_roll(key, result) for result, _ in ran):
+            return Seen.PASSED  # though a threshold for coverage may then fail the step
         failed = [(result, tools) for result, tools in ran if not result.passed]
         related = [result for result, tools in failed if key.tool is None or key.tool in tools]
         if failed and not related:
@@ -93,6 +95,13 @@ class RunResults:
         file = re.split("::| > ", key.name)[0]
         is_elsewhere = all(not any(file in line.text for line in symptom.excerpt) for symptom in unloaded)
         return not (key.is_test and goes_on and diagnosis.complete and unloaded and is_elsewhere)
+
+
+def _is_on_the_roll(key: Key, result: StepResult) -> bool:
+    """And nothing that its runner reports could be this test's failure under another name."""
+    name = re.split("::| > ", key.name)[-1]
+    is_clean = all(each.test for each in result.diagnosis.symptoms if each.tool == key.tool)
+    return is_clean and any(test.endswith(name) for test in result.roll or ())
 
 
 def is_on_changed_line(symptom: Symptom, change: Change) -> bool:

@@ -1,17 +1,17 @@
 """What earlier runs on equal inputs mean for a run that is asked for now."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ci_resolver.domain.diagnosis import NO_LOG, Outcome, Symptom
+from ci_resolver.domain.diagnosis import NO_LOG, FailureClass, Outcome, Symptom
 from ci_resolver.domain.evidence import Evidence, Inputs, Purpose, Run, Side
 from ci_resolver.policy.evidence.cases import ENVIRONMENT_CLASSES, could_not_connect
 
 _ON_A_CHANGE = (Side.HEAD, Side.FIX)
 
 
-def reusable(run: Run, base: str, earlier: Sequence[Evidence]) -> Evidence | None:
-    """`earlier` had the inputs that this run would have, the newest first."""
+def reusable(run: Run, base: str, earlier: Sequence[Evidence], counted: Collection[str] = ()) -> Evidence | None:
+    """`earlier` had the inputs that this run would have, the newest first. A repeat takes none already `counted`."""
     if not run.reusable:
         return None
     if earlier and earlier[0].ci:  # an attempt that has ended never changes, but its log may come late
@@ -22,12 +22,16 @@ def reusable(run: Run, base: str, earlier: Sequence[Evidence]) -> Evidence | Non
         found = earlier[0] if is_final and NO_LOG not in rules else None
         return found and replace(found, run=run, reused=True, why="this attempt was read before")
     if run.purpose is Purpose.REQUIRED:
-        if earlier and (earlier[0].outcome is not Outcome.PASSED or any(map(_outlives_a_pass, earlier))):
+        fitting = [item for item in earlier if item.run.purpose is Purpose.REQUIRED and item.base == base]
+        if run.side is Side.HEAD and all(map(_would_fail_again, earlier)):
+            found = next(iter(fitting), None)
+        elif earlier and (earlier[0].outcome is not Outcome.PASSED or any(map(_outlives_a_pass, earlier))):
             return None
-        fitting = (item for item in earlier if item.run.purpose is Purpose.REQUIRED and item.base == base)
-        found = next((item for item in fitting if item.outcome is Outcome.PASSED), None)
-    else:  # only its list of tests is wanted
-        found = next((item for item in earlier if item.outcome is Outcome.PASSED or _outlives_a_pass(item)), None)
+        else:
+            found = next((item for item in fitting if item.outcome is Outcome.PASSED), None)
+    else:
+        telling = [item for item in earlier if item.outcome is Outcome.PASSED or _would_fail_again(item)]
+        found = next((item for item in reversed(telling) if item.id not in counted), None)
     return found and replace(found, run=run, reused=True, why=f"its inputs are as they were at {found.commit[:7]}")
 
 
@@ -59,6 +63,13 @@ def why_again(previous: Evidence | None, inputs: Inputs, base: str, changes: Seq
     if changes:
         return min(changes, key=lambda change: not change.startswith("broadened"))
     return "it has failed on equal inputs" if previous.inputs == inputs else "the commit changed"
+
+
+def _would_fail_again(earlier: Evidence) -> bool:
+    """None of its failures is the environment's, or of a cause that the log does not show."""
+    symptoms = [symptom for step in earlier.steps for symptom in step.diagnosis.symptoms]
+    is_plain = all(symptom.failure_class is not FailureClass.UNKNOWN and not symptom.flake_hint for symptom in symptoms)
+    return _outlives_a_pass(earlier) and _lasting(earlier) == earlier and is_plain and not earlier.timed_out
 
 
 def _outlives_a_pass(earlier: Evidence) -> bool:

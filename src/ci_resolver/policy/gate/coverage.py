@@ -1,5 +1,6 @@
 """What the runs at the head did not check."""
 
+import re
 from collections.abc import Sequence
 
 from ci_resolver.domain.checks import StepKind
@@ -7,14 +8,20 @@ from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.evidence import Side, StepResult
 from ci_resolver.policy.evidence.cases import Case, Trials
 
+_LACKS = (FailureClass.MISSING_CAPABILITY, FailureClass.DEPENDENCY)
+
 
 def cannot_run_here(case: Case, checks: Sequence[Trials]) -> bool:
-    """A linter or a build that we found by looking, whose tool is absent, is listed and does not block.
+    """A linter or a build that we found by looking, whose tool cannot be had, is listed and does not block.
 
     Tests always block, as does any check that the settings name, and the only check there is.
     """
     check = case.trials.check
-    if check.configured or case.symptom.failure_class is not FailureClass.MISSING_CAPABILITY or case.at_base.passed:
+    if check.configured or case.symptom.failure_class not in _LACKS or case.at_base.passed:
+        return False
+    if case.symptom.failure_class is FailureClass.DEPENDENCY and not re.search(
+        r"\b(?:uvx|npx|pipx|tox|nox)\b|--with", case.step.run
+    ):
         return False
     kept_from_running = check.all_steps[case.key.step :] if case.step.kind.is_prerequisite else (case.step,)
     return all(step.kind is not StepKind.TEST for step in kept_from_running) and any(map(_checked_something, checks))
@@ -49,7 +56,7 @@ def _after_the_failure(commands: Sequence[str], result: StepResult) -> Sequence[
 def _checked_something(trials: Trials) -> bool:
     return not trials.check.optional and any(
         trials.check.all_steps[result.index].kind is not StepKind.PREPARE
-        and all(symptom.failure_class is not FailureClass.MISSING_CAPABILITY for symptom in result.diagnosis.symptoms)
+        and all(symptom.failure_class not in _LACKS for symptom in result.diagnosis.symptoms)
         for trial in trials.on(Side.HEAD)[:1]
         for result in trial.evidence.steps
     )

@@ -29,6 +29,8 @@ _WORDING = {
 _STOPS = (GateCode.HALTED, GateCode.BUDGET_SPENT, GateCode.DECLINED, GateCode.PROTECTED)
 _BLOCKING = (
     GateCode.NO_CHECKS,
+    GateCode.TESTS_NOT_RUN,
+    GateCode.PARTIAL_RUN,
     GateCode.UNPROVEN,
     GateCode.STALE_DEPENDENCIES,
     GateCode.UNFINISHED,
@@ -94,8 +96,14 @@ def _reasons(
     resolution: Resolution, failures: Sequence[Failure], unproven: Mapping[str, Sequence[str]], failed: set[str]
 ) -> Iterator[GateReason]:
     required = [check for check in resolution.plan.checks if not check.optional]
-    if not required:
+    if left_out := resolution.plan.left_out:
+        yield GateReason(
+            GateCode.PARTIAL_RUN, f"this run left out {', '.join(left_out)}; run them all to open the gate"
+        )
+    elif not required:
         yield GateReason(GateCode.NO_CHECKS, _no_checks(resolution.plan))
+    for job in (job for job in resolution.plan.unchecked if job.blocks):
+        yield GateReason(GateCode.TESTS_NOT_RUN, f"the tests of {job.job} did not run: it {job.reason}")
     observed = {
         item.run.check
         for item in resolution.evidence

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import reduce
@@ -30,13 +30,14 @@ class RollCall:
     extent: str | None  # how much could be proved, as a sentence
 
 
-def next_roll_runs(checks: Sequence[Trials]) -> list[Run]:
-    """The base's runs that are still wanted. Those of CI are read together, and the others run one at a time."""
+def next_roll_runs(checks: Sequence[Trials], defective: Collection[str] = ()) -> list[Run]:
+    """The base's runs that are still wanted. A `defective` check stays red whatever they would show."""
     wanted = [
         trials
         for trials in checks
         if _is_compared(trials) and not trials.on(Side.BASE)
-        if (head := _furthest(trials, Side.HEAD)) and head.outcome is Outcome.PASSED
+        if (head := _furthest(trials, Side.HEAD))
+        and (head.outcome is Outcome.PASSED or not (trials.check.on_ci or trials.check.name in defective))
     ]
     return [
         Run(
@@ -46,7 +47,7 @@ def next_roll_runs(checks: Sequence[Trials]) -> list[Run]:
             reason=f"on {each.change.base_ref}, to see which tests ran there",
             reusable=True,
         )
-        for each in [each for each in wanted if each.check.on_ci] or wanted[:1]
+        for each in [each for each in wanted if each.check.on_ci] or wanted
     ]
 
 

@@ -12,9 +12,10 @@ from ci_resolver.policy.evidence.experiments import hang_limit
 from ci_resolver.policy.evidence.results import RunResults, Seen
 from ci_resolver.policy.owner.suspects import rank, trace
 
-MOST_PROBES = 12  # for one check
+MOST_PROBES = 20  # for one check
 PROBE_SECONDS = 300.0
 _FIRST_GUESSES = 2
+_MOST_TOGETHER = 6
 
 Hunks = tuple[int, ...]
 
@@ -29,6 +30,7 @@ class Basis(Enum):
 class Blame:
     hunk: Hunk | None
     basis: Basis
+    others: tuple[Hunk, ...] = ()  # that have to be taken back with it
 
 
 class _Effect(Enum):
@@ -46,7 +48,7 @@ def blame(case: Case) -> Blame | Run:
     product, tests = rank(symptom, change)
     if not product and not tests:
         return Blame(None, Basis.NEAREST)
-    probes = case.trials.on(Side.REVERTED, thorough=case.thorough)
+    probes = [*case.trials.on(Side.REVERTED, thorough=case.thorough), *case.trials.alone(Side.REVERTED, case.only)]
     effects = {probe.evidence.run.reverted: _effect(case, probe) for probe in probes}
     if case.at_base.passed:
         effects[tuple(sorted((*product, *tests)))] = _Effect.CURED
@@ -58,9 +60,9 @@ def blame(case: Case) -> Blame | Run:
         while (reverted := tuple(sorted(asked))) in effects or not _may_probe(case):
             asked = search.send(effects.get(reverted, _Effect.UNCLEAR))
     except StopIteration as end:
-        hunk = change.hunks[end.value]
-        if effects.get((end.value,)) is _Effect.CURED:
-            return Blame(hunk, Basis.REVERTED)
+        hunk, *others = (change.hunks[n] for n in end.value)
+        if effects.get(tuple(sorted(end.value))) is _Effect.CURED and len(others) < _MOST_TOGETHER:
+            return Blame(hunk, Basis.REVERTED, tuple(others))
         return Blame(hunk, Basis.TRACE if any(map(hunk.holds, trace(symptom))) else Basis.NEAREST)
     reason = "with some edits taken back, to find the cause"
     return Run(
@@ -71,17 +73,31 @@ def blame(case: Case) -> Blame | Run:
         reverted=reverted,
         timeout=hang_limit(case),
         reason=reason,
+        only=case.only,
+        reusable=True,
     )
 
 
-def _to_the_line(search: Generator[Hunks, _Effect, Hunks], hunks: Sequence[Hunk]) -> Generator[Hunks, _Effect, int]:
-    suspect = (yield from search)[0]
-    lines = tuple(n for n, hunk in enumerate(hunks) if hunk.part_of == suspect)
-    if lines:
-        line = (yield from _halve(lines))[0]
-        if (yield (line,)) is _Effect.CURED:
+def _to_the_line(search: Generator[Hunks, _Effect, Hunks], hunks: Sequence[Hunk]) -> Generator[Hunks, _Effect, Hunks]:
+    suspects = yield from search
+    if len(suspects) > 1:
+        return (yield from _together(suspects))
+    if lines := tuple(n for n, hunk in enumerate(hunks) if hunk.part_of == suspects[0]):
+        line = (yield from _halve(lines))[:1]
+        if (yield line) is _Effect.CURED:
             return line
-    return suspect
+    return suspects
+
+
+def _together(suspects: Hunks) -> Generator[Hunks, _Effect, Hunks]:
+    """None of them is the cause by itself. Those that the cure does not need are let go, the least likely first."""
+    if (yield suspects) is not _Effect.CURED:
+        return suspects[:1]
+    for innocent in reversed(suspects):
+        rest = tuple(n for n in suspects if n != innocent)
+        if len(rest) > 1 and (yield rest) is _Effect.CURED:
+            suspects = rest
+    return suspects
 
 
 def _search(product: Hunks, tests: Hunks) -> Generator[Hunks, _Effect, Hunks]:
@@ -123,6 +139,7 @@ def _effect(case: Case, probe: RunResults) -> _Effect:
 def _may_probe(case: Case) -> bool:
     """A failure that comes and goes would clear a hunk by luck."""
     spent = [*case.trials.on(Side.REVERTED), *case.trials.on(Side.REVERTED, thorough=True)]
+    spent += [trial for trial in case.trials.selected if trial.evidence.run.side is Side.REVERTED]
     if case.trials.check.on_ci and not case.trials.check.runs_here_too:
         return False
     if case.at_head.passed or len(spent) >= MOST_PROBES or any(probe.is_missing for probe in spent):

@@ -1,14 +1,18 @@
 """The note for whoever fixes the code."""
 
 import shlex
+from dataclasses import replace
 
 from ci_resolver.domain.change import Hunk
 from ci_resolver.domain.diagnosis import FailureClass, Frame
+from ci_resolver.domain.evidence import Side
 from ci_resolver.domain.resolution import Defect
 from ci_resolver.policy.evidence.cases import Case
+from ci_resolver.policy.evidence.selection import selecting
 from ci_resolver.policy.owner.blame import Basis, Blame
 from ci_resolver.policy.owner.suspects import line_to_blame, trace
 from ci_resolver.project.paths import is_test
+from ci_resolver.runners import runner_for
 
 _SHOWN_LINES = 4
 _BOTH_REMEDIES = (
@@ -27,8 +31,12 @@ def write_defect(case: Case, blame: Blame | None) -> Defect:
     elif blame and hunk and not (is_test(hunk.path) and in_product):
         place = Frame(hunk.path, line_to_blame(hunk, symptom))
         is_range = hunk.length > 1 and blame.basis is not Basis.TRACE
-        lines = f"{hunk.start}-{hunk.start + hunk.length - 1}" if is_range else place.line
-        explanation = _basis_in_words(blame.basis).format(place=f"{place.path}:{lines}")
+        explanation = _basis_in_words(blame.basis).format(
+            place=_lines(hunk) if is_range else f"{place.path}:{place.line}"
+        )
+        if blame.others:
+            places = ", ".join(map(_lines, (hunk, *blame.others)))
+            explanation = f"Taking back the edits at {places} together makes this failure go away."
     else:
         place, hunk, explanation = in_product or symptom.location, None, ""
     return Defect(
@@ -43,13 +51,19 @@ def write_defect(case: Case, blame: Blame | None) -> Defect:
 
 
 def reproduce(case: Case) -> str:
-    """The whole command: a test that fails only after another one would pass alone."""
-    step = case.step
+    """The one test, once it has been seen to fail alone. Otherwise the whole command."""
+    step, command, only, test = case.step, case.result.command, case.only, case.symptom.test
+    if only and test and only.tests and case.trials.alone(Side.HEAD, only):
+        files = tuple(path for path in only.files if path in case.paths)
+        if typed := runner_for(only.tool).command_for(test, None):
+            command = typed
+        elif one := selecting(step, replace(only, tests=(test,), files=files), case.trials.check):
+            step, command = one, one.run
     variables = {**case.trials.check.env, **step.env}
     preamble = [f"cd {shlex.quote(step.directory)}"] if step.directory != "." else []
     if variables:
         preamble.append("export " + " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()))
-    return " && ".join([*preamble, case.result.command.strip()])
+    return " && ".join([*preamble, command.strip()])
 
 
 def _remedy(case: Case, place: Frame | None) -> str:
@@ -64,7 +78,11 @@ def _remedy(case: Case, place: Frame | None) -> str:
 def _expected(case: Case) -> str:
     if case.result.timed_out:
         return f"The check ends within its limit of {case.trials.check.timeout:g} s."
-    return f"{case.symptom.test} passes." if case.symptom.test else "The check passes without this error."
+    return ""
+
+
+def _lines(hunk: Hunk) -> str:
+    return f"{hunk.path}:{hunk.start}" + f"-{hunk.start + hunk.length - 1}" * (hunk.length > 1)
 
 
 def _diff(hunk: Hunk, line: int) -> tuple[str, ...]:

@@ -34,6 +34,10 @@ def load(files: Files, path: str) -> dict[str, Any]:
     source = files.read(path)
     if source is None:
         raise CiFileError(f"{path} does not exist")
+    return parse(source, path)
+
+
+def parse(source: str, path: str) -> dict[str, Any]:
     if len(source) > _MAX_CHARACTERS:
         raise CiFileError(f"{path} is too large to read")
     try:

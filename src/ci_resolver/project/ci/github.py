@@ -8,7 +8,7 @@ from typing import Any
 from ci_resolver.domain.files import Files
 from ci_resolver.project.ci.document import CiFileError, line_of, load, mapping, sequence, text, text_mapping, texts
 from ci_resolver.project.ci.matrix import github_legs
-from ci_resolver.project.ci.model import Dialect, Job, JobStep, Pipeline
+from ci_resolver.project.ci.model import Dialect, Job, JobStep, Pipeline, Service
 
 _MAX_USES = 1000
 _MAX_DEPTH = 10
@@ -80,7 +80,8 @@ class _Reader:
             runs_on=texts(mapping(job.get("runs-on")).get("labels", job.get("runs-on"))),
             legs=github_legs(matrix),
             excluded_legs=tuple(map(text_mapping, sequence(mapping(matrix).get("exclude")))),
-            services=tuple(map(str, mapping(job.get("services")))),
+            services=tuple(_service(*each) for each in mapping(job.get("services")).items()),
+            outputs=text_mapping(job.get("outputs")),
             container=text(mapping(job.get("container")).get("image", job.get("container"))),
             needs=texts(job.get("needs")),
             environment=text(mapping(job.get("environment")).get("name", job.get("environment"))),
@@ -122,6 +123,13 @@ class _Reader:
                 steps = self._steps(mapping(action.get("runs")).get("steps"), {}, action_path, depth + 1)
                 return replace(step, inputs={**inputs, **step.inputs}, steps=steps)
         return step
+
+
+def _service(name: str, written: object) -> Service:
+    service = mapping(written)
+    return Service(
+        str(name), text(service.get("image", written)), text_mapping(service.get("env")), texts(service.get("ports"))
+    )
 
 
 def _run_defaults(owner: dict[str, Any]) -> dict[str, Any]:

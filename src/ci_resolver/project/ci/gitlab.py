@@ -17,7 +17,7 @@ from ci_resolver.project.ci.document import (
     texts,
 )
 from ci_resolver.project.ci.matrix import gitlab_legs
-from ci_resolver.project.ci.model import Dialect, Job, JobStep, Pipeline, Rule
+from ci_resolver.project.ci.model import Dialect, Job, JobStep, Pipeline, Rule, Service
 
 PATH = ".gitlab-ci.yml"
 
@@ -121,7 +121,7 @@ def _job(name: str, own: dict[str, Any], defaults: dict[str, Any], variables: di
         env=_inherited(variables, inherit.get("variables", True)) | _variables(job.get("variables")),
         runs_on=texts(job.get("tags")),
         legs=gitlab_legs(job.get("parallel")),
-        services=tuple(_name(service) for service in sequence(job.get("services"))),
+        services=tuple(map(_service, sequence(job.get("services")))),
         container=_name(job.get("image")),
         needs=tuple(_name(need, "job") for need in needs if mapping(need).get("artifacts") is not False),
         artifacts=texts(mapping(job.get("artifacts")).get("paths")),
@@ -171,4 +171,12 @@ def _rules(rules: object) -> tuple[Rule, ...]:
             env=_variables(rule.get("variables")),
         )
         for rule in map(mapping, sequence(rules))
+    )
+
+
+def _service(written: object) -> Service:
+    image = _name(written)
+    host = text(mapping(written).get("alias")) or image.partition(":")[0].replace("/", "-")
+    return Service(
+        host, image, {name: text(value) for name, value in mapping(mapping(written).get("variables")).items()}
     )

@@ -43,6 +43,14 @@ class Rule:
 
 
 @dataclass(frozen=True)
+class Service:
+    name: str  # its host name
+    image: str
+    env: Mapping[str, str] = field(default_factory=dict)
+    ports: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Job:
     id: str
     path: str
@@ -53,9 +61,10 @@ class Job:
     runs_on: tuple[str, ...] = ()
     legs: tuple[Mapping[str, object], ...] = ()  # the matrix, multiplied out
     excluded_legs: tuple[Mapping[str, str], ...] = ()
-    services: tuple[str, ...] = ()
+    services: tuple[Service, ...] = ()
     container: str = ""
     needs: tuple[str, ...] = ()
+    outputs: Mapping[str, str] = field(default_factory=dict)
     artifacts: tuple[str, ...] = ()
     environment: str = ""
     allow_failure: str = "false"

@@ -10,10 +10,10 @@ from ci_resolver.project.discovery.command_tree import CommandTree
 from ci_resolver.project.discovery.reader import read_script
 from ci_resolver.project.discovery.scope import Scope
 from ci_resolver.project.launchers import find_command, program_name
+from ci_resolver.project.machine import AsWritten
 from ci_resolver.project.manifests import Project
 from ci_resolver.project.programs import Role
 
-_FETCHES_AND_RUNS = re.compile(r"(?:uvx|pnpx|uv tool run|pipx run|(?:pnpm|yarn) dlx) ")
 _INSTALLS = re.compile(r"(?:source|\.) |(?:\S+ ){1,3}(?:install|ci|sync|venv)(?!\S)")
 _SETS_VARIABLES = re.compile(r"(?:export|unset) |\w+=")
 _FEEDS_FILES = re.compile(r"(?<!\S)xargs(?: +(?:-[nIPLd] +\S+|-\S+))* +")
@@ -33,14 +33,15 @@ class Script:
     """With its package scripts, make targets and shell files opened up."""
 
     def __init__(self, text: str, directory: str, variables: Mapping[str, str], files: Files) -> None:
-        scope = Scope(Project(files, lambda _: True), directory, purpose=Role.TEST)
+        scope = Scope(Project(files, AsWritten()), directory, purpose=Role.TEST)
         scope.variables |= variables
         self._leaves = list(read_script(text, scope).leaves())
+        self._text = text
 
     @property
     def brings_its_own_tools(self) -> bool:
         """As tox and pre-commit do: a program on PATH is then not the one that it ran."""
-        return any(leaf.role in (Role.RUNNER, Role.CONTAINER) for leaf in self._leaves)
+        return "hatch " in self._text or any(leaf.role in (Role.RUNNER, Role.CONTAINER) for leaf in self._leaves)
 
     def calls(self, program: str) -> Iterator[Call]:
         preparation: list[tuple[str, str]] = []
@@ -67,9 +68,7 @@ def _position(program: str, leaf: CommandTree, words: Sequence[shell.Word]) -> i
     if leaf.tool.split()[:1] == [program] and "$" in "".join(values[start : start + 1]):
         # A variable holds the program, or what launches it.
         return next((at for at in range(start, len(values)) if program_name(values[at]) == program), start)
-    places = range(start, len(values) if _FETCHES_AND_RUNS.match(" ".join(values[start:])) else start + 1)
-    names = {at: re.sub("==.*", "", program_name(values[at])).replace("_", "-") for at in places if at < len(values)}
-    return next((at for at, name in names.items() if name == program and values[at - 1] != "--from"), None)
+    return start if program_name("".join(values[start : start + 1])).replace("_", "-") == program else None
 
 
 def _prepares(leaf: CommandTree) -> bool:

@@ -1,7 +1,7 @@
 """What a piece of shell does, as a tree: scripts and targets hold the commands that they run."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ci_resolver.domain.checks import StepKind
@@ -20,7 +20,14 @@ REFUSALS = {
     Role.WATCH: "never ends",
     Role.REWRITE: "rewrites files",
     Role.UNKNOWN: "is not known to be safe",
+    Role.ABSENT: "needs something that is not here",
 }
+
+
+@dataclass(frozen=True)
+class Lack:
+    what: str  # follows "which": "needs ruff"
+    remedy: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,10 +38,13 @@ class CommandTree:
     exhaustive: str = ""  # the text with fail-fast lifted, where that differs
     directory: str = "."
     is_presumed: bool = False  # only the name of the step or script around it says that it checks
-    is_reworded: bool = False  # to do without a launcher that is not installed
+    is_reworded: bool = False  # to run with what this machine has
+    lack: Lack | None = None
+    stands_for: tuple["CommandTree", ...] = ()  # the checkers that it would run, but for that lack
     parts: tuple["CommandTree", ...] = ()
     separable: bool = False  # its parts, run in a subshell one after the other, do what its text does
     shares_shell: bool = False  # a `cd` or `export` among its parts outlasts it
+    independent: bool = False  # its parts need nothing of each other, so each can be a step
 
     def leaves(self) -> Iterator["CommandTree"]:
         if self.role:
@@ -50,6 +60,18 @@ class CommandTree:
         if self.role:
             return replace(self, role=decide(self))
         return replace(self, parts=tuple(part.with_roles(decide) for part in self.parts))
+
+    def steps(self) -> list["CommandTree"]:
+        """Its independent parts, if it has nothing else; otherwise itself."""
+        working = [part for part in self.parts if any(part.leaves())]
+        if self.independent:
+            return [step for part in working for step in part.steps()]
+        inner = working[0].steps() if self.separable and len(working) == 1 else []
+        return inner if len(inner) > 1 else [self]
+
+    def as_it_stands(self) -> "CommandTree":
+        """Its text will run, whatever we would have made of its parts."""
+        return replace(self, is_reworded=False, exhaustive="", parts=tuple(part.as_it_stands() for part in self.parts))
 
     @property
     def holds_rewording(self) -> bool:
@@ -78,6 +100,17 @@ class CommandTree:
 
 def sequence(text: str, parts: Iterable[CommandTree], *, separable: bool = True) -> CommandTree:
     return CommandTree(text, parts=tuple(parts), separable=separable)
+
+
+def independent(parts: Sequence[CommandTree]) -> CommandTree:
+    """In place of one command that ran them all."""
+    text = " && ".join(part.text for part in parts) or ":"
+    return CommandTree(text, parts=tuple(parts), separable=True, independent=True, is_reworded=True)
+
+
+def lacking(tree: CommandTree, lack: Lack) -> CommandTree:
+    checkers = (*tree.having(KINDS), *(each for leaf in tree.having([Role.ABSENT]) for each in leaf.stands_for))
+    return CommandTree(tree.text, Role.ABSENT, tree.tool, directory=tree.directory, lack=lack, stands_for=checkers)
 
 
 def without_errexit(script: CommandTree) -> CommandTree:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ci_resolver.project import makefile
+from ci_resolver.project.discovery.installing import package_manager
 from ci_resolver.project.makefile import Makefile
 from ci_resolver.project.manifests import Project
 from ci_resolver.project.paths import is_test
@@ -17,7 +18,6 @@ _TASKS = {
     "types": ("typecheck", "type-check", "check-types", "check:types", "test:types", "types", "mypy"),
     "check": ("check",),
 }
-_LOCK_FILES = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun", "bun.lockb": "bun"}
 _BUILD_OUTPUT = r"(?:dist|build|lib|out)"
 _MAX_TEST_FILES = 50
 
@@ -29,6 +29,7 @@ class Documented:
     commands: tuple[str, ...]
     # Implied by a configuration file. It gives way to any command of its kind for the same language.
     language: str | None = None
+    directory: str = "."
 
 
 def tasks(project: Project) -> Iterator[Documented]:
@@ -47,23 +48,20 @@ def toolchain_defaults(project: Project) -> Iterator[Documented]:
         manifest = project.toml("Cargo.toml")
         command = "cargo test --workspace" if "workspace" in manifest else "cargo test"
         yield Documented("test", "Cargo.toml", (command,), "rust")
+    if "pom.xml" in project.paths:
+        yield Documented("test", "pom.xml", ("./mvnw -B test" if "mvnw" in project.paths else "mvn -B test",), "java")
+    elif script := next((name for name in ("build.gradle", "build.gradle.kts") if name in project.paths), None):
+        yield Documented("test", script, ("./gradlew test" if "gradlew" in project.paths else "gradle test",), "java")
 
 
 def _package_scripts(project: Project) -> Iterator[Documented]:
     scripts = project.package_scripts(".")
-    manager = _package_manager(project)
+    manager = package_manager(project) if project.machine.has(package_manager(project)) else "npm"
     for check, names in _TASKS.items():
         if script := next((name for name in names if name in scripts), None):
             command = "npm test" if (manager, script) == ("npm", "test") else f"{manager} run {script}"
             build = [f"{manager} run build"] if check == "test" and _tests_need_build(project, script) else []
             yield Documented(check, "package.json", (*build, command))
-
-
-def _package_manager(project: Project) -> str:
-    declared = str(project.json("package.json").get("packageManager", "")).partition("@")[0]
-    locked = next((manager for name, manager in _LOCK_FILES.items() if name in project.paths), "npm")
-    manager = declared if declared in ("npm", *_LOCK_FILES.values()) else locked
-    return manager if project.installed(manager) else "npm"
 
 
 def _tests_need_build(project: Project, script: str) -> bool:

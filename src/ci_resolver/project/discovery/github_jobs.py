@@ -3,34 +3,31 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ci_resolver.domain.checks import DEFAULT_TIMEOUT
 from ci_resolver.project.ci import Job, JobStep, Pipeline
 from ci_resolver.project.ci.expressions import EXPRESSION, UNKNOWN, Partial, holds, interpolate, value_of
-from ci_resolver.project.discovery import job_settings
+from ci_resolver.project.discovery import actions, job_settings, services
 from ci_resolver.project.discovery.candidates import NEEDS_SECRET, SECRET, Candidate, Script
 from ci_resolver.project.discovery.command_tree import JUDGES
+from ci_resolver.project.discovery.path_filters import filter_outputs, starts
+from ci_resolver.project.machine import Machine
 from ci_resolver.project.programs import role_in_name
 
-SUPPORTING_ACTION = re.compile(
-    r"^actions/(?!dependency-review)|setup|install|cache|toolchain|alls-green|harden-runner|paths-filter|changed-files"
-    r"|codecov|coveralls|report|comment|label|upload|skip-duplicate|matcher|merge",
-    re.IGNORECASE,
-)
-_CHECKING_ACTION = re.compile(
-    r"lint|pre-commit|prek|ruff|black|mypy|pyright|clippy|codeql-action/analyze|zizmor|spell|typos|cargo-deny|audit"
-    r"|dependency-review|cibuildwheel|cypress|vuln"
-)
+_MOST_LEGS = 16
 # Tokens for caches, reports and rate limits: checks run without them.
 _DISPENSABLE_SECRET = re.compile(r"GITHUB|^GH_|CODECOV|COVERALLS|NX_|TURBO|SONAR|CODSPEED|NPM|CACHE", re.IGNORECASE)
 _DOUBT = re.compile(rf"{EXPRESSION.pattern}|\$\{{?(?:GITHUB_(?:SHA|\w*REF\w*|EVENT\w+)|RUNNER_TEMP)\b\}}?", re.DOTALL)
 
 
-def candidates(pipeline: Pipeline) -> Iterator[Candidate]:
+def candidates(pipeline: Pipeline, machine: Machine) -> Iterator[Candidate]:
     if event := _event(pipeline):
-        yield from _jobs(pipeline, event, {}, None)
+        filters = pipeline.triggers[event]
+        is_started = starts(machine.changed, filters.get("paths", ()), filters.get("paths-ignore", ()))
+        for job in _jobs(pipeline, event, {}, None, machine):
+            yield job if is_started else replace(job, is_filtered_out=True)
 
 
 def _event(pipeline: Pipeline) -> str | None:
@@ -46,39 +43,88 @@ def _event(pipeline: Pipeline) -> str | None:
     return None if push.keys() & {"tags", "tags-ignore"} else "push"
 
 
-def _jobs(pipeline: Pipeline, event: str, inputs: Mapping[str, Any], caller: str | None) -> Iterator[Candidate]:
+def _jobs(
+    pipeline: Pipeline, event: str, inputs: Mapping[str, Any], caller: str | None, machine: Machine
+) -> Iterator[Candidate]:
+    summing_up = [job for job in pipeline.jobs if any("alls-green" in step.uses for step in job.steps)]
+    filtered = Partial({job.id: Partial(outputs=_outputs(job, machine)) for job in pipeline.jobs if job.outputs})
     for job in pipeline.jobs:
         name = job.id if caller is None else caller if len(pipeline.jobs) == 1 else f"{caller}-{job.id}"
-        context = _context(job, event, inputs)
-        if holds(job.condition, _as_a_pull_request(context)) is False:
-            continue
-        if job.called:
-            given = {
-                key: value_of(value, context) for key, value in {**job.called.input_defaults, **job.inputs}.items()
-            }
-            yield from _jobs(job.called, event, given, name)
-        elif job.uses:
-            workflow = posixpath.basename(job.uses.partition("@")[0])
-            is_check = role_in_name(f"{job.id} {workflow}") in JUDGES or re.search(r"\b(?:ci|quality)\b", workflow)
-            yield Candidate(name, job.path, hidden_check="calls a workflow in another repository" if is_check else "")
-        else:
-            yield _candidate(name, job, {**pipeline.env, **job.env}, context)
+        contexts = [
+            each
+            for each in _contexts(job, event, inputs, machine)
+            if holds(job.condition, _as_a_pull_request(each)) is not False
+        ]
+        for context in contexts:
+            is_further = context is not contexts[0]
+            own_name = _leg_name(name, context["matrix"], contexts[0]["matrix"]) if is_further else name
+            for found in _leg(own_name, job, pipeline, context, machine):
+                yield replace(
+                    found,
+                    is_further_leg=found.is_further_leg or is_further,
+                    is_filtered_out=found.is_filtered_out
+                    or holds(job.condition, Partial(_as_a_pull_request(context), needs=filtered)) is False,
+                    is_awaited=found.is_awaited
+                    and (not summing_up or any(_awaits(each, job, pipeline) for each in summing_up)),
+                )
 
 
-def _context(job: Job, event: str, inputs: Mapping[str, Any]) -> Partial:
-    """The facts for the job's most ordinary matrix leg."""
+def _leg(name: str, job: Job, pipeline: Pipeline, context: Partial, machine: Machine) -> Iterator[Candidate]:
+    if job.called:
+        given = {key: value_of(value, context) for key, value in {**job.called.input_defaults, **job.inputs}.items()}
+        yield from _jobs(job.called, context["github"]["event_name"], given, name, machine)
+    elif job.uses:
+        workflow = posixpath.basename(job.uses.partition("@")[0])
+        is_check = role_in_name(f"{job.id} {workflow}") in JUDGES or re.search(r"\b(?:ci|quality)\b", workflow)
+        yield Candidate(name, job.path, hidden_check="calls a workflow in another repository" if is_check else "")
+    else:
+        yield _candidate(name, job, {**pipeline.env, **job.env}, context, machine)
+
+
+def _awaits(waiting: Job, job: Job, pipeline: Pipeline) -> bool:
+    awaited = list(waiting.needs)
+    for name in awaited:  # grows as it is read
+        awaited += [each for other in pipeline.jobs if other.id == name for each in other.needs if each not in awaited]
+    return job.id in awaited
+
+
+def _outputs(job: Job, machine: Machine) -> Partial:
+    steps = Partial({name: Partial(outputs=Partial(found)) for name, found in filter_outputs(job, machine.changed)})
+    return Partial({name: value_of(value, Partial(steps=steps)) for name, value in job.outputs.items()})
+
+
+def _leg_name(name: str, leg: Mapping[str, Any], first: Mapping[str, Any]) -> str:
+    own = (str(value) for key, value in leg.items() if value != first.get(key) and isinstance(value, str))
+    return "-".join([name, *own])[:60]
+
+
+def _contexts(job: Job, event: str, inputs: Mapping[str, Any], machine: Machine) -> list[Partial]:
+    """The facts for each matrix leg that may be worth running, the one most like this machine first."""
     shared = Partial(
         github=Partial(event_name=event, workspace="${GITHUB_WORKSPACE}"),
         runner=Partial(os="Linux", arch="X64", debug=None, temp="${TMPDIR:-/tmp}"),
+        job=Partial(services=Partial(services.ports(job.services))),
         inputs=inputs,
     )
     legs = [{key: value_of(value, shared) for key, value in leg.items()} for leg in job.legs]
 
-    def oddness(leg: dict[str, Any]) -> tuple[object, ...]:
+    def is_unwanted(leg: dict[str, Any]) -> tuple[bool, bool]:
         context = Partial(shared, matrix=leg)
-        return _is_foreign(job, context), holds(job.allow_failure, context) is True, job_settings.oddness(leg)
+        return _is_foreign(job, context), holds(job.allow_failure, context) is True
 
-    return Partial(shared, matrix=min(legs, key=oddness) if legs else UNKNOWN)
+    def order(leg: dict[str, Any]) -> tuple[object, ...]:
+        named = job_settings.is_named_by(leg, machine.ci_job)
+        return -named, is_unwanted(leg), job_settings.oddness(leg), job_settings.distance(leg, machine)
+
+    legs.sort(key=order)
+    further = [
+        leg
+        for leg in legs[1:]
+        if machine.is_known and not any(is_unwanted(leg)) and job_settings.oddness(leg) <= job_settings.oddness(legs[0])
+    ]
+    return [Partial(shared, matrix=leg) for leg in (*legs[:1], *further[:_MOST_LEGS])] or [
+        Partial(shared, matrix=UNKNOWN)
+    ]
 
 
 def _is_foreign(job: Job, context: Partial) -> bool:
@@ -110,32 +156,45 @@ class _Walk:
     scripts: list[Script] = field(default_factory=list)
     actions: list[str] = field(default_factory=list)
     obstacle: str = ""
+    versions: dict[str, str] = field(default_factory=dict)
+    folder: str = ""  # into which the repository is checked out, if that is not the workspace
+    takes_artifacts: bool = False
 
 
-def _candidate(name: str, job: Job, written_env: Mapping[str, str], context: Partial) -> Candidate:
+def _candidate(name: str, job: Job, written_env: Mapping[str, str], context: Partial, machine: Machine) -> Candidate:
     env = _evaluated(written_env, context)
     walk = _Walk()
     _walk(job.steps, env, {}, context, walk)
-    checking = [action for action in walk.actions if _CHECKING_ACTION.search(action)]
+    checking = [action for action in walk.actions if actions.CHECKING.search(action)]
     if not walk.scripts and role_in_name(f"{job.id} {job.name}") in JUDGES:
         checking += walk.actions
-    obstacle = walk.obstacle
-    if job.services:
-        obstacle = f"needs service containers ({', '.join(job.services)})"
+    obstacle, remedy = walk.obstacle, ""
+    # What tox is given is a package of the same commit, which it can build as well.
+    if walk.takes_artifacts and not any("--installpkg" in script.run for script in walk.scripts):
+        obstacle = "needs artifacts from another job"
+    needed = [
+        replace(each, image=interpolate(each.image, context), env=_known(_evaluated(each.env, context)))
+        for each in job.services
+    ]
+    needed = [each for each, written in zip(needed, job.services, strict=True) if each.image or not written.image]
+    if lack := services.lack_of(needed, {}, machine):
+        obstacle, remedy = lack.what, lack.remedy
     if _is_foreign(job, context):
         obstacle = job_settings.NOT_LINUX_REASON
     minutes = interpolate(job.timeout_minutes, context)
     return Candidate(
         name,
         job.path,
-        tuple(walk.scripts),
+        tuple(replace(each, env=services.pointed(each.env, needed, machine)) for each in walk.scripts),
         title=EXPRESSION.sub("", job.name),
-        env=job_settings.literal_variables(_known(env)),
+        env=services.pointed(job_settings.literal_variables(_known(env)), needed, machine),
         markers={"GITHUB_ACTIONS": "true"},
         optional=holds(job.allow_failure, context) is True,
         timeout=max(DEFAULT_TIMEOUT, 60.0 * int(minutes)) if re.fullmatch(r"[0-9]{1,4}", minutes) else DEFAULT_TIMEOUT,
         deploys=bool(job.environment) or any(re.search("publish|deploy|release|pages", a) for a in walk.actions),
         obstacle=obstacle,
+        remedy=remedy,
+        versions=_known(walk.versions),
         hidden_check=f"checks with the action {checking[0]}" if checking else "",
     )
 
@@ -148,26 +207,37 @@ def _walk(
         inside = _with_env(context, {**job_env, **env})
         if holds(step.condition, _as_a_pull_request(inside)) is False or holds(step.allow_failure, inside):
             continue
-        action = step.uses.partition("@")[0]
+        action, given = step.uses.partition("@")[0], _evaluated(step.inputs, inside)
+        walk.versions |= actions.version_set_up(step.uses, given)
         if step.steps:
             inputs = {key: value_of(value, inside) for key, value in step.inputs.items()}
             github = Partial(context["github"], action_path=f"${{GITHUB_WORKSPACE}}/{posixpath.normpath(action)}")
             _walk(step.steps, job_env, env, Partial(context, inputs=inputs, github=github), walk)
         elif step.run:
-            walk.scripts.append(_script(step, job_env, env, inside))
+            walk.scripts.append(_script(step, job_env, env, inside, walk.folder))
+        elif wrapped := actions.script_for(step.uses, given):
+            directory = given.get("working-directory", walk.folder)
+            walk.scripts.append(
+                _script(replace(step, run=wrapped, directory=directory), job_env, env, inside, walk.folder)
+            )
         elif "download-artifact" in action:
-            walk.obstacle = "needs artifacts from another job"
-        elif action == "actions/checkout" and ("path" in step.inputs or "/" in step.inputs.get("repository", "")):
-            walk.obstacle = "checks out another repository, or into another folder"
+            walk.takes_artifacts = True
+        elif action == "actions/checkout" and "/" in step.inputs.get("repository", ""):
+            walk.obstacle = "checks out another repository"
+        elif action == "actions/checkout":
+            walk.folder = given.get("path", "")
         elif re.search(r"postgres|mysql|mariadb|redis|mongo|elasticsearch|kind-action|compose", action):
             walk.obstacle = f"needs a service that {action} starts"
-        elif action and not SUPPORTING_ACTION.search(action):
+        elif action and not actions.SUPPORTING.search(action):
             walk.actions.append(action)
 
 
-def _script(step: JobStep, job_env: Mapping[str, str], env: Mapping[str, str], context: Partial) -> Script:
+def _script(step: JobStep, job_env: Mapping[str, str], env: Mapping[str, str], context: Partial, folder: str) -> Script:
     run = interpolate(step.run, context).strip()
-    directory = interpolate(step.directory, context).replace("${GITHUB_WORKSPACE}", ".")
+    directory = interpolate(step.directory, context)
+    if folder.strip("./"):
+        directory = "." + directory.removeprefix(folder) if directory.startswith(folder) else f"../{directory}"
+    directory = directory.replace("${GITHUB_WORKSPACE}", ".")
     shell = interpolate(step.shell, context)
     everything = {**job_env, **env}
     unknown = {name: value for name, value in everything.items() if EXPRESSION.search(value)}

@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ci_resolver.project.ci import Job, Pipeline, Rule
 from ci_resolver.project.ci.expressions import holds, matches_pattern
-from ci_resolver.project.discovery import job_settings
+from ci_resolver.project.discovery import job_settings, services
 from ci_resolver.project.discovery.candidates import Candidate, Script
 from ci_resolver.project.discovery.command_tree import JUDGES
+from ci_resolver.project.discovery.path_filters import starts
+from ci_resolver.project.machine import Machine
 from ci_resolver.project.manifests import Project
 from ci_resolver.project.programs import role_in_name
 
@@ -34,15 +37,37 @@ _VARIABLE = re.compile(r"\$(?:\$|(\w+)|\{(\w+)\})")
 _ONLY_IN_CI = r"\$\[\[.*?\]\]|\$\{?(?:CI_(?!PROJECT_DIR|NODE_)\w+|\w*(?:TOKEN|SECRET|PASSWORD|API_KEY))\b\}?"
 _DEPENDENCY_FOLDER = re.compile(r"node_modules|venv|vendor|cache|\.npm|\.yarn")
 _MAX_VALUE = 10_000
+_MOST_LEGS = 16
 
 
 def candidates(pipeline: Pipeline, project: Project) -> Iterator[Candidate]:
+    machine = project.machine
     for job in pipeline.jobs:
-        leg = {name: str(value) for name, value in min(job.legs, key=job_settings.oddness, default={}).items()}
-        for refs, predefined in _PIPELINES:
-            if rule := _deciding_rule(pipeline, job, refs, {**predefined, **job.env, **leg}, project):
-                yield _candidate(job, rule, {**job.env, **rule.env, **leg}, pipeline)
-                break
+        legs = sorted(
+            job.legs,
+            key=lambda leg: (
+                -job_settings.is_named_by(leg, machine.ci_job),
+                job_settings.oddness(leg),
+                job_settings.distance(leg, machine),
+            ),
+        )
+        for position, written in enumerate(legs[: _MOST_LEGS if machine.is_known else 1] or [{}]):
+            leg = {name: str(value) for name, value in written.items()}
+            for refs, predefined in _PIPELINES:
+                variables = {**predefined, **job.env, **leg}
+                if rule := _deciding_rule(pipeline, job, refs, variables, project):
+                    touched = replace(
+                        job,
+                        rules=tuple(each for each in job.rules if starts(machine.changed, each.changes))
+                        or (Rule(when="never"),) * bool(job.rules),
+                    )
+                    is_started = _deciding_rule(pipeline, touched, refs, variables, project) and starts(
+                        machine.changed, job.only.get("changes", ())
+                    )
+                    found = _candidate(job, rule, {**job.env, **rule.env, **leg}, pipeline, machine)
+                    name = "-".join([job.id, *leg.values()]) if position else job.id
+                    yield replace(found, name=name, is_further_leg=position > 0, is_filtered_out=not is_started)
+                    break
 
 
 def _deciding_rule(
@@ -77,8 +102,9 @@ def _applies(kind: str, values: Sequence[str], refs: Sequence[str], variables: M
     return kind != "variables" or any(holds(value, variables) for value in values)
 
 
-def _candidate(job: Job, rule: Rule, written_env: Mapping[str, str], pipeline: Pipeline) -> Candidate:
-    env = _expanded(written_env)
+def _candidate(job: Job, rule: Rule, written_env: Mapping[str, str], pipeline: Pipeline, machine: Machine) -> Candidate:
+    env = services.pointed(_expanded(written_env), job.services, machine)
+    lack = services.lack_of(job.services, env, machine)
     defined = "|".join(map(re.escape, env))
     doubt = re.compile(rf"(?!\$\{{?(?:{defined})\b)(?:{_ONLY_IN_CI})" if env else _ONLY_IN_CI)
     lines = [job_settings.workspace_exports(env), *(step.run for step in job.steps if not step.is_cleanup)]
@@ -92,7 +118,8 @@ def _candidate(job: Job, rule: Rule, written_env: Mapping[str, str], pipeline: P
         optional=(rule.allow_failure or job.allow_failure) == "true",
         deploys=bool(job.environment) or job.id == "pages",
         shares_shell=True,
-        obstacle=_obstacle(job, env, pipeline),
+        obstacle=_obstacle(job, env, pipeline) or (lack.what if lack else ""),
+        remedy=lack.remedy if lack else "",
         hidden_check=f"is defined elsewhere, by {job.uses}" if is_hidden else "",
     )
 
@@ -115,8 +142,6 @@ def _obstacle(job: Job, env: Mapping[str, str], pipeline: Pipeline) -> str:
     platform = _VARIABLE.sub(lambda v: env.get(v[1] or v[2], ""), " ".join([*job.runs_on, job.container]))
     if job_settings.NOT_LINUX.search(platform):
         return job_settings.NOT_LINUX_REASON
-    if job.services:
-        return f"needs service containers ({', '.join(job.services)})"
     script = "\n".join(step.run for step in job.steps)
     # Without `needs`, a job gets the artifacts of every job before it.
     for other in pipeline.jobs:

@@ -80,22 +80,21 @@ def _toml_commands(environment: dict[str, Any]) -> list[str]:
 
 def linters(project: Project, *, only_hooks: bool) -> Iterator[Documented]:
     """`only_hooks`: CI lints through a runner, so a tool's settings alone do not show that it is enforced."""
-    hooks = pre_commit.hook_targets(project)
+    hooks = {hook.id for hook in pre_commit.hooks_of(project) if hook.stages != ("manual",)}
     ruff, flake8 = project.tool_settings("ruff"), project.tool_settings("flake8")
-    origin = ruff[0] if ruff else pre_commit.PATH
-    by_settings = "" if only_hooks else "."
-    if targets := hooks.get("ruff-check", hooks.get("ruff", by_settings if ruff else "")):
-        yield Documented("lint", origin, (f"ruff check {targets}",), "python")
-    elif flake8 and (targets := hooks.get("flake8", by_settings)):
-        yield Documented("lint", flake8[0], (f"flake8 {_flake8_exclusions(flake8[1])} {targets}",), "python")
-    if targets := hooks.get("ruff-format", by_settings if ruff and "format" in ruff[1] else ""):
+    if hook := next((each for each in ("ruff-check", "ruff", "flake8") if each in hooks), None):
+        yield Documented("lint", pre_commit.PATH, (f"pre-commit run {hook}",), "python")
+    elif ruff and not only_hooks:
+        yield Documented("lint", ruff[0], ("ruff check .",), "python")
+    elif flake8 and not only_hooks:
+        yield Documented("lint", flake8[0], (f"flake8 {_flake8_exclusions(flake8[1])} .",), "python")
+    if formatters := sorted(hooks & {"ruff-format", "black"}):
+        yield Documented("format", pre_commit.PATH, (f"pre-commit run {formatters[-1]}",), "python")
+    elif ruff and "format" in ruff[1] and not only_hooks:
         # Newer ruff formats the code in Markdown too. Only CI's own command would show that a project asks for that.
-        has_own_exclusions = ruff is not None and "exclude" in table(ruff[1], "format")
-        is_exposed = not has_own_exclusions and any(path.endswith(".md") for path in project.paths)
+        is_exposed = "exclude" not in table(ruff[1], "format") and any(path.endswith(".md") for path in project.paths)
         python_only = """ --config 'format.exclude=["*.md"]'""" * is_exposed
-        yield Documented("format", origin, (f"ruff format --check{python_only} {targets}",), "python")
-    elif targets := hooks.get("black", ""):
-        yield Documented("format", pre_commit.PATH, (f"black --check {targets}",), "python")
+        yield Documented("format", ruff[0], (f"ruff format --check{python_only} .",), "python")
     mypy = project.tool_settings("mypy")
     if mypy and mypy[1].keys() & {"files", "packages", "modules"}:
         yield Documented("types", mypy[0], ("mypy",), "python")

@@ -7,10 +7,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ci_resolver.project import programs, shell
-from ci_resolver.project.discovery import task_runners
-from ci_resolver.project.discovery.command_tree import JUDGES, KINDS, REFUSALS, CommandTree, sequence, without_errexit
+from ci_resolver.project.discovery import environments, hooks, recipe_runners, rust, task_runners
+from ci_resolver.project.discovery.command_tree import (
+    JUDGES,
+    KINDS,
+    REFUSALS,
+    CommandTree,
+    Lack,
+    lacking,
+    sequence,
+    without_errexit,
+)
+from ci_resolver.project.discovery.installing import how_to_get
 from ci_resolver.project.discovery.scope import Scope
-from ci_resolver.project.launchers import ASSIGNMENT, PYTHON, Launch, find_command, program_name
+from ci_resolver.project.discovery.supply import Start, note_installs, start_here
+from ci_resolver.project.launchers import ASSIGNMENT, PYTHON, Launch, find_command, program_name, without_options
 from ci_resolver.project.makefile import OPAQUE
 from ci_resolver.project.programs import Role
 from ci_resolver.runners import runner_for
@@ -19,6 +30,15 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "source", ".")
 _INTERPRETERS = ("node", "tsx", "ts-node", "jiti", "ruby", "perl", "php", "deno")
 _NEEDS_ITS_FILE = re.compile(r"\$\{?0|BASH_SOURCE|(?<![\w-])(?:exit|return|trap|exec)\b|set \+e")
 _STARTS_PROCESS = r"\b(?:system|run|call|check_call|check_output|Popen|exec\w*|spawn\w*)\("
+_RUNNERS = {
+    "tox": environments.open_tox,
+    "nox": environments.open_nox,
+    "hatch": environments.open_hatch,
+    "just": recipe_runners.open_just,
+    "task": recipe_runners.open_task,
+    "poe": recipe_runners.open_poe,
+}
+_CHOOSES = re.compile(r"\|\||^(?:if|case|command|which|type|\[+|test) ")
 _HIDDEN = {
     Role.PUBLISH: re.compile(
         _STARTS_PROCESS + r"[^)]{0,200}?\b(?:twine|npm|git|docker|cargo)\W+(?:upload|publish|push)\b"
@@ -50,7 +70,9 @@ def _read_statement(statement: shell.Statement, scope: Scope) -> CommandTree:
     substituted = [read_script(inner, scope.enter(inner)) for inner in statement.substitutions]
     in_subshell = statement.text.startswith("(")
     inside = scope.enter(statement.text) if in_subshell or statement.function else scope
+    assumed, inside.assumes_tools = inside.assumes_tools, inside.assumes_tools or bool(_CHOOSES.search(statement.text))
     commands = [_read_command(command, inside) for command in statement.commands]
+    inside.assumes_tools = assumed
     if statement.function:
         scope.functions[statement.function] = sequence("", [*substituted, *commands], separable=False)
         return CommandTree(statement.text, Role.STATE)
@@ -83,29 +105,51 @@ def _read_command(command: shell.Command, scope: Scope) -> CommandTree:
     if " " in words[launch.start].strip() and sources[launch.start].startswith("$") and "$" not in words[launch.start]:
         return sequence(text, [read_script(" ".join(words), scope.enter(text))], separable=False)
 
-    absent = {index for name, span in launch.optional if not scope.project.installed(name) for index in span}
-    prefix = [source for index, source in enumerate(sources[: launch.start]) if index not in absent]
-    if absent and words[launch.start].endswith(".py") and launch.start - 1 in absent:
-        prefix.append("python")
-    called = " ".join(sources[launch.start :])
-    tree = _read_call(called, words[launch.start :], launch, command, scope)
-    if tree.separable and tree.holds_rewording and not prefix:
-        tree = replace(tree, text=tree.spelled_out())
-    tree = replace(tree, is_reworded=tree.is_reworded or bool(absent))
+    start = start_here(sources, words, launch, scope)
+    inside = replace(scope, assumes_tools=True) if start.brings_tools else scope
+    is_reworded = list(start.words) != sources[: launch.start + 1]
+    if tree := _read_runner(start, words, launch, inside):
+        return replace(tree, is_reworded=tree.is_reworded or is_reworded)
+    *prefix, program = start.words
+    called = " ".join([program, *sources[launch.start + 1 :]])
+    tree = _read_call(called, words[launch.start :], launch, command, inside)
+    if tree.separable and tree.holds_rewording and (not prefix or launch.only_sets_variables):
+        spelt = tree.spelled_out()
+        tree = replace(tree, text=f"bash -ec {shlex.quote(spelt)}" if prefix else spelt)
+    tree = replace(tree, is_reworded=tree.is_reworded or is_reworded)
     text = " ".join([*prefix, tree.text])
-    if launch.downloads and not tree.having([Role.PUBLISH]):
-        return CommandTree(text, Role.RUNNER, tool=tree.tool, directory=scope.directory)
+    if start.lack and tree.having([*KINDS, Role.PREPARE, Role.RUNNER]) and not tree.having([Role.PUBLISH]):
+        return lacking(replace(tree, text=text), start.lack)
     if tree.role is None:
         exports = [CommandTree(f"export {word}", Role.STATE) for word in prefix if ASSIGNMENT.fullmatch(word)]
         separable = tree.separable and (launch.only_sets_variables or not prefix)
         return replace(tree, text=text, parts=(*exports, *tree.parts), separable=separable)
     if tree.role is Role.INERT and command.writes:
         return replace(tree, text=text, role=Role.FILES)
-    arguments = sources[launch.start + 1 :]
+    arguments = shell.sources_of(tree.text)[1:] if tree.text != called else sources[launch.start + 1 :]
     runner = runner_for(tree.tool)
     lifted = runner.without_fail_fast(arguments, lambda: _added_options(runner.name, words[: launch.start], scope))
-    exhaustive = " ".join([*prefix, sources[launch.start], *lifted]) if lifted != arguments else ""
-    return replace(tree, text=text, exhaustive=exhaustive)
+    return replace(tree, text=text, exhaustive=" ".join([*start.words, *lifted]) if lifted != arguments else "")
+
+
+def _read_runner(start: Start, words: Sequence[str], launch: Launch, scope: Scope) -> CommandTree | None:
+    """Its text is the whole command, which may have become several."""
+    program, arguments, call = program_name(words[launch.start]), words[launch.start + 1 :], " ".join(start.words)
+    inside = replace(scope, variables=dict(scope.variables))
+    _assign(words[: launch.start], inside)
+    if program in ("pre-commit", "pre_commit", "prek"):
+        return hooks.open_pre_commit(arguments, replace(inside, assumes_tools=False), read_script)
+    arguments = without_options(arguments, "--installpkg")
+    if any("$" in word for word in arguments):
+        return None
+    if any(each.name == "pdm run" for each in launch.launchers) and program in recipe_runners.tasks_of("pdm", scope):
+        tree = recipe_runners.open_pdm_script(call, program, arguments, inside, read_script)
+        return (
+            tree
+            if scope.machine.has("pdm")
+            else tree and lacking(tree, Lack("needs pdm", how_to_get("pdm", scope.project, scope.directory)))
+        )
+    return _RUNNERS[program](call, arguments, inside, read_script) if program in _RUNNERS and not start.lack else None
 
 
 def _read_call(text: str, words: Sequence[str], launch: Launch, command: shell.Command, scope: Scope) -> CommandTree:
@@ -132,8 +176,16 @@ def _read_call(text: str, words: Sequence[str], launch: Launch, command: shell.C
         opened := task_runners.open_package_manager(text, [program, *arguments], scope, read_script)
     ):
         return opened
+    if program in ("mvn", "mvnw") and "install" in arguments and "deploy" not in arguments:
+        # The same checks, without a copy in the user's repository of packages.
+        verifying = ["verify" if word == "install" else word for word in words]
+        return replace(_read_call(shlex.join(verifying), verifying, launch, command, scope), is_reworded=True)
     if known := programs.identify(program, arguments):
-        return _read_known(text, *known, arguments, scope)
+        note_installs(program, arguments, scope)
+        tree = _read_known(text, *known, arguments, scope)
+        return rust.with_our_toolchain(tree, arguments, scope) if program == "cargo" and tree.role in KINDS else tree
+    if program == "perl" and "-lne" in arguments:
+        return CommandTree(text, Role.INERT, tool=program)  # a filter, like awk
     if PYTHON.fullmatch(program) or program in _INTERPRETERS:
         return _read_interpreted(text, program, arguments, command, scope)
     is_own = launch.is_module or words[0].startswith("./")

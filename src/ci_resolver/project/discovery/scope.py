@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from ci_resolver.project.discovery.command_tree import REFUSALS, CommandTree
+from ci_resolver.project.machine import Machine
 from ci_resolver.project.manifests import Project, join
 from ci_resolver.project.programs import Role
 
@@ -28,6 +29,10 @@ class Scope:
     script_folder: str = "."
     within: tuple[str, ...] = ()  # the scripts and targets being opened
     opened: list[str] = field(default_factory=list)  # shared by all scopes of one step, to bound the work
+    # Shared by all scopes of one job.
+    requirements: dict[str, str] = field(default_factory=dict)  # by package, what CI installs with pip or the like
+    notes: list[str] = field(default_factory=list)  # where it runs otherwise than in CI
+    assumes_tools: bool = False  # a runner provides them, or the script looks for them itself
 
     def enter(self, name: str, purpose: Role | None = None, directory: str | None = None) -> "Scope":
         self.opened.append(name)
@@ -43,6 +48,10 @@ class Scope:
     @property
     def is_exhausted(self) -> bool:
         return len(self.within) > _MAX_DEPTH or len(self.opened) > _MAX_OPENED
+
+    @property
+    def machine(self) -> Machine:
+        return self.project.machine
 
     def is_outside(self, word: str) -> bool:
         """Whether a word names a place in the user's home or system."""

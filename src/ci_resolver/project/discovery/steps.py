@@ -17,30 +17,31 @@ from ci_resolver.project.discovery.command_tree import (
 )
 from ci_resolver.project.discovery.reader import read_script
 from ci_resolver.project.discovery.scope import Scope
+from ci_resolver.project.machine import AsWritten
 from ci_resolver.project.manifests import Project
 from ci_resolver.project.programs import Role
 
 _LOOP = re.compile(r"\b(?:for|while) [^\n]*[;\n]\s*do\b|\bpnpm (?:-r|--recursive)\b|\b(?:turbo|lerna) run\b")
 # These read what the checker before them wrote.
-_FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
+FOLLOW_UPS = ("coverage report", "c8 check-coverage", "nyc check-coverage")
 
 
 def analyse_step(run: str, files: Files) -> Step:
     """Describe a command that a user wrote. It is neither altered nor refused."""
-    tree = read_script(run, Scope(Project(files, lambda _: True), purpose=Role.TEST))
+    tree = read_script(run, Scope(Project(files, AsWritten()), purpose=Role.TEST))
     step = to_step(tree.with_roles(_as_written))
     return replace(step, run=run, kind=StepKind.TEST if step.kind is StepKind.PREPARE else step.kind)
 
 
 def harm_in(step: Step, files: Files) -> str | None:
     """Why a step that was found in other files must not run on these, where its scripts may have been rewritten."""
-    tree = read_script(step.run, Scope(Project(files, lambda _: True), step.directory, purpose=Role.TEST))
+    tree = read_script(step.run, Scope(Project(files, AsWritten()), step.directory, purpose=Role.TEST))
     return next(map(refusal, tree.having([Role.PUBLISH, Role.INSTALL])), None)
 
 
 def _as_written(leaf: CommandTree) -> Role | None:
     """What we would have refused is, for its author, a check or its preparation."""
-    if leaf.role in (Role.UNKNOWN, Role.CONTAINER, *HIDES_CHECKS):
+    if leaf.role in (Role.UNKNOWN, Role.CONTAINER, Role.ABSENT, *HIDES_CHECKS):
         return Role.TEST
     if leaf.role in REFUSALS:
         return Role.STATE if leaf.tool in ("source", ".", "cd") else Role.PREPARE
@@ -70,7 +71,9 @@ def without_refused(tree: CommandTree) -> CommandTree | None:
     kept = [(part, rest) for part in tree.parts if (rest := without_refused(part)) and any(rest.leaves())]
     _require_variables(tree, [part for part, _ in kept])
     lines = [_inline(rest, was_opened=rest is not part) for part, rest in kept]
-    return sequence("\n".join(lines), [rest for _, rest in kept]) if kept else None
+    return (
+        replace(sequence("\n".join(lines), [rest for _, rest in kept]), independent=tree.independent) if kept else None
+    )
 
 
 def _require_variables(whole: CommandTree, kept: list[CommandTree]) -> None:
@@ -83,7 +86,7 @@ def _require_variables(whole: CommandTree, kept: list[CommandTree]) -> None:
 
 
 def refusal(leaf: CommandTree) -> str:
-    return f"`{brief(leaf.text)}`, which {REFUSALS[leaf.role or Role.UNKNOWN]}"
+    return f"`{brief(leaf.text)}`, which {leaf.lack.what if leaf.lack else REFUSALS[leaf.role or Role.UNKNOWN]}"
 
 
 def brief(text: str) -> str:
@@ -117,7 +120,7 @@ def _thorough(tree: CommandTree) -> tuple[str, ...]:
                 pending.append(enclosed)
             continue
         is_reworded |= bool(unit.exhaustive)
-        if scripts and all(leaf.tool in _FOLLOW_UPS for leaf in unit.having(JUDGES)):
+        if scripts and all(leaf.tool in FOLLOW_UPS for leaf in unit.having(JUDGES)):
             scripts[-1] += [*pending, enclosed]
         else:
             scripts.append([*preparation, *(line for line in pending if line not in preparation), enclosed])

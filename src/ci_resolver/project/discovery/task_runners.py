@@ -8,9 +8,11 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from ci_resolver.project import makefile
-from ci_resolver.project.discovery.command_tree import KINDS, CommandTree, sequence, without_errexit
+from ci_resolver.project.ci.expressions import matches_pattern
+from ci_resolver.project.discovery.command_tree import KINDS, CommandTree, Lack, lacking, sequence, without_errexit
+from ci_resolver.project.discovery.installing import how_to_get
 from ci_resolver.project.discovery.scope import ReadScript, Scope
-from ci_resolver.project.launchers import ASSIGNMENT
+from ci_resolver.project.launchers import ASSIGNMENT, values_of, without_options
 from ci_resolver.project.makefile import Makefile
 from ci_resolver.project.manifests import join
 from ci_resolver.project.programs import Role, role_in_name
@@ -23,6 +25,8 @@ _MANAGER_COMMANDS = """install i ci add remove update up upgrade link unlink pub
     audit dedupe prune rebuild dlx create init login global setup env fetch deploy patch import ls list why info"""
 _DIRECTORY_OPTIONS = ("--prefix", "-C", "--dir", "--cwd", "--directory")
 _FILTER_OPTIONS = ("--filter", "-F", "--workspace", "-w")
+_SINCE = re.compile(r"--affected|--since(?:=.*)?|--filter=.*\[.*\]")
+_MOST_FILES = 200
 _EVERY_PACKAGE = ("-r", "--recursive", "--workspaces", "-ws", "workspaces", "foreach")
 
 
@@ -54,10 +58,21 @@ def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: Re
         arguments = arguments[end:]
     arguments = arguments[1:] if arguments[:1] == ["--"] else arguments
     if in_packages:
-        return _open_in_every_package(text, [name], scope, read)
+        opened = _open_in_every_package(text, [name], scope, read)
+        is_absent = scope.machine.is_known and not scope.machine.has(manager)
+        return (
+            lacking(opened, Lack(f"needs {manager}", how_to_get(manager, scope.project, scope.directory)))
+            if is_absent
+            else opened
+        )
+    if manager == "pnpm" and (pattern := re.fullmatch(r"/(.+)/", name)):
+        chosen = [each for each in scope.project.package_scripts(directory) if matches_pattern(each, pattern[0])]
+        inside = scope.enter(text, directory=directory)
+        parts = [read(shlex.join(["pnpm", "run", each, *arguments]), inside) for each in chosen]
+        return sequence(text, [*_change_directory(scope, directory), *parts])
     if name in scope.project.package_scripts(directory):
         opened = _open_script(text, name, arguments, directory, scope, read)
-        if scope.project.installed(manager) or manager == "npm":
+        if scope.machine.has(manager) or manager == "npm":
             return opened
         prefix = ["--prefix", posixpath.relpath(directory, scope.directory)] if directory != scope.directory else []
         with_npm = shlex.join(["npm", *prefix, "run", name, *(["--", *arguments] if arguments else [])])
@@ -67,7 +82,7 @@ def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: Re
     if manager == "npm":
         return _unopened(text, name)
     program = read(shlex.join(rest), scope.enter(text, directory=directory))  # these also run installed programs
-    is_needed = scope.project.installed(manager) or directory != scope.directory
+    is_needed = scope.machine.has(manager) or directory != scope.directory
     if not is_needed:
         return replace(program, is_reworded=True)
     return replace(program, text=text, separable=directory == scope.directory)
@@ -76,8 +91,13 @@ def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: Re
 def open_script_runner(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
     program, *arguments = words
     tasks = [argument for argument in arguments if not argument.startswith("-")]
-    if "affected" in tasks or "--affected" in arguments:
-        return CommandTree(text, Role.SELECTIVE, tool=program)
+    if "affected" in tasks or any(map(_SINCE.fullmatch, arguments)):
+        if not scope.machine.is_known:
+            return CommandTree(text, Role.SELECTIVE, tool=program)
+        touched = _for_the_change(words, scope)
+        names = [name for task in tasks if task != "affected" for name in task.split(",")]
+        names += [name for value in values_of(arguments, "--target", "--targets") for name in value.split(",")]
+        return replace(_open_in_every_package(shlex.join(touched), names, scope, read), is_reworded=True)
     if program in MONOREPO_RUNNERS:
         tasks += [argument.partition("=")[2] for argument in arguments if argument.startswith("--target")]
         names = [name for task in tasks for name in task.split(",") if name not in ("run", "run-many")]
@@ -89,6 +109,21 @@ def open_script_runner(text: str, words: Sequence[str], scope: Scope, read: Read
         matches = [f"npm run {name}" for name in scripts if fnmatchcase(name, pattern)]
         commands += matches or [task if program == "concurrently" else f"npm run {task}"]
     return sequence(text, (read(command, scope.enter(command)) for command in commands))
+
+
+def _for_the_change(words: Sequence[str], scope: Scope) -> list[str]:
+    """Asked what differs from a branch, it would check nothing on the base. So it is told what the Change touches."""
+    kept = [word for word in without_options(words, "--base", "--head") if not _SINCE.fullmatch(word)]
+    changed = sorted(scope.machine.changed)
+    if words[0] == "nx":
+        is_listed = 0 < len(changed) <= _MOST_FILES
+        return (
+            [*kept, f"--files={','.join(changed)}"] if is_listed else [w.replace("affected", "run-many") for w in kept]
+        )
+    packages = sorted((posixpath.dirname(p) for p in scope.project.paths if p.endswith("/package.json")), reverse=True)
+    touched = {next((each for each in packages if path.startswith(f"{each}/")), "") for path in changed}
+    is_narrow = words[0] == "turbo" and "" not in touched
+    return [*kept, *(f"--filter=...{{./{package}}}" for package in sorted(touched) if is_narrow)]
 
 
 def _open_in_every_package(text: str, names: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
@@ -150,6 +185,12 @@ def open_make(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -
         _open_target(rules, goal, made, inside, read) if rules.rule(goal) else _unopened(text, goal)
         for goal in goals or [rules.default_goal]
     ]
+    if any(makefile.OPAQUE in leaf.text for part in parts for leaf in part.having([Role.UNKNOWN])):
+        files = [path for path in scope.project.paths if re.search(r"(?i)makefile$|\.mk$", path)]
+        question = shlex.join([words[0], "--dry-run", "--no-print-directory", *words[1:]])
+        if script := scope.machine.ask(question, scope.directory, files, offline=True):
+            inside.purpose = role_in_name(" ".join(goals))
+            return sequence(text, [read(script, inside)], separable=False)
     separable = (
         rules.is_literal and name in makefile.NAMES and not overrides and all(rules.rule(goal) for goal in goals)
     )

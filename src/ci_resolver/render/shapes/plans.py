@@ -11,6 +11,7 @@ class Step(TypedDict):
     run: str
     kind: StepKind
     directory: str
+    commands: list[str]
 
 
 class Check(TypedDict):
@@ -24,6 +25,8 @@ class UncheckedJob(TypedDict):
     name: str
     origin: str
     reason: str
+    blocks: bool
+    remedy: str
 
 
 class Plan(TypedDict):
@@ -45,6 +48,7 @@ class Probe(TypedDict):
     advice: str
 
 
-class DoctorDocument(Document):
+class DoctorDocument(Document, Plan):
     ok: bool
     probes: list[Probe]
+    settings: str

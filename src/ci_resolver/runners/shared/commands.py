@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ci_resolver.domain.checks import Step
 
-_ONE_COMMAND = re.compile(r"[\w ./=:@,-]+")
+_ONE_COMMAND = re.compile(r"[^;&|<>()`$#\\\n]+")
 
 
 def with_arguments(script: str, step: Step, arguments: str) -> str | None:
@@ -15,6 +15,8 @@ def with_arguments(script: str, step: Step, arguments: str) -> str | None:
     if len(step.commands) != 1 or not all(map(_ONE_COMMAND.fullmatch, (script, step.commands[0]))):
         return None
     if script == step.commands[0]:
+        return f"{script} {arguments}"
+    if re.fullmatch(r"(?:pnpm|yarn) (?:run )?[\w:-]+", script):
         return f"{script} {arguments}"
     return f"{script} -- {arguments}" if re.fullmatch(r"npm (?:run )?[\w:-]+", script) else None
 

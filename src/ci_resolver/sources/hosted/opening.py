@@ -35,11 +35,12 @@ from ci_resolver.sources.hosted.pushing import Pusher, is_our_fix, only_our_fixe
 from ci_resolver.sources.hosted.source import HostedSource, Publish
 from ci_resolver.sources.local.checks import LocalChecks
 from ci_resolver.sources.local.describing import agent_edits_in, commit_messages, describe
+from ci_resolver.sources.local.machine import only_path
 from ci_resolver.sources.local.planning import governing_plan
 from ci_resolver.sources.local.proofs import for_cross_check
-from ci_resolver.sources.local.source import installed_in
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.sources.waiting import Waiter
+from ci_resolver.workspace.caches import caches_of
 from ci_resolver.workspace.checkout import Base, Checkout
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import Workspaces
@@ -106,9 +107,9 @@ def open_hosted_source(
     if not base.commit:
         raise InputError("no-base", f"{pull.url} shares no history with {pull.base_branch}")
     # Policy is the base branch's as it is now: a Change cannot pick laxer settings by branching off long ago.
-    before, after, installed = Tree(git, base_tip), Tree(git, head), installed_in(mirror.checkout)
+    before, after = Tree(git, base_tip), Tree(git, head)
     settings, local = governing_plan(
-        before, after, options.config, installed, options.recipes, own=options.own, since=Tree(git, base.commit)
+        before, after, options.config, only_path, options.recipes, own=options.own, since=Tree(git, base.commit)
     )
     change = _describe(mirror, pull, base, head, settings, ledger, options)
     required, volatile = forge.required(pull.base_branch), volatile_workflows(pipelines_of(before))
@@ -172,7 +173,7 @@ def open_hosted_source(
 
         @cache
         def workspaces() -> Workspaces:
-            caches, paths = home / "caches" / digest(repository), after.paths
+            caches, paths = caches_of(home, repository), after.paths
             made = Workspaces(
                 mirror.checkout, settings.sandbox, tracked=paths, changed=change.paths, caches=caches, own=options.own
             )

@@ -13,10 +13,11 @@ from ci_resolver.domain.forge import CiJob, JobState
 from ci_resolver.project.ci import Dialect, Job, Pipeline, read_pipelines
 from ci_resolver.project.ci.deployments import feeding_deployment
 from ci_resolver.project.ci.expressions import EXPRESSION
-from ci_resolver.project.discovery import analyse_step
-from ci_resolver.project.discovery.github_jobs import SUPPORTING_ACTION
+from ci_resolver.project.discovery import analyse_step, discover
+from ci_resolver.project.discovery.actions import SUPPORTING
 from ci_resolver.project.programs import Role, role_in_name
 from ci_resolver.sources.hosted.commit_checks import CommitChecks, is_our_workflow
+from ci_resolver.sources.local.machine import only_path
 
 MOST_JOBS_READ = 40  # of those that passed, on each side
 _EXCUSED = re.compile(r"\|\| *(?:true|:|exit 0)\s*$", re.MULTILINE)
@@ -65,6 +66,8 @@ def checks_from(
         if job.state is JobState.SKIPPED and not follows_a_failure:
             continue  # by its own condition, which a forge takes for a pass
         twin, has_failed = _twin(job, written, local.checks), any(each.state is JobState.FAILED for each in attempts)
+        if twin and has_failed and not twin.configured and written and written.legs:
+            twin = _with_the_leg_of(job, twin, base)
         script = (_joined(twin) if twin else _script(written)) if has_failed else ""
         defined = at_head or written
         commands = commands_of(defined.path, defined.id) if defined and (has_failed or name in read) else ()
@@ -160,7 +163,7 @@ def checking_commands(job: Job | None, files: Files) -> tuple[str, ...]:
             read = analyse_step(step.run, files)
             is_a_verdict = re.search(r"\bneeds\b|^\s*(?:echo .*\s+)?exit 1\s*$", step.run)
             commands += () if is_a_verdict or read.kind is StepKind.PREPARE else read.commands or (step.run.strip(),)
-        elif step.uses and not SUPPORTING_ACTION.search(step.uses):
+        elif step.uses and not SUPPORTING.search(step.uses):
             commands.append(step.uses)
     return tuple(commands)
 
@@ -193,6 +196,13 @@ def _twin(job: CiJob, written: Job | None, local: Sequence[Check]) -> Check | No
     return next(
         (c for c in local if c.name in names and (c.configured or (written and c.origin == written.path))), None
     )
+
+
+def _with_the_leg_of(job: CiJob, twin: Check, base: Files) -> Check:
+    machine = only_path()
+    machine.ci_job = job.name
+    found = (each for each in discover(base, machine).checks if (each.name, each.origin) == (twin.name, twin.origin))
+    return next((replace(twin, steps=each.steps, env=each.env) for each in found), twin)
 
 
 def _joined(check: Check) -> str:

@@ -3,6 +3,8 @@
 import os
 import re
 import shutil
+from collections.abc import Generator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import cache
 from pathlib import Path
 
@@ -11,15 +13,16 @@ from ci_resolver.domain.checks import Check, Plan
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Inputs, Observation, Run, Side, Unavailable
 from ci_resolver.policy.evidence.scope import Scopes, reads_history, words_of
+from ci_resolver.policy.evidence.selection import narrowed
 from ci_resolver.workspace.crossing import crossed
 from ci_resolver.workspace.hunks import revert
 from ci_resolver.workspace.runner import run_check
-from ci_resolver.workspace.selection import narrowed
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import WorkspaceError, Workspaces
 
 # These differ from one terminal to the next. What PATH finds is compared instead.
 _INCIDENTAL = re.compile(r"PATH|SHELL|USER|LOGNAME|VIRTUAL_ENV|PYENV_VERSION|(?i:.*_proxy)")
+_CLASH = re.compile(rb"[Aa]ddress already in use|EADDRINUSE")
 
 
 class LocalChecks:
@@ -43,9 +46,40 @@ class LocalChecks:
             return Unavailable("its runner cannot be asked for only some tests")
         try:
             inputs, commit = self.inputs(run), self._commit_for(run)
-            return run_check(self._workspaces, wanted, commit, inputs, thorough=run.thorough, timeout=run.timeout)
+            return run_check(
+                self._workspaces,
+                wanted,
+                commit,
+                inputs,
+                thorough=run.thorough,
+                timeout=run.timeout,
+                keeps_caches=run.side not in (Side.FIX, Side.PIN),
+            )
         except WorkspaceError as error:
             return Unavailable(str(error))
+
+    def observe_together(
+        self, runs: list[Run], at_once: int
+    ) -> Generator[tuple[Run, Observation | Unavailable], None, None]:
+        """Each as it ends. One that found its port taken by another runs again, alone."""
+        clashed = []
+        with ThreadPoolExecutor(at_once) as pool:
+            started = {pool.submit(self.observe, run): run for run in runs}
+            try:
+                for ended in as_completed(started):
+                    seen = ended.result()
+                    if isinstance(seen, Observation) and any(
+                        step.exit_code and _CLASH.search(step.log) for step in seen.steps
+                    ):
+                        clashed.append(started[ended])
+                    else:
+                        yield started[ended], seen
+            except BaseException:
+                self._workspaces.stop.set()
+                pool.shutdown(cancel_futures=True)
+                raise
+        for run in clashed:
+            yield run, self.observe(run)
 
     def inputs(self, run: Run) -> Inputs:
         check, scopes, commit = self._plan.check_for(run), self._scopes, self._commit_for(run)

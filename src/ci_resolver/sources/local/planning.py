@@ -5,25 +5,33 @@ from dataclasses import replace
 from pathlib import Path
 
 from ci_resolver.domain.checks import Check, Plan, Step
+from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.files import Files
 from ci_resolver.domain.recipes import Recipe
 from ci_resolver.policy.from_settings import kinds_needing_approval, policy_of
 from ci_resolver.project.ci import Pipeline, read_pipelines
 from ci_resolver.project.ci.deployments import feeding_deployment
 from ci_resolver.project.discovery import analyse_step, discover, harm_in
+from ci_resolver.project.machine import Machine
 from ci_resolver.settings import FILE_NAME
 from ci_resolver.settings.narrowing import Ceiling
 from ci_resolver.settings.parsing import parse_settings, read_settings
 from ci_resolver.settings.schema import CheckSettings, SandboxSettings, Settings, StepSettings
 
-Installed = Callable[[str], bool]
+MachineFor = Callable[[Files], Machine]
+
+
+def governing_settings(base: Files, config: Path | Ceiling | None) -> Settings:
+    if isinstance(config, Path):
+        return read_settings(config)
+    return settings_in(base, f"{FILE_NAME} on the base" + " (pass --config to use another)" * (not config))
 
 
 def governing_plan(
     base: Files,
     head: Files,
     config: Path | Ceiling | None,
-    installed: Installed,
+    machine_for: MachineFor,
     recipes: Sequence[Recipe] = (),
     *,
     own: bool = True,
@@ -33,18 +41,14 @@ def governing_plan(
 
     `since` is where the Change left the base, if that is an older commit than `base`.
     """
-    if isinstance(config, Path):
-        proposed = settings = read_settings(config)
-    else:
+    proposed = settings = governing_settings(base, config)
+    if not isinstance(config, Path) and not (since and since.read(FILE_NAME) == head.read(FILE_NAME)):
         proposed = settings_in(head, FILE_NAME)
-        settings = settings_in(base, f"{FILE_NAME} on the base" + " (pass --config to use another)" * (not config))
-        if since and since.read(FILE_NAME) == head.read(FILE_NAME):
-            proposed = settings
     refused: list[str] = []
     if isinstance(config, Ceiling):
         (settings, refused), (proposed, _) = config.over(settings), config.over(proposed)
     origin = config.name if isinstance(config, Path) else FILE_NAME
-    required, wanted = _plan(settings, base, origin, installed), _plan(proposed, head, origin, installed)
+    required, wanted = _plan(settings, base, origin, machine_for), _plan(proposed, head, origin, machine_for)
     ignored = list(_ignored_edits(required, wanted))
     ignored += [
         f"The Change's edit to [{table}] in {FILE_NAME} was ignored: settings come from the base."
@@ -74,6 +78,7 @@ def governing_plan(
     ]
     known = {(check.name, check.origin) for check in checks} | {(job.name, job.origin) for job in required.unchecked}
     unchecked = [*required.unchecked, *(job for job in wanted.unchecked if (job.name, job.origin) not in known)]
+    unchecked = [replace(job, blocks=False) if job.job in settings.discovery.leave_to_ci else job for job in unchecked]
     if settings.rerun.enabled:
         checks = _with_deployments_marked(checks, base, head)
     return settings, Plan(
@@ -86,6 +91,14 @@ def governing_plan(
     )
 
 
+def chosen(plan: Plan, only: Sequence[str], skip: Sequence[str]) -> Plan:
+    names = [check.name for check in plan.checks]
+    if unknown := [name for name in (*only, *skip) if name not in names]:
+        raise InputError("usage", f"no check is named {unknown[0]}; there are: {', '.join(names) or 'none'}")
+    kept = tuple(check for check in plan.checks if check.name not in skip and (not only or check.name in only))
+    return replace(plan, checks=kept, left_out=tuple(check.name for check in plan.checks if check not in kept))
+
+
 def _with_deployments_marked(checks: Sequence[Check], *sides: Files) -> list[Check]:
     pipelines = [each for files in sides for each in read_pipelines(files) if isinstance(each, Pipeline)]
     jobs = [job for pipeline in pipelines for job in feeding_deployment(pipeline)]
@@ -95,9 +108,9 @@ def _with_deployments_marked(checks: Sequence[Check], *sides: Files) -> list[Che
     ]
 
 
-def _plan(settings: Settings, files: Files, origin: str, installed: Installed) -> Plan:
+def _plan(settings: Settings, files: Files, origin: str, machine_for: MachineFor) -> Plan:
     if not settings.checks:
-        return discover(files, installed)
+        return discover(files, machine_for(files))
     return Plan(tuple(_check(check, files, origin) for check in settings.checks))
 
 

@@ -1,8 +1,8 @@
 """A checkout, with its workspaces, as the loop sees it."""
 
 import os
-import shutil
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -23,14 +23,15 @@ from ci_resolver.redaction import sanitised
 from ci_resolver.settings.schema import Settings
 from ci_resolver.sources.local.checks import LocalChecks
 from ci_resolver.sources.local.describing import agent_edits_in, change_name, commit_messages, describe
-from ci_resolver.sources.local.planning import Installed, governing_plan
+from ci_resolver.sources.local.machine import named_services, own_machine
+from ci_resolver.sources.local.planning import chosen, governing_plan, governing_settings
 from ci_resolver.sources.local.proofs import for_cross_check, with_edits
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.workspace import delivery
+from ci_resolver.workspace.caches import caches_of
 from ci_resolver.workspace.checkout import Base, Checkout
 from ci_resolver.workspace.manifests import dependency_edits, stale_dependencies
 from ci_resolver.workspace.sandbox import NoSandbox
-from ci_resolver.workspace.toolchain import search_path
 from ci_resolver.workspace.tree import Tree
 from ci_resolver.workspace.workspaces import Workspaces
 
@@ -51,6 +52,23 @@ class LocalSource:
         if run.retry and not delivery.holds(self.workspaces.checkout, run.commit):
             return Unavailable("the branch has moved on")
         return self._local_checks.observe(run)
+
+    @property
+    def at_once(self) -> int:
+        """Checks that may share a folder or a server run one at a time, unless the settings say otherwise."""
+        sandbox, checks = self.settings.sandbox, self._subject.plan.checks
+        values = [
+            value
+            for check in checks
+            for env in (check.env, *(step.env for step in check.steps))
+            for value in env.values()
+        ]
+        has_server = any(re.search(r"localhost|127\.0\.0\.1", value) for value in values) or bool(named_services())
+        shares = isinstance(self.workspaces.sandbox, NoSandbox) or sandbox.writable or has_server
+        return sandbox.side_by_side or (1 if shares else min(4, os.cpu_count() or 1))
+
+    def observe_together(self, runs: list[Run]) -> Generator[tuple[Run, Observation | Unavailable], None, None]:
+        return self._local_checks.observe_together(runs, self.at_once)
 
     def inputs(self, run: Run) -> Inputs:
         return self._local_checks.inputs(run)
@@ -97,20 +115,24 @@ def open_local_source(
     recipes: Sequence[Recipe] = (),
     apply: bool = False,
     notes: Sequence[str] = (),
+    only: Sequence[str] = (),
+    skip: Sequence[str] = (),
 ) -> Iterator[LocalSource]:
     base = checkout.base(base_ref)
     head = (apply and _head_before_our_fix(checkout, ledger, base)) or checkout.snapshot()
     before, after = Tree(checkout.git, base.commit), Tree(checkout.git, head)
-    settings, plan = governing_plan(before, after, config, installed_in(checkout), recipes)
-    change = describe(checkout, str(checkout.root), change_name(checkout), base, head, settings)
-    change = replace(
-        change,
-        uncommitted=head != checkout.tip,
-        intent=sanitised(commit_messages(checkout, change) if intent is None else intent),
-        agent_edits=agent_edits_in(checkout, change, ledger),
-    )
-    caches = home / "caches" / digest(change.repository)
-    with Workspaces(checkout, settings.sandbox, tracked=after.paths, changed=change.paths, caches=caches) as workspaces:
+    changed = checkout.git.changed_paths(base.commit, head)
+    sandbox, caches = governing_settings(before, config).sandbox, caches_of(home, str(checkout.root))
+    with Workspaces(checkout, sandbox, tracked=after.paths, changed=changed, caches=caches) as workspaces:
+        settings, plan = governing_plan(before, after, config, own_machine(workspaces, changed), recipes)
+        plan = chosen(plan, only, skip)
+        change = describe(checkout, str(checkout.root), change_name(checkout), base, head, settings)
+        change = replace(
+            change,
+            uncommitted=head != checkout.tip,
+            intent=sanitised(commit_messages(checkout, change) if intent is None else intent),
+            agent_edits=agent_edits_in(checkout, change, ledger),
+        )
         edits = dependency_edits(before, after, change.paths)
         stale = stale_dependencies(before, after, edits, checkout.root, workspaces.toolchain)
         change = replace(change, dependency_edits=tuple(edits), stale_dependencies=tuple(stale))
@@ -139,8 +161,3 @@ def _notes(workspaces: Workspaces, head: Tree, plan: Plan) -> Iterator[str]:
         yield f"The checks saw ignored files that a fresh clone lacks: {', '.join(carried[:5])}."
     if isinstance(workspaces.sandbox, NoSandbox) and plan.checks:
         yield f"The checks were not sandboxed: {workspaces.sandbox.reason}."
-
-
-def installed_in(checkout: Checkout) -> Installed:
-    path = os.pathsep.join(search_path(checkout))
-    return lambda program: shutil.which(program, path=path) is not None

@@ -1,0 +1,51 @@
+"""Running only the part of a check that failed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ci_resolver.domain.checks import Check, Step, StepKind
+from ci_resolver.domain.evidence import Selection, StepResult
+from ci_resolver.project.paths import is_test
+from ci_resolver.runners import runner_for
+
+_MOST_SELECTED = 50
+_HAS_ITS_OWN_ENVIRONMENT = re.compile(r"\b(?:tox|nox|hatch)\b")
+
+
+def failed_tests(result: StepResult) -> Selection | None:
+    symptoms = [symptom for symptom in result.diagnosis.symptoms if symptom.test and symptom.tool]
+    symptoms = [symptom for symptom in symptoms if symptom.tool == symptoms[0].tool][:_MOST_SELECTED]
+    if not symptoms:
+        return None
+    files = [next((f.path for f in (each.location, *each.frames) if f and is_test(f.path)), "") for each in symptoms]
+    tests = tuple(dict.fromkeys(symptom.test or "" for symptom in symptoms))
+    return Selection(result.index, symptoms[0].tool or "", tests, tuple(dict.fromkeys(files)) if all(files) else ())
+
+
+def narrowed(check: Check, only: Selection) -> Check | None:
+    """The check with those tests and what they need, its steps in their places. None if it cannot be made smaller."""
+    position = only.step - (check.setup is not None)
+    if not 0 <= position < len(check.steps):
+        return None
+    whole = check.steps[position]
+    step = selecting(whole, only, check) if only.tests else None
+    if step is None and all(each.kind.is_prerequisite for each in check.steps if each is not whole):
+        return None
+    before = (each if each.kind.is_prerequisite else Step(":", StepKind.PREPARE) for each in check.steps[:position])
+    return replace(check, steps=(*before, step or whole), reports=() if step else check.reports)
+
+
+def selecting(step: Step, only: Selection, check: Check) -> Step | None:
+    """The runner's own command is tried first. Where it needed more of its script, the failure will not recur."""
+    runner = runner_for(only.tool)
+    own = _commands_of(runner.commands, step.commands)
+    is_bare = len(own) == 1 and not _HAS_ITS_OWN_ENVIRONMENT.search(step.run) and not re.search(r"\bcd ", step.run)
+    ways = [replace(step, run=own[0], commands=(own[0],), thorough=())] if is_bare else []
+    return next(filter(None, (runner.selecting(way, only, {**check.env, **step.env}) for way in (*ways, step))), None)
+
+
+def _commands_of(tool: Sequence[str], commands: Sequence[str]) -> list[str]:
+    return [
+        command for command in commands if any(set(each.split()) <= set(re.split(r"[ /]", command)) for each in tool)
+    ]
