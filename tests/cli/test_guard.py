@@ -21,6 +21,18 @@ def test_the_working_tree_is_compared_with_the_merge_base(repo):
     assert (kinds(repo), kinds(repo, "--staged"), kinds(repo, "--head", "HEAD")) == (["assertion-removed"], [], [])
 
 
+def test_a_staged_merge_answers_only_for_its_own_edits(repo):
+    repo.branch({"test_a.py": TEST, "test_b.py": TEST}, {"mine": ""})
+    repo.git("switch", "main")
+    repo.commit(WEAKER)
+    repo.git("switch", "feature")
+    repo.git("merge", "--no-commit", "main")
+    assert (kinds(repo), kinds(repo, "--staged")) == ([], [])
+    repo.write({"test_b.py": WEAKER["test_a.py"]})
+    repo.git("add", "test_b.py")
+    assert kinds(repo, "--staged") == ["assertion-removed"]
+
+
 def test_it_needs_no_checkout(repo, tmp_path):
     repo.branch({"test_a.py": TEST}, WEAKER)
     repo.git("clone", "--bare", ".", str(tmp_path / "bare"))

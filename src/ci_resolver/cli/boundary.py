@@ -1,5 +1,6 @@
 """The one place where anything that goes wrong becomes a line and an exit status."""
 
+import errno
 import gc
 import io
 import json
@@ -7,6 +8,7 @@ import os
 import signal
 import sys
 from itertools import pairwise
+from pathlib import Path
 from typing import NoReturn
 
 import click
@@ -15,6 +17,7 @@ from ci_resolver.cli import commands, governance, mcp, replaying, resolving, ser
 from ci_resolver.cli.shared import app
 from ci_resolver.domain.errors import InputError, OutsideError, ResolverError
 from ci_resolver.redaction import redact, sanitised
+from ci_resolver.workspace.disk import no_room_for
 
 _BUG = 3
 _INTERRUPTED = 130
@@ -47,6 +50,9 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(128 + signal.SIGPIPE)
     except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            written = error.filename2 or error.filename
+            _fail(OutsideError.exit_code, "disk-full", no_room_for(Path(os.fsdecode(written)) if written else None))
         _fail(OutsideError.exit_code, "system", str(error))
     except Exception as error:
         import tempfile

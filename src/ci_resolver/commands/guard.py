@@ -22,13 +22,19 @@ def guard(folder: Path, *, base: str | None, head: str | None, staged: bool, con
             return ()  # a first commit takes nothing away
         before, after = checkout.base(base).commit if base else tip, checkout.staged()
     elif head:
-        after = git.commit_id(head) or ""
+        after = git.named_commit(head) or ""
         if not after:
             raise InputError("unknown-ref", f"--head {head} is not a branch, tag or commit of this repository")
         before = checkout.base(base, after).commit
     else:
         before, after = checkout.base(base).commit, checkout.snapshot()
-    return inspect_commits(git, before, after, *_listed_paths(git, before, config)).findings
+    listed = _listed_paths(git, before, config)
+    findings = inspect_commits(git, before, after, *listed).findings
+    # A merge commit answers only for what none of its parents had.
+    for parent in checkout.merging if staged and not base else ():
+        new = {(each.kind, each.path, each.test) for each in inspect_commits(git, parent, after, *listed).findings}
+        findings = tuple(each for each in findings if (each.kind, each.path, each.test) in new)
+    return findings
 
 
 def _listed_paths(git: Git, base: str, config: Path | None) -> tuple[Sequence[str], Sequence[str]]:

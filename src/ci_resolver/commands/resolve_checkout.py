@@ -63,4 +63,5 @@ def patch_for(folder: Path, resolution: Resolution) -> bytes:
     fix = resolution.fix
     if fix is None or any(each.by_agent and each.commit for each in of_kind(Proposal, resolution.entries)):
         return b""
-    return Checkout.containing(folder).git.raw("diff-tree", "-r", "-p", "--binary", resolution.change.head, fix.commit)
+    git = Checkout.containing(folder).git
+    return git.raw("diff-tree", "-r", "-p", "--binary", resolution.change.head, fix.verified_as)

@@ -177,7 +177,7 @@ class AgentEdit:
 @dataclass(frozen=True)
 class Fix:
     commit: str
-    verified_as: str  # the proposal's commit, which has the same tree
+    verified_as: str  # the proposal's commit, which also has the untracked files that `commit` leaves out
     branch: str
     paths: tuple[str, ...]
     applied: bool = False

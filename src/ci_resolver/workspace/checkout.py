@@ -4,21 +4,24 @@ import os
 import re
 import shutil
 import tempfile
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from ci_resolver.domain.errors import InputError
 from ci_resolver.domain.stored import stored_as
+from ci_resolver.workspace.default_branch import default_branches, remote_names
 from ci_resolver.workspace.git import Git, GitError, nul_joined
 from ci_resolver.workspace.tree import SUBMODULE_MODE, Tree
 
 # Untracked and not ignored, yet no part of a Change.
 _NEVER_PART = re.compile(
-    r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache)/|(^|/)\.env(\.(?!example$|sample$|template$)[^/]*)?$"
+    r"(^|/)(__pycache__|\.(pytest|mypy|ruff)_cache)/"
+    r"|(^|/)\.env(rc|\.(?!example$|sample$|template$)[^/]*)?$|(?<!example)(?<!sample)(?<!template)\.env$"
 )
-FIX_BRANCHES = "ci-resolver/fix-"
-_USUAL_DEFAULTS = ("main", "master", "trunk", "develop")
+# Or git would pass over an edited file that lies outside a sparse checkout's patterns.
+_NOT_SPARSE = ("core.sparseCheckout=false", "index.sparse=false")
 
 
 @stored_as("Base")
@@ -57,6 +60,12 @@ class Checkout:
         return ref and ref.removeprefix("refs/heads/")
 
     @cached_property
+    def merging(self) -> list[str]:
+        """The commits that an uncommitted merge brings in."""
+        listing = self.git.git_path("MERGE_HEAD")
+        return listing.read_text().split() if listing.exists() else []
+
+    @cached_property
     def untracked(self) -> list[str]:
         """What git does not track, ignored or not. A folder with nothing tracked in it stands for its contents."""
         listing = ("ls-files", "-z", "--others", "--directory")
@@ -76,23 +85,28 @@ class Checkout:
 
     def base(self, ref: str | None, of: str | None = None) -> Base:
         """The merge base with `ref`, or with the default branch."""
-        tip = of or self.tip
-        if ref is not None and self.git.commit_id(ref) is None:
+        heads = [of] if of else [self.tip, *self.merging]
+        if ref is not None and self.git.named_commit(ref) is None:
             self._refuse_if_shallow(ref)
             raise InputError("unknown-ref", f"--base {ref} is not a branch, tag or commit of this repository")
-        refs = [ref] if ref is not None else self._default_branches()
-        bases = [Base(name, commit) for name in refs if (commit := self.git.maybe("merge-base", "--", name, tip))]
+        refs = [ref] if ref is not None else default_branches(self.git, self.branch, as_base=True)
+        bases = [
+            Base(name, commit)
+            for name in refs
+            if (commit := self.git.maybe("merge-base", "--", self.git.named_commit(name) or name, *heads))
+        ]
         if not bases:
             self._refuse_if_shallow(refs[0] if refs else "the default branch")
             if refs:
                 raise InputError("no-base", f"{refs[0]} shares no history with this branch; name another with --base")
-            raise InputError("no-base", "cannot tell which branch is the default; name the base with --base")
-        return min(bases, key=lambda base: int(self.git.text("rev-list", "--count", f"{base.commit}..{tip}")))
+            advice = f"{self._how_to_fetch()}name the base with --base"
+            raise InputError("no-base", f"cannot tell which branch is the default; {advice}")
+        return min(bases, key=lambda base: int(self.git.text("rev-list", "--count", f"^{base.commit}", *heads)))
 
     def default_tip(self, ref: str | None = None) -> Base:
         """The default branch's newest commit, in whichever of its copies is furthest on."""
-        names = [ref] if ref else self._default_branches()
-        tips = [Base(name, commit) for name in names if (commit := self.git.commit_id(name))]
+        names = [ref] if ref else default_branches(self.git, self.branch, as_base=False)
+        tips = [Base(name, commit) for name in names if (commit := self.git.named_commit(name))]
         if not tips:
             problem = (
                 f"{ref} is not a branch" if ref else "cannot tell which branch is the default; name it with --branch"
@@ -114,12 +128,13 @@ class Checkout:
             raise InputError("unmerged", "the working tree has unresolved merge conflicts; resolve them first")
         with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
             index, own_index = Path(scratch, "index"), self.git.git_path("index")
-            git = self.git.with_env(GIT_INDEX_FILE=str(index))
+            git = Git(self.root, {"GIT_INDEX_FILE": str(index)}, _NOT_SPARSE)
             if own_index.exists():
                 # With its time kept, git still notices an edit made in the same instant as the index.
                 shutil.copy2(own_index, index)
             else:
                 git.raw("read-tree", tip)
+            self._reveal_edits(git)
             git.raw("add", "--update")
             git.raw("update-index", "--add", "--remove", "-z", "--stdin", stdin=nul_joined(self._new_files()))
             tree = git.text("write-tree")
@@ -128,14 +143,44 @@ class Checkout:
                     if submodule := self.submodule(path):
                         git.raw("update-index", "--cacheinfo", SUBMODULE_MODE, submodule.snapshot(), path)
                 tree = git.text("write-tree")
-        return tip if tree == self.git.tree_id(tip) else self.git.scratch_commit(tree, tip, "Uncommitted edits")
+        return self._commit_of(tree)
+
+    def shareable(self, snapshot: str, needed: Collection[str]) -> str:
+        """The snapshot without what the user keeps from git: untracked files, and edits that it was told to ignore."""
+        if snapshot == self.tip:
+            return snapshot
+        restored = dict.fromkeys(self.git.changed_paths(self.tip, snapshot), f"0 {'0' * len(snapshot)}")
+        for record in self.git.fields("ls-files", "-z", "-v", "--stage"):
+            about, path = record.split("\t", 1)
+            if about.startswith("H"):
+                restored.pop(path, None)
+            elif path in restored:
+                restored[path] = about[2:]
+        records = [f"{entry}\t{path}" for path, entry in restored.items() if path not in needed]
+        return self._commit_of(self.git.tree_id(self.git.scratch_edit(snapshot, records, "Shareable edits")))
+
+    def _commit_of(self, tree: str) -> str:
+        if tree == self.git.tree_id(self.tip) and not self.merging:
+            return self.tip
+        return self.git.scratch_commit(tree, self.tip, "Uncommitted edits", self.merging)
+
+    def _reveal_edits(self, git: Git) -> None:
+        """Clears the marks that keep git from seeing an edit. A file that a sparse checkout omits keeps its mark."""
+        marked = [(entry[0], entry[2:]) for entry in git.fields("ls-files", "-z", "-v") if entry[0] != "H"]
+        if not marked:
+            return
+        is_sparse = self.git.maybe("config", "--bool", "core.sparseCheckout") == "true"
+        assumed = [path for tag, path in marked if tag.islower()]
+        skipped = [path for tag, path in marked if tag in "Ss" and (not is_sparse or os.path.lexists(self.root / path))]
+        git.raw("update-index", "--no-assume-unchanged", "-z", "--stdin", stdin=nul_joined(assumed))
+        git.raw("update-index", "--no-skip-worktree", "-z", "--stdin", stdin=nul_joined(skipped))
 
     def staged(self) -> str:
         """What `git commit` would commit. Inside a hook, that may be an index of the commit's own."""
         index = Path(os.environ.get("GIT_INDEX_FILE") or self.git.git_path("index")).resolve()
         with tempfile.TemporaryDirectory(prefix="ci-resolver-") as scratch:
             git = self.git.with_env(GIT_INDEX_FILE=shutil.copy2(index, scratch))
-            return git.scratch_commit(git.text("write-tree"), self.tip, "Staged edits")
+            return git.scratch_commit(git.text("write-tree"), self.tip, "Staged edits", self.merging)
 
     def _new_files(self) -> list[str]:
         installed = tuple(f"{folder}/" for folder in self.dependency_folders)
@@ -146,30 +191,11 @@ class Checkout:
             if not path.endswith("/") and not f"{path}/".startswith(installed) and not _NEVER_PART.search(path)
         ]
 
-    def _default_branches(self) -> list[str]:
-        """The default branch's remote and local copies. Either may be behind the other."""
-        listing = self.git.text("for-each-ref", "--format=%(refname) %(symref)", "refs/heads", "refs/remotes")
-        targets = dict(line.split(" ") for line in listing.split("\n") if line)
-        remotes = sorted(self.git.text("remote").split(), key=lambda remote: remote != "origin")
-        # A clone's remote HEAD is whatever its source had checked out, which may be this very branch.
-        announced = [
-            name
-            for remote in remotes
-            if (name := targets.get(f"refs/remotes/{remote}/HEAD", "").removeprefix(f"refs/remotes/{remote}/"))
-        ]
-        configured = self.git.maybe("config", "init.defaultBranch")
-        others = [name for name in announced if name != self.branch or name in _USUAL_DEFAULTS]
-        for name in (*others, *filter(None, [configured]), *_USUAL_DEFAULTS):
-            copies = [f"{remote}/{name}" for remote in remotes if f"refs/remotes/{remote}/{name}" in targets]
-            if f"refs/heads/{name}" in targets and not (copies and name == self.branch):
-                copies.append(name)
-            if copies:
-                return copies
-        branches = {ref.split("/", 2)[2] for ref in targets if ref.startswith("refs/heads/")}
-        branches = {name for name in branches if not name.startswith(FIX_BRANCHES)}
-        if self.branch and branches == {self.branch} and not self.git.is_shallow():
-            return [f"{remotes[0]}/{self.branch}"] if self.branch in announced[:1] else [self.branch]
-        return []
+    def _how_to_fetch(self) -> str:
+        for remote in remote_names(self.git)[:1]:
+            commands = f"git remote set-branches {remote} '*' && git fetch {remote} && git remote set-head {remote} -a"
+            return f"fetch it with `{commands}`, or "
+        return ""
 
     def _refuse_if_shallow(self, ref: str) -> None:
         if self.git.is_shallow():

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ci_resolver.domain.digests import digest
-from ci_resolver.domain.fixes import Proposal
-from ci_resolver.workspace.checkout import FIX_BRANCHES, Checkout
+from ci_resolver.domain.fixes import Fix, Proposal
+from ci_resolver.workspace.checkout import Checkout
+from ci_resolver.workspace.default_branch import FIX_BRANCHES
 from ci_resolver.workspace.git import GitError
 
 TRAILER = "Fixed-by: ci-resolver"
@@ -34,7 +35,23 @@ def commit_fix(checkout: Checkout, tree: str, parent: str, message: str) -> str:
     return git.commit(tree, parent, message)
 
 
-def keep_on_branch(checkout: Checkout, commit: str, parent: str) -> tuple[str, str]:
+def fix_on_branch(checkout: Checkout, head: str, verified: str, message: str) -> Fix:
+    """A branch may get pushed, so it holds nothing that the user keeps from git, unless the fix edits that."""
+    git = checkout.git
+    paths = git.changed_paths(head, verified)
+    parent, fixed = checkout.shareable(head, paths), verified
+    if parent != head:
+        edits = git.fields("diff-tree", "-r", "-z", head, verified)
+        records = [
+            f"{mode} {blob}\t{path}"
+            for (_, mode, _, blob, _), path in zip(map(str.split, edits[::2]), edits[1::2], strict=True)
+        ]
+        fixed = git.scratch_edit(parent, records, message)
+    branch, commit = _keep_on_branch(checkout, commit_fix(checkout, git.tree_id(fixed), parent, message), parent)
+    return Fix(commit, verified, branch, tuple(paths))
+
+
+def _keep_on_branch(checkout: Checkout, commit: str, parent: str) -> tuple[str, str]:
     """The branch and its commit. The same fix on the same parent gets the same branch, however often it is made."""
     git = checkout.git
     tree = git.tree_id(commit)
@@ -54,9 +71,9 @@ def holds(checkout: Checkout, commit: str) -> bool:
     return checkout.git.tree_id(Checkout(checkout.root).snapshot()) == checkout.git.tree_id(commit)
 
 
-def apply_fix(checkout: Checkout, commit: str, parent: str) -> str | None:
+def apply_fix(checkout: Checkout, fix: Fix, parent: str) -> str | None:
     """Returns why not, or None once it is applied."""
-    git, now = checkout.git, Checkout(checkout.root)
+    git, now, commit = checkout.git, Checkout(checkout.root), fix.verified_as
     if now.branch != checkout.branch:
         return "another branch has been checked out since the checks ran"
     current = now.snapshot()
@@ -68,7 +85,7 @@ def apply_fix(checkout: Checkout, commit: str, parent: str) -> str | None:
     try:
         with _uninterrupted():
             if current == now.tip == parent and git.maybe("diff-index", "--cached", "--quiet", parent) is not None:
-                git.raw("merge", "--ff-only", "--no-verify-signatures", "--no-autostash", "--quiet", commit)
+                git.raw("merge", "--ff-only", "--no-verify-signatures", "--no-autostash", "--quiet", fix.commit)
             else:
                 patch = git.raw("diff-tree", "-r", "-p", "--binary", parent, commit)
                 git.raw("apply", "--whitespace=nowarn", stdin=patch)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ci_resolver.domain.errors import OutsideError
+from ci_resolver.workspace.disk import is_full, no_room_for
 
 # Set inside git's hooks, where they would point us at the wrong index or repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR", "GIT_DIFF_OPTS")
@@ -27,13 +29,28 @@ _SCRATCH_AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "ci-resolver"), ("EMAIL", "ci-resolver@localhost"), ("DATE", "946684800 +0000"))
 }
+_LFS_MISSING = r"git-lfs[^\n]*not found|'lfs' is not a git command|cannot (?:run|exec) '?git-lfs"
+_NO_SPACE = r"No space left on device|Out of diskspace|Disk quota exceeded"
 
 
 class GitError(OutsideError):
-    def __init__(self, command: str, stderr: str) -> None:
+    def __init__(self, command: str, stderr: str, folder: Path) -> None:
         lines = stderr.strip().splitlines() or ["no message"]
         self.complaint = next((line for line in lines if line.startswith(("fatal:", "error:"))), lines[0])
-        super().__init__("git-failed", f"git {command} failed: {self.complaint}")
+        cause = _outside_cause(stderr, folder)
+        super().__init__(*cause or ("git-failed", f"git {command} failed: {self.complaint}"))
+
+
+def _outside_cause(stderr: str, folder: Path) -> tuple[str, str] | None:
+    """A code and a message, where git's own complaint would mislead."""
+    if re.search(_LFS_MISSING, stderr):
+        return "lfs-missing", "this repository uses git LFS, which is not installed or not on PATH; install git-lfs"
+    says_so = re.search(_NO_SPACE, stderr)
+    if says_so or "unable to write" in stderr:  # for a file that it checks out, git gives no reason
+        full = next(filter(is_full, (folder, Path(tempfile.gettempdir()))), None)
+        if full or says_so:
+            return "disk-full", no_room_for(full)
+    return None
 
 
 @dataclass(frozen=True)
@@ -61,7 +78,7 @@ class Git:
         except FileNotFoundError as error:
             raise OutsideError("git-missing", "git is not installed, or is not on PATH") from error
         if done.returncode:
-            raise GitError(arguments[0], done.stderr.decode(errors="replace"))
+            raise GitError(arguments[0], done.stderr.decode(errors="replace"), self.folder)
         return done.stdout
 
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
@@ -80,6 +97,10 @@ class Git:
 
     def commit_id(self, ref: str) -> str | None:
         return self.maybe("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+    def named_commit(self, name: str) -> str | None:
+        """For a name that a person gave. Git would prefer a tag to the branch of the same name."""
+        return next(filter(None, (self.commit_id(kind + name) for kind in ("refs/remotes/", "refs/heads/", ""))), None)
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         """A commit is its own."""
@@ -111,8 +132,8 @@ class Git:
             return []
         return [entry.removeprefix(f"{commit}:") for entry in found]
 
-    def scratch_commit(self, tree: str, parent: str | None, message: str) -> str:
-        return self.with_env(**_SCRATCH_AUTHOR).commit(tree, parent, message)
+    def scratch_commit(self, tree: str, parent: str | None, message: str, merged: Sequence[str] = ()) -> str:
+        return self.with_env(**_SCRATCH_AUTHOR).commit(tree, parent, message, merged)
 
     def scratch_edit(self, parent: str, records: list[str], message: str) -> str:
         """A commit on `parent`, with these records of `update-index --index-info` applied."""
@@ -122,8 +143,9 @@ class Git:
             apart.raw("update-index", "--add", "--replace", "-z", "--index-info", stdin=nul_joined(records))
             return self.scratch_commit(apart.text("write-tree"), parent, message)
 
-    def commit(self, tree: str, parent: str | None, message: str) -> str:
-        return self.text("commit-tree", "--no-gpg-sign", *(["-p", parent] if parent else []), "-m", message, tree)
+    def commit(self, tree: str, parent: str | None, message: str, merged: Sequence[str] = ()) -> str:
+        parents = [word for commit in (parent, *merged) if commit for word in ("-p", commit)]
+        return self.text("commit-tree", "--no-gpg-sign", *parents, "-m", message, tree)
 
 
 def line_joined(items: Sequence[str]) -> bytes:

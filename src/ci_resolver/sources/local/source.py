@@ -85,15 +85,13 @@ class LocalSource:
     def deliver(self, proposals: Sequence[Proposal]) -> Fix:
         checkout, head, verified = self.workspaces.checkout, self._subject.change.head, proposals[-1].commit
         assert verified is not None
-        made = delivery.commit_fix(checkout, checkout.git.tree_id(verified), head, delivery.message_for(proposals))
-        branch, commit = delivery.keep_on_branch(checkout, made, head)
-        return Fix(commit, verified, branch, tuple(checkout.git.changed_paths(head, commit)))
+        return delivery.fix_on_branch(checkout, head, verified, delivery.message_for(proposals))
 
     def apply(self, fix: Fix) -> Fix:
         checkout = self.workspaces.checkout
-        if refusal := delivery.apply_fix(checkout, fix.commit, self._subject.change.head):
+        if refusal := delivery.apply_fix(checkout, fix, self._subject.change.head):
             return replace(fix, refusal=refusal)
-        return replace(fix, applied=True, edited_since=not delivery.holds(checkout, fix.commit))
+        return replace(fix, applied=True, edited_since=not delivery.holds(checkout, fix.verified_as))
 
     def publish(self, resolution: Resolution, conclusion: Conclusion) -> Conclusion:
         return replace(conclusion, issues=self._ledger.file_issues(resolution, conclusion.issues))
@@ -148,8 +146,9 @@ def open_local_source(
 def _head_before_our_fix(checkout: Checkout, ledger: Ledger, base: Base) -> str | None:
     """A resolution that was killed just after it applied its fix goes on, though the branch has moved."""
     cut_off = ledger.running(str(checkout.root), change_name(checkout))
-    if cut_off and cut_off.fix and cut_off.change.base == base.commit and checkout.git.commit_id(cut_off.fix.commit):
-        return cut_off.change.head if delivery.holds(checkout, cut_off.fix.commit) else None
+    fixed = cut_off and cut_off.fix and checkout.git.commit_id(cut_off.fix.verified_as)
+    if cut_off and fixed and cut_off.change.base == base.commit:
+        return cut_off.change.head if delivery.holds(checkout, fixed) else None
     return None
 
 
