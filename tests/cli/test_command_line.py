@@ -106,6 +106,20 @@ def test_a_pipe_gets_the_verdict_first_and_a_logs_text_as_text(repo):
     assert secret not in done.stdout + repo.cli("show", "--log", evidence).stdout + stored.decode(errors="replace")
 
 
+def test_no_secret_of_a_checks_own_variables_is_stored_or_shown(repo):
+    secret, token = "q7Zw" + "3kP9xT2m", "ghp_" + "a1B2" * 9
+    script = 'if [ -s out ]; then cat out; echo "Error: $UPSTREAM was refused in $TOX_ENV of ci-resolver"; exit 1; fi'
+    variables = f'env = {{ UPSTREAM = "{secret}", TOX_ENV = "py311", DB_PASSWORD = "resolver" }}'
+    repo.branch({"ci-resolver.toml": settings(script, variables)}, {"out": f"{token[:9]}\x1b[1m{token[9:]}\n"})
+    result = repo.resolve()
+    (failure,) = result["failures"]
+    log = repo.cli_here("show", "--log", failure["evidence"][0]).stdout
+    stored = b"".join(path.read_bytes() for path in (repo.root.parent / "state").glob("ledger.db*"))
+    assert "[REDACTED] was refused in py311 of ci-resolver" in log
+    assert "TOX_ENV=py311" in failure["defect"]["reproduce"]
+    assert not [each for each in (secret, token[9:]) if each in f"{result}{log}{stored}"]
+
+
 @pytest.mark.parametrize("no_color", ["", "1"])
 @pytest.mark.slow
 def test_a_terminal_gets_progress_and_colour_unless_it_asks_for_none(repo, no_color):

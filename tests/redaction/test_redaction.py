@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ci_resolver.redaction import printable, redact, redact_bytes
+from ci_resolver.redaction import printable, redact, redact_bytes, sanitised
+from ci_resolver.redaction.variables import OwnSecrets, masked_value
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 RANDOM = "a1B2c3D4" * 5
@@ -65,6 +66,17 @@ def test_provider_tokens(token):
         "machine example.com login me password {}",
         "<password>{}</password>",
         "PRIVATE-TOKEN: {}",
+        "STRIPE_KEY={} make",
+        "{{'MAPS_KEY': '{}'}}",
+        "[('HOME', '/root'), ('DB_PASSWORD', '{}')]",
+        "(b'x-api-key', b'{}')",
+        "Cookie: theme=dark; session={}",
+        "Set-Cookie: id={}; Path=/checkout; Domain=example.com; HttpOnly",
+        "{{'Cookie': 'a=1; id={}', 'Accept': 'text/html'}}",
+        "HTTP_COOKIE=id={}",
+        "get(url, cookies={{'id': '{}'}})",
+        "<Cookie id={} for example.com/>",
+        "curl -b 'id={}' example.com",
     ],
 )
 def test_secrets_known_by_their_place(template):
@@ -80,6 +92,7 @@ def test_secrets_known_by_their_place(template):
         ("https://me@example.com:{}@example.com", "hunter" + "2"),
         ("https://{}@example.com/a.git", RANDOM),
         ("password: {}", "sword" + "fish"),
+        ("api_key={}", "null" + "x9z"),
         ("PASSWORD={}", "a;b(" + "c&d<9"),
         ("PASSWORD='{}'", "$2b$" + "12$abc"),
         ('"password": "{}"', 'a\\"b' + " c"),
@@ -116,11 +129,60 @@ def test_awkward_secrets_go_whole(template, secret):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         "https://example.com:8080/@scope/name",
         "task-" + RANDOM,
+        '{"next_token": null, "api_key": false, "secret": ""}',
+        "CACHE_KEY=linux-a1b2c3d4 STRIPE_KEY=$STRIPE_TEST_KEY",
+        'SETTING_KEY = "shop.currency"; STRIPE_KEY = read_setting("stripe")',
+        "fields = ('password', 'email'); required = ['DB_PASSWORD', 'DB_USER']",
         f"if key.startswith('{BEGIN}'):\n    raise error\n1 failed\n",
     ],
 )
 def test_ordinary_text_is_left_alone(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize("code", ["\x1b[0m", "\x1b[m\x1b[K"])
+@pytest.mark.parametrize("text", [TOKENS[0], "DB_PASSWORD=" + RANDOM[:12], f"https://me:{RANDOM[:12]}@host"])
+def test_a_colour_anywhere_in_a_secret_lets_none_of_it_through(text, code):
+    for cut in range(len(text)):
+        split = f"\x1b[1mok\x1b[0m\n{text[:cut]}{code}{text[cut:]}"
+        assert redact(split).startswith("\x1b[1mok")
+        assert printable(redact(split)) == sanitised(split) == f"ok\n{redact(text)}"
+
+
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "TOX_ENV=py311-django42",
+        "NODE_ENV=test",
+        "TARGET=x86_64-unknown-linux-gnu",
+        "JAVA_OPTS=-Xmx512m",
+        "DJANGO_SETTINGS_MODULE=shop.settings.testing",
+        "CACHE_KEY=linux-py311",
+        "GIT_AUTHOR_NAME=Someone",
+    ],
+)
+def test_a_plain_variable_stays_readable(variable):
+    name, value = variable.split("=")
+    assert (masked_value(name, value), OwnSecrets([(name, value)]).masked_text(value)) == (value, value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "printed"),
+    [
+        ("UPSTREAM", RANDOM, RANDOM),
+        ("UPSTREAM", RANDOM, f"{RANDOM[:9]}\x1b[31m{RANDOM[9:]}"),
+        ("SHOP_KEY", "correct horse", "correct horse"),
+        ("SHOP_KEY", "this&that", "this&amp;that"),
+        ("SHOP_KEY", "first line\nsecond line", "second line"),
+        ("DATABASE_URL", "postgres://me:sword" + "fish@db/shop", "swordfish"),
+    ],
+)
+def test_a_secret_variable_goes_wherever_it_is_printed(name, value, printed):
+    assert OwnSecrets([(name, value)]).masked_text(f"got {printed} from db") == "got [REDACTED] from db"
+
+
+def test_a_stand_in_password_does_not_shred_a_log():
+    assert OwnSecrets([("DB_PASSWORD", "postgres")]).masked(b"test_postgres.py") == b"test_postgres.py"
 
 
 def test_a_private_key_keeps_its_lines_and_their_prefixes():

@@ -3,6 +3,7 @@
 from typing import Any
 
 from ci_resolver.redaction.masks import GAP, MASK, Mask, compiled
+from ci_resolver.redaction.words import is_plain, names_a_secret
 
 _STEMS = "passw passphrase _pass .pass -pass pwd secret token credential _auth key"
 _NAME = (
@@ -11,9 +12,21 @@ _NAME = (
     r"|client-key-data)(?:_?\d{1,2})?"
 )
 # An unquoted value ends where it would in code, a query or a connection string.
+_ENDS_VALUE = r"""\s"',;&()<>{}\[\]\\\x1b"""
+
+
+def _bare_value_other_than(words: list[str], excluded: str = "") -> str:
+    """RE2 has no lookahead, and each match costs a hundred times what it costs to pass over a line."""
+    initials = sorted({word[0] for word in words if word})
+    branches = [f"[^{_ENDS_VALUE}{excluded}{''.join(initials)}][^{_ENDS_VALUE}]*"]
+    branches += [each + _bare_value_other_than([word[1:] for word in words if word[:1] == each]) for each in initials]
+    return f"(?:{'|'.join(branches)})"
+
+
+_BARE = _bare_value_other_than(["null", "none", "nil", "true", "false", "undefined"], excluded="=:")
 _VALUE = (
-    r"""(?:\\+"(?P<escaped>[^"\n]*?)\\+"|"(?P<double>(?:[^"\\\n]|\\.)*)"|'(?P<single>[^'\n]*)'"""
-    r"""|(?P<bare>[^\s"'=:,;&()<>{}\[\]\\\x1b][^\s"',;&()<>{}\[\]\\\x1b]*)(?P<after>[(\[{,)]|(?m:[ \t\r]*$))?)"""
+    r"""(?:\\+"(?P<escaped>[^"\n]*?)\\+"|"(?P<double>(?:[^"\\\n]|\\.)+)"|'(?P<single>[^'\n]+)'"""
+    rf"|(?P<bare>{_BARE})(?P<after>[(\[{{,)]|(?m:[ \t\r]*$))?)"
 )
 _PLACEHOLDER = (
     r"(?i)\$[A-Z_]+\d?|\$[{(].*|\$env:.*|%\w+%|%[(s].*|\{.*\}|<.*>|\*+|--?[a-z-]+|\[REDACTED\]"
@@ -77,7 +90,35 @@ def _mask_word(match: Any) -> bytes:
     return bytes(match[0] if is_code or compiled(_PLACEHOLDER).fullmatch(value) else before + MASK + end)
 
 
+def _mask_variable(match: Any) -> bytes:
+    """In code, such a constant often holds the name of a setting, or a lookup."""
+    before, name, sign, value, after = match.groups()
+    text = value.decode("latin-1")
+    is_code = after or (sign != b"=" and is_plain(text) and (b"_" in value or b"." in value))
+    is_secret = names_a_secret(name.decode()) and not is_code and not compiled(_PLACEHOLDER).fullmatch(value)
+    return bytes(before + MASK if is_secret else match[0])
+
+
+def _mask_pair(match: Any) -> bytes:
+    """A pair of names, as in `("password", "email")`, is no secret."""
+    before, name, value, end = match.groups()
+    is_name = is_plain(value.decode("latin-1")) and (not name.isupper() or value.isupper())
+    is_secret = names_a_secret(name.decode()) or name.lower() == b"authorization"
+    return bytes(before + MASK + end if is_secret and not is_name and b"$" not in value[:1] else match[0])
+
+
 BY_NAME = (
+    Mask(
+        "_key _salt _cookie",
+        rf"""(([A-Z0-9]+_(?:KEY|SALT|COOKIE))(?:\\*["'])?\]?({GAP}(?:=>|[=:]){GAP})(?:\\*["'])?)"""
+        rf"([^{_ENDS_VALUE}=:][^{_ENDS_VALUE}]{{7,}})([(\[])?",
+        _mask_variable,
+    ),
+    Mask(
+        f"{_STEMS} authorization",
+        rf"""([(\[]b?["']([\w.-]*(?i:{_NAME}|key|authorization))["'], *b?["'])([^"'\n]{{3,}})(["'][)\]])""",
+        _mask_pair,
+    ),
     Mask(
         "pass secret",
         r"(?m)((?:PASSWORD|PASSWD|_PASS|SECRET)=|(?i:password): +)"

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 MASK = b"[REDACTED]"
 COLOUR = r"(?:\x1b\[[0-9;]*m)"
+CODES = r"(?:\x1b\[[0-9;]*[mK])"  # grep follows each colour with an erase
 GAP = rf"(?:[ \t]|{COLOUR})*"
 
 

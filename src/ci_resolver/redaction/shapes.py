@@ -61,7 +61,6 @@ BY_SHAPE = (
     ),
     Mask("authorization:", r"(?i)(authorization: +)[\w.~+/=-]{20,}"),
     Mask("bearer", r"(\bBearer +)[\w.~+/=-]{20,}"),
-    Mask("cookie:", r"(?i)(\bcookie: +[\w.-]+=)[\w%.~+/=-]{16,}(?:; *[\w.-]+=[\w%.~+/=-]{16,})*"),
     Mask("sig= signature=", r"(?i)([?&;](?:sig|signature|x-(?:amz|goog)-signature)=)[\w%+/=-]{16,}"),
     Mask('"auth', r'(\\*"auth\\*" *: *\\*")[A-Za-z0-9+/]{12,}=*'),
     Mask("<password> <passphrase>", r"(?i)(<pass(?:word|phrase)>)[^\s<${\[*][^<\n]*"),

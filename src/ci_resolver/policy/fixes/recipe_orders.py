@@ -11,6 +11,7 @@ from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.recipes import Reach, Recipe, RecipeOrder, Surroundings
 from ci_resolver.policy.evidence.cases import Case, Trials
 from ci_resolver.redaction import redact
+from ci_resolver.redaction.masks import MASK
 from ci_resolver.runners.shared.patterns import compiled
 
 Batch = tuple[RecipeOrder, ...]
@@ -76,7 +77,7 @@ def _surroundings(check: Check, step: Step) -> Surroundings:
     return Surroundings(
         script=redact(step.run),
         directory=step.directory,
-        variables=tuple(variable for variable in variables if redact(variable) == variable),
+        variables=tuple(variable for variable in variables if MASK.decode() not in redact(variable)),
         setup=redact(check.setup) if check.setup and check.setup != step.run else None,
         network=check.network,
     )

@@ -26,6 +26,7 @@ from ci_resolver.sources.local.describing import agent_edits_in, change_name, co
 from ci_resolver.sources.local.machine import named_services, own_machine
 from ci_resolver.sources.local.planning import chosen, governing_plan, governing_settings
 from ci_resolver.sources.local.proofs import for_cross_check, with_edits
+from ci_resolver.sources.masking import without_own_secrets
 from ci_resolver.sources.protocol import Subject
 from ci_resolver.workspace import delivery
 from ci_resolver.workspace.caches import caches_of
@@ -51,7 +52,7 @@ class LocalSource:
             return Unavailable("a checkout has no newer run to follow")
         if run.retry and not delivery.holds(self.workspaces.checkout, run.commit):
             return Unavailable("the branch has moved on")
-        return self._local_checks.observe(run)
+        return without_own_secrets(self._local_checks.observe(run), self._subject.plan.check_for(run))
 
     @property
     def at_once(self) -> int:

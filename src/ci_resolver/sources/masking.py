@@ -1,0 +1,29 @@
+"""Keeping the secrets in a check's own variables out of what its runs show."""
+
+from dataclasses import replace
+from typing import TypeVar
+
+from ci_resolver.domain.checks import Check
+from ci_resolver.domain.evidence import Observation
+from ci_resolver.redaction.variables import OwnSecrets
+
+AnswerT = TypeVar("AnswerT")
+
+
+def without_own_secrets(answer: AnswerT, check: Check) -> AnswerT:
+    """Only a source can do it: the plan that the loop reads is the stored one, which no longer has the values."""
+    if not isinstance(answer, Observation):
+        return answer
+    variables = (pair for part in (check, *check.steps) for pair in part.env.items())
+    secrets = OwnSecrets(variables, lambda value: any(value in path for path in (answer.root or "", *answer.files)))
+    steps = tuple(
+        replace(
+            step,
+            command=secrets.masked_text(step.command),
+            log=secrets.masked(step.log),
+            listing=step.listing and secrets.masked(step.listing),
+        )
+        for step in answer.steps
+    )
+    reports = tuple((name, data and secrets.masked(data)) for name, data in answer.reports)
+    return replace(answer, steps=steps, reports=reports)
