@@ -1,6 +1,8 @@
 """JUnit XML, in the dialects that runners write."""
 
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterator
 
 from ci_resolver.diagnosis.reports.xml_tree import Element, parse
@@ -9,6 +11,7 @@ from ci_resolver.runners import runner_for
 from ci_resolver.runners.shared.reports import Case, Problem, Report, Rows, Status, any_failed, place
 
 _SUITES = ("testsuites", "testsuite")
+_OUTPUTS = {"system-out", "system-err"}
 _FAULTS = ("failure", "error")
 _EARLIER_TRIES = ("flakyFailure", "flakyError")
 # GoogleTest, CTest and others say it in an attribute.
@@ -18,9 +21,20 @@ _SAYS_NOTHING = re.compile(r"(?i)(?:(?:test )?(?:fail(?:ed|ure)?|error)|exited w
 
 
 def read(text: str) -> Report:
-    root = parse(text)
+    listed: dict[Element, list[Case | Element]] = defaultdict(list)
+
+    def take(element: Element, suite: Element) -> bool:
+        """A case that did not fail is made at once, since its element weighs several times as much."""
+        if element.tag != "testcase" or suite.tag not in _SUITES:
+            return False
+        case = _quiet_case(element)
+        listed[suite].append(case or element)
+        return case is not None
+
+    root = parse(text, take)
     suites = list(_suites(root, ()))
-    cases = sorted((case for suite, names in suites for case in _cases(suite, names)), key=lambda case: case.line)
+    cases = [case for suite, names in suites for case in _cases(suite, names, listed.pop(suite, []))]
+    cases.sort(key=lambda case: case.line)
     problems = [_broken_suite(suite) for suite, _ in suites if suite.named(*_FAULTS)]
     states_failures = any(suite.number("failures") or suite.number("errors") for suite, _ in suites)
     # Some runners count an earlier try or a failing to-do in their totals.
@@ -35,18 +49,29 @@ def _suites(suite: Element, outer: tuple[str, ...]) -> Iterator[tuple[Element, t
         yield from _suites(inner, names)
 
 
-def _cases(suite: Element, names: tuple[str, ...]) -> list[Case]:
-    elements = suite.named("testcase")
+def _cases(suite: Element, names: tuple[str, ...], listed: list[Case | Element]) -> list[Case]:
     # Bazel wraps a whole program in one case, and gives its output to the suite.
-    cases = [_case(element, names, suite if len(elements) == 1 else element, suite) for element in elements]
+    cases = [
+        each if isinstance(each, Case) else _case(each, suite if len(listed) == 1 else each, suite) for each in listed
+    ]
+    for case in cases:
+        case.suites = names
     return runner_for(suite.get("name")).junit_cases(cases, suite.number("tests") or 0)
 
 
-def _case(element: Element, suites: tuple[str, ...], speaker: Element, suite: Element) -> Case:
-    said = element.attributes
-    if not element.children and "status" not in said and "result" not in said:  # nearly every case is a plain pass
-        classname, name = said.get("classname", ""), said.get("name", "")
-        return Case(suites=suites, classname=classname, name=name, status=Status.PASSED, line=element.line)
+def _quiet_case(element: Element) -> Case | None:
+    """None for one that has a failure to tell of."""
+    said, status = element.attributes, Status.PASSED
+    says_more = element.children and not {child.tag for child in element.children} <= _OUTPUTS
+    if says_more or "status" in said or "result" in said:  # nearly every case is a plain pass
+        status = _status(element)
+        if status is Status.FAILED or any(each.tag in _FAULTS + _EARLIER_TRIES for each in element.walk()):
+            return None
+    classname = sys.intern(said.get("classname", ""))
+    return Case(classname=classname, name=said.get("name", ""), status=status, line=element.line)
+
+
+def _case(element: Element, speaker: Element, suite: Element) -> Case:
     status = _status(element)
     faults = element.named(*_FAULTS) or element.named(*_EARLIER_TRIES)[:1]
     message = [row for fault in faults for row in fault.attribute_rows("message")]
@@ -58,7 +83,6 @@ def _case(element: Element, suites: tuple[str, ...], speaker: Element, suite: El
         message = [] if details else message
     located = next((each for each in [*faults, element] if each.get("file")), suite)
     return Case(
-        suites=suites,
         classname=element.get("classname"),
         name=element.get("name"),
         status=status,

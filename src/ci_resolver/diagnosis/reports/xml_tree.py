@@ -1,8 +1,10 @@
 """XML as elements that know their lines."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NoReturn
 from xml.parsers import expat
 
@@ -23,8 +25,11 @@ class Element:
     tag: str  # without a namespace prefix
     attributes: dict[str, str]
     line: int
+    # Its text is read only when asked for. Most of a large report is the output of tests that passed.
+    document: bytes = field(repr=False)
+    start: int
+    end: int = 0  # where its closing tag starts
     children: list["Element"] = field(default_factory=list)
-    pieces: list[tuple[int, str]] = field(default_factory=list)  # its text, each piece with its line
 
     def get(self, name: str) -> str:
         return self.attributes.get(name, "")
@@ -56,34 +61,58 @@ class Element:
         return [row for element in self.at(*path) for row in element._own_rows()]
 
     def _own_rows(self) -> list[LogLine]:
-        texts = "".join(piece for _, piece in self.pieces).rstrip().split("\n")
-        starts = [line for line, _ in self.pieces[:1]]
-        for (_, piece), (next_line, _) in zip(self.pieces, self.pieces[1:], strict=False):
+        pieces = _pieces_of(self)
+        texts = "".join(piece for _, piece in pieces).rstrip().split("\n")
+        starts = [line for line, _ in pieces[:1]]
+        for (_, piece), (next_line, _) in pairwise(pieces):
             starts += [next_line] * piece.count("\n")
         return [] if texts == [""] else [LogLine(line, text) for line, text in zip(starts, texts, strict=False)]
 
 
-def parse(text: str) -> Element:
-    parser = expat.ParserCreate()
-    document = Element("", {}, 1)
-    stack = [document]
+def parse(text: str, take: Callable[[Element, Element], bool] | None = None) -> Element:
+    """`take` sees each finished element with its parent. One that it takes is left out of the tree."""
+    parser, document = expat.ParserCreate("utf-8"), _legal(text).encode()
+    stack = [Element("", {}, 1, document, 0)]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
         if len(stack) > MAX_DEPTH:
             raise Unreadable(TOO_DEEP)
-        element = Element(tag.rpartition(":")[2], attributes, parser.CurrentLineNumber)
-        stack[-1].children.append(element)
-        stack.append(element)
+        name = tag.rpartition(":")[2]
+        stack.append(Element(name, attributes, parser.CurrentLineNumber, document, parser.CurrentByteIndex))
+
+    def end(_: str) -> None:
+        element = stack.pop()
+        element.end = parser.CurrentByteIndex
+        if not (take and len(stack) > 1 and take(element, stack[-1])):
+            stack[-1].children.append(element)
 
     parser.StartDoctypeDeclHandler = _refuse_dtd
     parser.StartElementHandler = start
-    parser.EndElementHandler = lambda _: stack.pop()
-    parser.CharacterDataHandler = lambda piece: stack[-1].pieces.append((parser.CurrentLineNumber, piece))
+    parser.EndElementHandler = end
     try:
-        parser.Parse(_legal(text), True)
+        parser.Parse(document, True)
     except expat.ExpatError as error:
         raise Unreadable(f"it is cut short or not well-formed XML ({error})") from None
-    return document.children[0]
+    finally:
+        parser.StartElementHandler = parser.EndElementHandler = None  # a cycle would keep the document in memory
+    return stack[0].children[0]
+
+
+def _pieces_of(element: Element) -> list[tuple[int, str]]:
+    """Its own text, each piece with its line."""
+    parser, pieces, open_tags = expat.ParserCreate("utf-8"), [], []
+
+    def text(piece: str) -> None:
+        if len(open_tags) == 1:
+            pieces.append((element.line + parser.CurrentLineNumber - 1, piece))
+
+    parser.StartElementHandler = lambda tag, _: open_tags.append(tag)
+    parser.EndElementHandler = lambda _: open_tags.pop()
+    parser.CharacterDataHandler = text
+    with suppress(expat.ExpatError):  # an empty element has no closing tag, so the slice runs on past it
+        parser.Parse(element.document[element.start : element.document.find(b">", element.end) + 1], True)
+    parser.CharacterDataHandler = None
+    return pieces
 
 
 def _legal(text: str) -> str:
