@@ -14,7 +14,7 @@ def without_own_secrets(answer: AnswerT, check: Check) -> AnswerT:
     """Only a source can do it: the plan that the loop reads is the stored one, which no longer has the values."""
     if not isinstance(answer, Observation):
         return answer
-    variables = (pair for part in (check, *check.steps) for pair in part.env.items())
+    variables = (pair for env in (check.env, *(step.env for step in check.steps)) for pair in env.items())
     secrets = OwnSecrets(variables, lambda value: any(value in path for path in (answer.root or "", *answer.files)))
     steps = tuple(
         replace(

@@ -56,7 +56,7 @@ def _outside_cause(stderr: str, folder: Path) -> tuple[str, str] | None:
 @dataclass(frozen=True)
 class Git:
     folder: Path
-    env: Mapping[str, str] = field(default_factory=dict)
+    env: Mapping[str, str] = field(default_factory=dict, hash=False)
     config: tuple[str, ...] = ()
 
     def with_env(self, **env: str) -> "Git":

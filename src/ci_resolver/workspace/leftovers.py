@@ -42,7 +42,7 @@ def generated_sources(checkout: Checkout, tracked: Collection[str], changed: Col
             and not any(word in name.lower() for word in _PRIVATE_WORDS)
         )
 
-    beside_sources = {os.path.dirname(path) for path in tracked}  # noqa: PTH120
+    beside_sources = {path.rpartition("/")[0] for path in tracked}
     return [
         path.rstrip("/")
         for path in checkout.untracked

@@ -1,8 +1,9 @@
 """The files of one commit."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from ci_resolver.domain.stored import stored_as
 from ci_resolver.workspace.git import Git
@@ -12,10 +13,22 @@ _SYMLINK_MODE = "120000"
 
 
 @stored_as("Entry")
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
     mode: str
     object_id: str
+
+
+def _entries(git: Git, commit: str) -> Mapping[str, Entry]:
+    entries = {}
+    for record in git.fields("ls-tree", "-r", "-z", "--full-tree", commit):
+        about, path = record.split("\t", 1)
+        mode, _, object_id = about.split()
+        entries[path] = Entry(mode, object_id)
+    return entries
+
+
+_remembered_entries = lru_cache(maxsize=4)(_entries)  # a resolution asks for its base and its head again and again
 
 
 class Tree:
@@ -25,13 +38,9 @@ class Tree:
         self._texts: dict[str, str | None] = {}
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
-        entries = {}
-        for record in self._git.fields("ls-tree", "-r", "-z", "--full-tree", self.commit):
-            about, path = record.split("\t", 1)
-            mode, _, object_id = about.split()
-            entries[path] = Entry(mode, object_id)
-        return entries
+    def entries(self) -> Mapping[str, Entry]:
+        is_immutable = re.fullmatch("[0-9a-f]{40,64}", self.commit)
+        return (_remembered_entries if is_immutable else _entries)(self._git, self.commit)
 
     @property
     def paths(self) -> Collection[str]:

@@ -100,7 +100,8 @@ def parse(text: str, take: Callable[[Element, Element], bool] | None = None) -> 
 
 def _pieces_of(element: Element) -> list[tuple[int, str]]:
     """Its own text, each piece with its line."""
-    parser, pieces, open_tags = expat.ParserCreate("utf-8"), [], []
+    parser, pieces = expat.ParserCreate("utf-8"), []
+    open_tags: list[str] = []
 
     def text(piece: str) -> None:
         if len(open_tags) == 1:
