@@ -3,7 +3,7 @@
 import re
 
 from ci_resolver.domain.diagnosis import FailureClass, LogLine
-from ci_resolver.runners.shared.lines import Lines, joined
+from ci_resolver.runners.shared.lines import Lines
 from ci_resolver.runners.shared.sightings import Sighting
 from ci_resolver.runners.shared.signature import normalise
 
@@ -36,6 +36,7 @@ _PASSING = re.compile(
     r"| +(?:Compiling|Checking|Downloaded) [\w-]+ v\d"
 )
 _PASS_COUNT = re.compile(r"(?:, | \| )?\b\d+ (?:passed|passing|total)\b|(?m:^ *(?:> *)?\d+ ?(?=\|))|={3,}")
+_PASS_COUNT_STEM = re.compile(r"pass|total|\||===")  # far cheaper, and true of every line that it matches
 _CONTEXT_LINES = 15
 _NOT_RUNNABLE = {126: "Make the program executable.", 127: "Install the missing program, or put it on PATH."}
 
@@ -55,7 +56,8 @@ def says_failed(lines: Lines) -> bool:
 
 def substance(lines: Lines) -> list[str]:
     """The lines in a fixed order, without passing tests and what differs from run to run."""
-    text = normalise(_PASS_COUNT.sub("", joined([line for line in lines if not _PASSING.match(line.text)])))
+    kept = (line.text for line in lines if not _PASSING.match(line.text))
+    text = normalise("\n".join(_PASS_COUNT.sub("", row) if _PASS_COUNT_STEM.search(row) else row for row in kept))
     return sorted(filter(None, (" ".join(row.split()) for row in text.split("\n"))))
 
 
