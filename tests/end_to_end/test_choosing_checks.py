@@ -43,10 +43,18 @@ def test_finding_no_check_is_blocked_with_advice(repo):
 
 
 @pytest.mark.always
-def test_jobs_that_cannot_run_here_are_listed(repo):
+def test_tests_that_cannot_run_here_block_until_they_are_left_to_ci(repo):
     repo.hide("pyright")
     repo.branch(NEEDS_VARIABLES | {".github/workflows/ci.yml": WORKFLOW}, {"a.py": ""})
-    done = repo.cli("resolve")
+    result = repo.resolve()
+    assert (result["verdict"], [(each["check"], each["owner"]) for each in result["failures"]]) == (
+        "BLOCKED",
+        [("database", "environment")],
+    )
+    assert "CI_RESOLVER_POSTGRES=127.0.0.1:5432" in result["attention"][0]["recommendation"]
+
+    (repo.scratch / "pasted.toml").write_text(repo.json("doctor", schema="doctor")[0]["settings"])
+    done = repo.cli("resolve", "--config", str(repo.scratch / "pasted.toml"))
     assert (done.returncode, done.stdout.startswith("NO CHANGE NEEDED")) == (0, True), done.stdout
     assert "1 of 3 checked" in done.stdout
     assert done.stdout.count("cannot run here") == 2

@@ -17,7 +17,7 @@ from ci_resolver.domain.resolution import Resolution, State, Verdict
 from ci_resolver.policy.next_action import next_action
 from ci_resolver.policy.work import Work
 
-FAILURE = Symptom(FailureClass.TEST, "x", LogLine(1, "no"), "a", Frame("test_cart.py", 2), test="t", tool="pytest")
+FAILURE = Symptom(FailureClass.TEST, "x", LogLine(1, "no"), "a", Frame("test_cart.py", 2), test="a t", tool="pytest")
 SYMPTOMS = {
     "F": FAILURE,
     "G": replace(FAILURE, signature="another"),
@@ -36,7 +36,8 @@ def change_to(path, *, near):
 NEAR, FAR, PROSE = change_to("cart.py", near=True), change_to("far.py", near=False), change_to("A.md", near=False)
 
 
-def decide(head, base, change=NEAR, seconds=1.0):
+def decide(head, base, change=NEAR, seconds=1.0, alone=None, made=None):
+    """`alone` has the scripts, by side, of the failing test by itself. Without it, that test cannot be selected."""
     plan = Plan((Check("tests", (Step("pytest"),), "here"),))
     resolution = Resolution("id", State.RUNNING, datetime.now(UTC), change, plan)
     for number in range(40):
@@ -44,10 +45,15 @@ def decide(head, base, change=NEAR, seconds=1.0):
         if not isinstance(action, list):
             return action
         (action,) = action
-        script = head if action.side is Side.HEAD else base
-        letter = script[min(sum(item.run.side is action.side for item in resolution.evidence), len(script) - 1)]
+        script = (alone if action.only else (head, base))[action.side is not Side.HEAD]
+        alike = [item for item in resolution.evidence if (item.run.side, item.run.only) == (action.side, action.only)]
+        letter = script[min(len(alike), len(script) - 1)]
+        symptoms = [
+            replace(SYMPTOMS[letter], test="test_t") if alone else SYMPTOMS[letter] for _ in SYMPTOMS.keys() & letter
+        ]
+        (made if made is not None else []).append(f"{action.side}{' alone' * bool(action.only)}")
         outcome = {"P": Outcome.PASSED, "?": Outcome.UNKNOWN}.get(letter, Outcome.FAILED)
-        diagnosis = Diagnosis(outcome, (SYMPTOMS[letter],) if letter in SYMPTOMS else (), complete=True)
+        diagnosis = Diagnosis(outcome, tuple(symptoms), complete=True)
         steps = () if letter == "?" else (StepResult(0, "pytest", diagnosis),)
         item = Evidence(str(number), action, action.commit, outcome, steps=steps, seconds=seconds, problem="absent")
         resolution = replace(resolution, evidence=(*resolution.evidence, item))
@@ -82,6 +88,24 @@ def decide(head, base, change=NEAR, seconds=1.0):
 )
 def test_owner(head, base, change, owner):
     assert [failure.owner for failure in decide(head, base, change).failures] == [owner]
+
+
+@pytest.mark.parametrize(
+    ("head", "base", "alone", "owner", "runs"),
+    [
+        pytest.param("F", "P", ("F", "P"), Owner.CODE, ["head alone", "base alone"], id="fails-alone"),
+        pytest.param("F", "P", ("P", "P"), Owner.CODE, ["head alone", "head", "base"], id="passes-alone-is-no-flake"),
+        pytest.param("F", "P", ("G", "G"), Owner.CODE, ["head alone", "head", "base"], id="fails-otherwise-alone"),
+        pytest.param(
+            "F", "P", ("F", "F"), Owner.CODE, ["head alone", "base alone", "base"], id="base-fails-only-alone"
+        ),
+        pytest.param("F", "F", ("F", "F"), Owner.BASE, ["head alone", "base alone", "base"], id="old-failure"),
+    ],
+)
+def test_a_slow_suite_runs_whole_again_only_where_its_failing_test_tells_nothing(head, base, alone, owner, runs):
+    made = []
+    assert [failure.owner for failure in decide(head, base, seconds=20, alone=alone, made=made).failures] == [owner]
+    assert made == ["head", *runs]
 
 
 def test_a_slow_timeout_far_from_the_diff_is_a_suspected_flake():

@@ -48,7 +48,6 @@ class State(StrEnum):
 
 class GateCode(StrEnum):
     NO_CHECKS = "no-checks"
-    TESTS_NOT_RUN = "tests-not-run"
     PARTIAL_RUN = "partial-run"
     CHECK_FAILED = "check-failed"
     PRE_EXISTING = "pre-existing"

@@ -122,7 +122,7 @@ def _first_errors(failures: Sequence[Failure]) -> list[Failure]:
 
 def _error(failure: Failure, resolution: Resolution) -> str:
     symptom = failure.symptom
-    ci = next((item.ci for item in resolution.evidence if item.id == failure.evidence[0]), None)
+    ci = next((item.ci for item in resolution.evidence if item.id in failure.evidence[:1]), None)
     near = sorted(symptom.excerpt, key=lambda line: abs(line.line - symptom.error.line))[:_EXCERPT_LINES]
     lines = [line.text[:200] for line in sorted(near, key=lambda line: line.line)] or [symptom.error.text[:2000]]
     log = f", {link(f'line {symptom.error.line} of its log', ci.url)}" if ci else ""

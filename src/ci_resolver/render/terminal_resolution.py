@@ -90,7 +90,15 @@ def _grouped(failures: Sequence[Failure], full: bool) -> list[list[Failure]]:
         key = (
             failure.id
             if full
-            else (failure.command, failure.owner, failure.fixed, place, failure.reason, failure.waiver)
+            else (
+                failure.check,
+                failure.symptom.tool,
+                failure.owner,
+                failure.fixed,
+                place,
+                failure.reason,
+                failure.waiver,
+            )
         )
         groups.setdefault(key, []).append(failure)
     return list(groups.values())
@@ -122,7 +130,7 @@ def _failure(screen: Screen, group: list[Failure], resolution: Resolution) -> No
         screen.field("Excused" if failure.owner is Owner.FLAKE else "Waiver", told(failure.waiver), indent=2)
     if failure.halted and not failure.waiver:
         screen.field("Halted", "Nothing is tried on this by itself. Only a pass lifts that.", indent=2)
-    if not is_over:
+    if failure.command and not is_over:
         screen.field("Reproduce", failure.command, indent=2, wrap=False)
         if any(item.id == failure.evidence[0] and item.steps for item in resolution.evidence):
             screen.field("Log", (f"ci-resolver show --log {failure.evidence[0]}", "dim"), indent=2, wrap=False)
@@ -160,7 +168,9 @@ def _checks(screen: Screen, resolution: Resolution) -> None:
     unchecked = (*lacking_a_tool, *plan.unchecked)
     applied = bool(resolution.fix and resolution.fix.applied)
     failing = {
-        each.check for each in (end.failures if end else ()) if not (each.fixed and applied) and not each.recovered
+        each.check
+        for each in (end.failures if end else ())
+        if each.evidence and not (each.fixed and applied) and not each.recovered
     }
     outcomes: dict[str, Outcome] = {}
     for item in resolution.evidence:
@@ -244,7 +254,6 @@ def _next(resolution: Resolution, end: Conclusion) -> Iterator[str]:
         ):
             defect = failure.defect
             yield f"{_place(defect.path, defect.line)}: {defect.remedy}" if defect and defect.path else failure.advice
-    yield from (job.advice for job in resolution.plan.unchecked if job.blocks)
     yield from (item.recommendation + f" (for {item.owner})" * bool(item.owner) for item in end.attention)
     if resolution.fix and resolution.fix.patch:
         pushed = "Have the fix pushed with `--publish --apply`, or apply the patch in the comment."

@@ -44,7 +44,7 @@ class Workspace:
     sandbox: Bubblewrap | None
     mounts: Sequence[Mount]
     network: bool
-    stop: Event
+    stop: Event | None = None
 
     def run(
         self, command: Sequence[str], *, timeout: float, directory: str = ".", env: Mapping[str, str] | None = None

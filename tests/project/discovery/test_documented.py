@@ -6,6 +6,8 @@ PYTEST = {"pytest.ini": "[pytest]\n"}
 RUFF = {"pyproject.toml": "[tool.ruff]\n"}
 UNITTEST = "import unittest\nclass T(unittest.TestCase):\n    def test_a(self): ...\n"
 HOOK = "repos:\n- hooks:\n  - id: ruff-format\n"
+PYTHON_FILES = "git grep -Ilz '' -- '*.py' '*.pyi' '*.ipynb'"
+RUFF_FORMAT = "xargs -0 -r ruff format --force-exclude --check"
 
 SITUATIONS = {
     "nothing": ({"README.md": ""}, {}),
@@ -18,10 +20,10 @@ SITUATIONS = {
         {"ruff.toml": "[format]\n"},
         {"lint": ["ruff check ."], "format": ["ruff format --check ."]},
     ),
-    "format-hook": ({".pre-commit-config.yaml": HOOK}, {"format": ["ruff format --check ."]}),
+    "format-hook": ({".pre-commit-config.yaml": HOOK, "a.py": ""}, {"format": [f"{PYTHON_FILES} | {RUFF_FORMAT}"]}),
     "hook-on-some-files": (
         {".pre-commit-config.yaml": HOOK + "    exclude: old\n", "old/a.py": "", "src/a.py": ""},
-        {"format": ["ruff format --check src"]},
+        {"format": [f"{PYTHON_FILES} | perl -0 -lne 'print if !m{{old}}' | {RUFF_FORMAT}"]},
     ),
     "flake8-skips-environments": (
         {".flake8": "[flake8]\nextend-exclude = docs\n"},

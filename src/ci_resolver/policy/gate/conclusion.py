@@ -17,7 +17,7 @@ from ci_resolver.policy.gate.findings import judged_findings
 from ci_resolver.policy.gate.gate import gate_for, verdict_for
 from ci_resolver.policy.gate.issues import issues_for
 from ci_resolver.policy.gate.proofs import prove
-from ci_resolver.policy.owner.failures import failure_of, never_reported, recovered
+from ci_resolver.policy.owner.failures import failure_of, never_reported, not_run_here, recovered
 from ci_resolver.policy.work import Work, of_kind
 
 _SHELL_PREFIX = re.compile(r"^\S*sh: (line )?\d+: ")
@@ -48,7 +48,7 @@ def conclude(work: Work) -> Conclusion:
 
 
 def _failures(work: Work) -> tuple[list[Failure], dict[str, UncheckedJob], dict[str, list[str]]]:
-    failures: list[Failure] = []
+    failures = [not_run_here(job) for job in work.resolution.plan.unchecked if job.blocks]
     unchecked: dict[str, UncheckedJob] = {}
     gaps: dict[str, list[str]] = {}
     stopped = stops(work)

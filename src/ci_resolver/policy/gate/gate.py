@@ -29,7 +29,6 @@ _WORDING = {
 _STOPS = (GateCode.HALTED, GateCode.BUDGET_SPENT, GateCode.DECLINED, GateCode.PROTECTED)
 _BLOCKING = (
     GateCode.NO_CHECKS,
-    GateCode.TESTS_NOT_RUN,
     GateCode.PARTIAL_RUN,
     GateCode.UNPROVEN,
     GateCode.STALE_DEPENDENCIES,
@@ -102,8 +101,6 @@ def _reasons(
         )
     elif not required:
         yield GateReason(GateCode.NO_CHECKS, _no_checks(resolution.plan))
-    for job in (job for job in resolution.plan.unchecked if job.blocks):
-        yield GateReason(GateCode.TESTS_NOT_RUN, f"the tests of {job.job} did not run: it {job.reason}")
     observed = {
         item.run.check
         for item in resolution.evidence

@@ -61,7 +61,8 @@ def blame(case: Case) -> Blame | Run:
             asked = search.send(effects.get(reverted, _Effect.UNCLEAR))
     except StopIteration as end:
         hunk, *others = (change.hunks[n] for n in end.value)
-        if effects.get(tuple(sorted(end.value))) is _Effect.CURED and len(others) < _MOST_TOGETHER:
+        is_narrowed = not others or (len(others) < _MOST_TOGETHER and all((n,) in effects for n in end.value))
+        if effects.get(tuple(sorted(end.value))) is _Effect.CURED and is_narrowed:
             return Blame(hunk, Basis.REVERTED, tuple(others))
         return Blame(hunk, Basis.TRACE if any(map(hunk.holds, trace(symptom))) else Basis.NEAREST)
     reason = "with some edits taken back, to find the cause"

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ci_resolver.domain.checks import Check
+from ci_resolver.domain.checks import Check, UncheckedJob
 from ci_resolver.domain.diagnosis import FailureClass, LogLine, Symptom
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Side
@@ -136,3 +136,18 @@ def never_reported(trials: Trials) -> Iterator[Failure]:
                 blocking=not check.optional,
                 halted=True,
             )
+
+
+def not_run_here(job: UncheckedJob) -> Failure:
+    error = LogLine(1, f"It cannot run here: {job.reason}")
+    return Failure(
+        id=digest(job.name, job.origin, length=8),
+        check=job.job,
+        failure_class=FailureClass.MISSING_CAPABILITY,
+        owner=Owner.ENVIRONMENT,
+        symptom=Symptom(FailureClass.MISSING_CAPABILITY, "not-run", error),
+        reason="Its tests are required, and no other check runs them.",
+        evidence=(),
+        command="",
+        advice=job.advice,
+    )

@@ -62,7 +62,7 @@ def discover(files: Files, machine: Machine) -> Plan:
     plan = merged(draft.found, is_final=machine.is_known)
     if machine.is_known and plan.checks and not _tests_are_seen_to(plan) and (test := _a_test_file(project)):
         reason, remedy = (
-            "has tests, and no command was found that runs them",
+            "no command was found that runs its tests",
             "Name one under [[checks]] in ci-resolver.toml.",
         )
         unreadable.append(UncheckedJob("tests", test, reason, remedy, blocks=True))
