@@ -38,11 +38,16 @@ def roll_of(log: bytes, reports: Sequence[Report], root: str | None) -> tuple[st
 
 def _listed_in(text: str) -> Iterator[str]:
     lines, file = [line for line in text.split("\n") if len(line) < MAX_LINE], ""
-    for line in lines:
-        if heading := _FILE.match(line):
+    suites = set()  # Node ticks these off too
+    for number, line in enumerate(lines):
+        if line.lstrip().startswith("▶ "):
+            suites.add(line.replace("▶", "", 1))
+        elif heading := _FILE.match(line):
             file = f"{heading[1].removeprefix('./')} > "
         elif (ran := _RAN.match(line)) and not _A_WHOLE_FILE.fullmatch(name := ran[1] or ran[2]):
-            yield file + name
+            indent = line[: len(line) - len(line.lstrip())]
+            if f"{indent} {name}" not in suites and f"{indent}  type: 'suite'" not in lines[number + 1 : number + 4]:
+                yield file + name
     output = "\n".join(lines)
     for runner in all_runners():
         yield from runner.tests_that_ran(output)

@@ -49,6 +49,10 @@ class Runner(Protocol):
         """The step, changed to run these tests. It may run others too."""
         return None
 
+    def direct_command(self, only: Selection) -> str | None:
+        """A plainer command than the project's own that would find these tests, for `selecting` to narrow."""
+        return None
+
     def command_for(self, test: str, step_command: str | None) -> str | None:
         """What a person types to run the one test."""
         return None

@@ -114,6 +114,10 @@ class Pytest(Runner):
         in_files = f" -o 'python_files={files}'" * bool(re.fullmatch(r"(?:\w+\.py ?)+", files))
         return replace(step, env={**step.env, **_with_options(env, f"-k '{names}'{in_files}")}) if names else None
 
+    def direct_command(self, only: Selection) -> str | None:
+        files = dict.fromkeys(test.partition("::")[0] for test in only.tests)
+        return shlex.join(["python", "-m", "pytest", *files]) if all("::" in test for test in only.tests) else None
+
     def command_for(self, test: str, step_command: str | None) -> str | None:
         return f"python -m pytest {shlex.quote(test)}" if "::" in test else None
 

@@ -41,6 +41,10 @@ class Caches:
             mount.source.mkdir(parents=True, exist_ok=True)
         return mounts, {name: str((_SHOWN_AT if access else self.folder) / place) for name, place in places.items()}
 
+    def goes_by_seconds(self, name: str) -> bool:
+        """mypy takes a file for unchanged if its size is, and its time to the second."""
+        return (self.folder / "checks" / digest(name) / "mypy").exists()
+
     def _claim(self, name: str) -> bool:
         """Build tools go by files' times, which two resolutions at once would confuse."""
         with self._choosing:

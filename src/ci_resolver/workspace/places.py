@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 from threading import Lock
 
+from ci_resolver.workspace.caches import Caches
 from ci_resolver.workspace.checkout import Checkout
 from ci_resolver.workspace.git import GitError
 from ci_resolver.workspace.leftovers import remove
@@ -17,7 +18,8 @@ _WORTH_REUSING = 2000  # files
 
 
 class Places:
-    def __init__(self, checkout: Checkout, scratch: Path, *, sandboxed: bool) -> None:
+    def __init__(self, checkout: Checkout, scratch: Path, caches: Caches, *, sandboxed: bool) -> None:
+        self._caches = caches
         self._checkout, self._scratch, self._sandboxed = checkout, scratch, sandboxed
         self._busy: set[Path] = set()
         self._choosing = Lock()
@@ -35,7 +37,7 @@ class Places:
             self._clear(place, folder)
             borrowed = populate(self._checkout, commit, folder, place / "written", sandboxed=self._sandboxed)
             if cache:
-                self._date(folder, commit, cache)
+                self._date(folder, commit, cache, to_the_second=self._caches.goes_by_seconds(cache))
             yield folder, borrowed
         finally:
             if not is_trusted:  # it could alter a file, and set back its time
@@ -58,16 +60,14 @@ class Places:
         for made in (folder, place / "tmp", place / "home"):
             made.mkdir(parents=True, exist_ok=True)
 
-    def _date(self, folder: Path, commit: str, cache: str) -> None:
-        """Build tools go by files' times, mypy to the second. A file that may differ from the cache must look new."""
+    def _date(self, folder: Path, commit: str, cache: str, *, to_the_second: bool) -> None:
+        """Build tools go by files' times, so a file that may differ from what they have cached must look new."""
         earlier, when = self._last_use.get(cache, (commit, 0.0))
         varying = self._varying.setdefault(cache, set())
         if earlier != commit:
             varying.update(self._checkout.git.changed_paths(earlier, commit))
-        stamp = time.time()
-        if earlier != commit and int(stamp) <= int(when):
-            stamp = int(when) + 1
+            time.sleep(max(0, int(when) + 1.01 - time.time()) * to_the_second)
         for path in varying:
             with suppress(OSError):
-                os.utime(folder / path, (stamp, stamp), follow_symlinks=False)
-        self._last_use[cache] = commit, max(stamp, when)
+                os.utime(folder / path, follow_symlinks=False)
+        self._last_use[cache] = commit, time.time()

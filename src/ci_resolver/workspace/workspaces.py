@@ -88,7 +88,7 @@ class Workspaces:
         self._cleanup = ExitStack()
         self._scratch = self._cleanup.enter_context(scratch_folder())
         self._cleanup.callback(self.caches.close)
-        self._places = Places(self.checkout, self._scratch, sandboxed=isinstance(self.sandbox, Bubblewrap))
+        self._places = Places(self.checkout, self._scratch, self.caches, sandboxed=isinstance(self.sandbox, Bubblewrap))
         return self
 
     def __exit__(self, *_: object) -> None:

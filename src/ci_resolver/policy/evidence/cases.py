@@ -10,7 +10,7 @@ from ci_resolver.domain.diagnosis import FailureClass, FlakeHint, Outcome, Sympt
 from ci_resolver.domain.digests import digest
 from ci_resolver.domain.evidence import Evidence, Purpose, Selection, Side, StepResult
 from ci_resolver.policy.evidence.results import Key, RunResults, Seen
-from ci_resolver.policy.evidence.selection import failed_tests, narrowed
+from ci_resolver.policy.evidence.selection import ways_to_run
 from ci_resolver.project.paths import is_prose
 from ci_resolver.runners import runner_for
 
@@ -157,14 +157,15 @@ class Case:
         check = self.trials.check
         if check.on_ci or self.thorough or self.result.timed_out:
             return None
-        only = (failed_tests(self.result) if self.key.is_test else None) or Selection(self.key.step, "", ())
-        if (only.tests and self.symptom.test not in only.tests) or narrowed(check, only) is None:
-            return None
-        alone = self.trials.alone(Side.HEAD, only)[:1]
-        recurs = all(
-            self.key in run.symptoms and run.signatures(self.key) == self.first.signatures(self.key) for run in alone
+        return next(filter(self._recurs_with, ways_to_run(self.result, check, self.symptom.test)), None)
+
+    def _recurs_with(self, only: Selection) -> bool:
+        """True until it has been tried."""
+        wanted = self.first.signatures(self.key)
+        return all(
+            self.key in run.symptoms and run.signatures(self.key) == wanted
+            for run in self.trials.alone(Side.HEAD, only)[:1]
         )
-        return only if recurs else None
 
     @cached_property
     def only_on_base(self) -> Selection | None:

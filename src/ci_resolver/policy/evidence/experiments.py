@@ -5,7 +5,7 @@ from ci_resolver.domain.evidence import Evidence, Purpose, Retry, Run, Side
 from ci_resolver.domain.policy import Owner
 from ci_resolver.policy.evidence.cases import ENVIRONMENT_CLASSES, Case, Trials
 from ci_resolver.policy.evidence.results import RunResults
-from ci_resolver.policy.evidence.selection import failed_tests, narrowed
+from ci_resolver.policy.evidence.selection import failed_tests, ways_to_run
 from ci_resolver.policy.owner.attribution import UNRELATED_CHANGES, attribute
 
 QUICK_SECONDS = 5.0
@@ -46,10 +46,15 @@ def failing_tests_first(trials: Trials, failed: Evidence, side: Side, commit: st
         or any(run.evidence.run.commit == commit for run in trials.selected)
     ):
         return None
-    only = next(filter(None, map(failed_tests, failed.steps)), None)
-    if only is None or narrowed(trials.check, only) is None:
-        return None
-    return Run(trials.check.name, side, commit, only=only, reason=FAILED_TESTS_FIRST)
+    steps = (step for step in failed.steps if step.index < len(trials.check.all_steps))
+    ways = next(
+        (ways_to_run(step, trials.check, found.tests[0]) for step in steps if (found := failed_tests(step))), []
+    )
+    return (
+        Run(trials.check.name, side, commit, only=ways[-1], reason=FAILED_TESTS_FIRST)
+        if ways and ways[-1].tests
+        else None
+    )
 
 
 def next_experiment(trials: Trials, *, has_agents: bool) -> Run | None:

@@ -37,12 +37,23 @@ def narrowed(check: Check, only: Selection) -> Check | None:
 
 
 def selecting(step: Step, only: Selection, check: Check) -> Step | None:
-    """The runner's own command is tried first. Where it needed more of its script, the failure will not recur."""
     runner = runner_for(only.tool)
-    own = _commands_of(runner.commands, step.commands)
-    is_bare = len(own) == 1 and not _HAS_ITS_OWN_ENVIRONMENT.search(step.run) and not re.search(r"\bcd ", step.run)
-    ways = [replace(step, run=own[0], commands=(own[0],), thorough=())] if is_bare else []
-    return next(filter(None, (runner.selecting(way, only, {**check.env, **step.env}) for way in (*ways, step))), None)
+    if only.is_direct:
+        own = _commands_of(runner.commands, step.commands)
+        is_here = len(own) == 1 and not _HAS_ITS_OWN_ENVIRONMENT.search(step.run) and "cd " not in step.run
+        command = runner.direct_command(only) or (own[0] if is_here else "")
+        if command in ("", step.run):
+            return None
+        step = replace(step, run=command, commands=(command,), thorough=())
+    return runner.selecting(step, only, {**check.env, **step.env})
+
+
+def ways_to_run(result: StepResult, check: Check, test: str | None) -> list[Selection]:
+    """From the cheapest. A failure that needs more of its surroundings will not recur, and the next is tried."""
+    tests, position = failed_tests(result), result.index - (check.setup is not None)
+    ways = [replace(tests, is_direct=True), tests] if tests and test in tests.tests and position >= 0 else []
+    ways = [way for way in ways if selecting(check.steps[position], way, check)]
+    return [way for way in ways or [Selection(result.index, "", ())] if narrowed(check, way)]
 
 
 def _commands_of(tool: Sequence[str], commands: Sequence[str]) -> list[str]:

@@ -8,14 +8,15 @@ from ci_resolver.domain.change import Hunk
 from ci_resolver.domain.diagnosis import FailureClass
 from ci_resolver.domain.evidence import Run, Side
 from ci_resolver.policy.evidence.cases import Case
-from ci_resolver.policy.evidence.experiments import hang_limit
+from ci_resolver.policy.evidence.experiments import SLOW_SECONDS, hang_limit
 from ci_resolver.policy.evidence.results import RunResults, Seen
 from ci_resolver.policy.owner.suspects import rank, trace
 
 MOST_PROBES = 20  # for one check
 PROBE_SECONDS = 300.0
 _FIRST_GUESSES = 2
-_MOST_TOGETHER = 6
+_MOST_TOGETHER = 8
+_SHARE_TO_NARROW = 0.25  # of a slow check's time, for making a cause that is already confirmed smaller
 
 Hunks = tuple[int, ...]
 
@@ -54,16 +55,21 @@ def blame(case: Case) -> Blame | Run:
         effects[tuple(sorted((*product, *tests)))] = _Effect.CURED
     # A run made for another failure of this check may have cured this one too.
     product.sort(key=lambda n: effects.get((n,)) is not _Effect.CURED)
-    search = _to_the_line(_search(tuple(product), tuple(tests)), change.hunks)
+    search = _to_the_line(_search(tuple(product), tuple(tests), change.hunks), change.hunks)
+    # Taking back a test always silences it, and the base's pass says nothing of where to look.
+    cures = [each for each, effect in effects.items() if effect is _Effect.CURED and not set(each) & set(tests)]
+    best = min(cures, key=len, default=()) if probes else ()
+    best = best if len(best) <= _MOST_TOGETHER else ()
     try:
         asked = next(search)
-        while (reverted := tuple(sorted(asked))) in effects or not _may_probe(case):
+        while (reverted := tuple(sorted(asked))) in effects or not _may_probe(case, is_located=bool(best)):
             asked = search.send(effects.get(reverted, _Effect.UNCLEAR))
     except StopIteration as end:
-        hunk, *others = (change.hunks[n] for n in end.value)
-        is_narrowed = not others or (len(others) < _MOST_TOGETHER and all((n,) in effects for n in end.value))
-        if effects.get(tuple(sorted(end.value))) is _Effect.CURED and is_narrowed:
-            return Blame(hunk, Basis.REVERTED, tuple(others))
+        is_cure = effects.get(tuple(sorted(end.value))) is _Effect.CURED
+        if found := end.value if is_cure and len(end.value) == 1 else best:
+            first, *others = (change.hunks[n] for n in sorted(found, key=[*product, *found].index))
+            return Blame(first, Basis.REVERTED, tuple(others))
+        hunk = change.hunks[end.value[0]]
         return Blame(hunk, Basis.TRACE if any(map(hunk.holds, trace(symptom))) else Basis.NEAREST)
     reason = "with some edits taken back, to find the cause"
     return Run(
@@ -101,11 +107,14 @@ def _together(suspects: Hunks) -> Generator[Hunks, _Effect, Hunks]:
     return suspects
 
 
-def _search(product: Hunks, tests: Hunks) -> Generator[Hunks, _Effect, Hunks]:
+def _search(product: Hunks, tests: Hunks, hunks: Sequence[Hunk]) -> Generator[Hunks, _Effect, Hunks]:
     """Asks what taking back each set of hunks does, and returns the fewest that are known to matter."""
     for guess in product[:_FIRST_GUESSES]:
         if (yield (guess,)) is _Effect.CURED:
             return (guess,)
+        in_its_file = tuple(n for n in product if hunks[n].path == hunks[guess].path)
+        if 1 < len(in_its_file) < len(product) and (yield in_its_file) is _Effect.CURED:
+            return (yield from _halve(in_its_file))
     # Taking back a test always silences it, so the tests are suspects only once the product is cleared.
     is_cleared = not product or (tests and (yield product) is _Effect.UNCHANGED)
     return (yield from _halve(tests if is_cleared else product))
@@ -137,7 +146,7 @@ def _effect(case: Case, probe: RunResults) -> _Effect:
     return _Effect.UNCLEAR
 
 
-def _may_probe(case: Case) -> bool:
+def _may_probe(case: Case, *, is_located: bool) -> bool:
     """A failure that comes and goes would clear a hunk by luck."""
     spent = [*case.trials.on(Side.REVERTED), *case.trials.on(Side.REVERTED, thorough=True)]
     spent += [trial for trial in case.trials.selected if trial.evidence.run.side is Side.REVERTED]
@@ -145,4 +154,6 @@ def _may_probe(case: Case) -> bool:
         return False
     if case.at_head.passed or len(spent) >= MOST_PROBES or any(probe.is_missing for probe in spent):
         return False
-    return len(spent) < _FIRST_GUESSES or sum(probe.evidence.seconds for probe in spent) < PROBE_SECONDS
+    whole = case.first.evidence.seconds
+    limit = _SHARE_TO_NARROW * whole if is_located and whole >= SLOW_SECONDS else PROBE_SECONDS
+    return len(spent) < _FIRST_GUESSES or sum(probe.evidence.seconds for probe in spent) < limit

@@ -55,9 +55,12 @@ def reproduce(case: Case) -> str:
     step, command, only, test = case.step, case.result.command, case.only, case.symptom.test
     if only and test and only.tests and case.trials.alone(Side.HEAD, only):
         files = tuple(path for path in only.files if path in case.paths)
-        if typed := runner_for(only.tool).command_for(test, None):
+        one = selecting(step, replace(only, tests=(test,), files=files), case.trials.check)
+        if (only.is_direct or step.commands == (step.run,)) and (
+            typed := runner_for(only.tool).command_for(test, None)
+        ):
             command = typed
-        elif one := selecting(step, replace(only, tests=(test,), files=files), case.trials.check):
+        elif one:
             step, command = one, one.run
     variables = {**case.trials.check.env, **step.env}
     preamble = [f"cd {shlex.quote(step.directory)}"] if step.directory != "." else []

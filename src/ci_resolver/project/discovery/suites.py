@@ -11,7 +11,7 @@ from ci_resolver.runners import runner_for
 
 # These change how results are shown, or how soon they come.
 _INCIDENTAL = re.compile(
-    r"-[vqsx]+|-r[A-Za-z]+|--(?:verbose|quiet|silent|ff|locked|frozen|offline|no-fail-fast|benchmark-disable|run)"
+    r"-[vqsx]+|-r[fEsxXpPaAwN]+|--(?:verbose|quiet|silent|ff|locked|frozen|offline|no-fail-fast|benchmark-disable|run)"
     r"|--?(?:n|numprocesses|colou?r|tb|durations|junit-?xml|reporter|cov-report|coverprofile|covermode|timeout)(?:=.*)?"
 )
 _TAKES_A_VALUE = ("-n", "--numprocesses", "--reporter", "--cov-report", "--junitxml", "--durations", "-timeout")

@@ -185,7 +185,7 @@ def open_make(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -
         _open_target(rules, goal, made, inside, read) if rules.rule(goal) else _unopened(text, goal)
         for goal in goals or [rules.default_goal]
     ]
-    if any(makefile.OPAQUE in leaf.text for part in parts for leaf in part.having([Role.UNKNOWN])):
+    if any(leaf.text.startswith(makefile.OPAQUE) for part in parts for leaf in part.leaves()):
         files = [path for path in scope.project.paths if re.search(r"(?i)makefile$|\.mk$", path)]
         question = shlex.join([words[0], "--dry-run", "--no-print-directory", *words[1:]])
         if script := scope.machine.ask(question, scope.directory, files, offline=True):
