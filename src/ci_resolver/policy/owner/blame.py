@@ -58,7 +58,7 @@ def blame(case: Case) -> Blame | Run:
     search = _to_the_line(_search(tuple(product), tuple(tests), change.hunks), change.hunks)
     # Taking back a test always silences it, and the base's pass says nothing of where to look.
     cures = [each for each, effect in effects.items() if effect is _Effect.CURED and not set(each) & set(tests)]
-    best = min(cures, key=len, default=()) if probes else ()
+    best = min(cures, key=len, default=()) if any(not probe.is_missing for probe in probes) else ()
     best = best if len(best) <= _MOST_TOGETHER else ()
     try:
         asked = next(search)
