@@ -69,6 +69,11 @@ def test_a_runner_that_would_publish_is_not_started(repo, tools, run):
     assert steps and not any(step.startswith(run.split()[0]) or "push" in step for step in steps)
 
 
+def test_nor_is_one_that_the_change_makes_publish(repo, tools):
+    repo.branch(project("tox -e py38", "echo done"), project("tox -e py38", "git push"))
+    assert "`git push`, which publishes" in repo.resolve()["failures"][0]["first_error"]["text"]
+
+
 def test_an_unused_import_that_cis_hooks_refuse_shuts_the_gate(repo, tools):
     hooks = "exclude: ^old/\nrepos:\n- repo: https://example.com/ruff\n  rev: main\n  hooks: [{id: ruff-check}]\n"
     base = (

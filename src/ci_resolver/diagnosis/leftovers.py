@@ -29,12 +29,13 @@ _EXIT = re.compile(
 )
 _PASSING = re.compile(
     r"\s*(?:[✓✔√] |ok\b|PASS\b|--- PASS|=== (?:RUN|PAUSE|CONT)|# Subtest|1\.\.\d|duration_ms|---$|\.\.\.$|Start at )"
-    r"|.*(?:\bPASSED\b| \.\.\. ok$|\[ *\d+%\]$)|[.FEsxX]+$|collect(?:ed|ing) |Ran \d+ tests?|running \d+ tests?"
+    r"|[.FEsxX]+$|collect(?:ed|ing) |Ran \d+ tests?|running \d+ tests?"
     r"|(?:#|ℹ) (?:tests|suites|pass|duration_ms) |\s*Duration "
     # What is fetched and compiled depends on a cache.
     r"|(?:\[INFO\] )?Download(?:ing|ed) from [\w.-]+: |Progress \(\d+\): |go: downloading "
     r"| +(?:Compiling|Checking|Downloaded) [\w-]+ v\d"
 )
+_ENDS_PASSING = re.compile(r"\bPASSED\b| \.\.\. ok$|\[ *\d+%\]$")
 _PASS_COUNT = re.compile(r"(?:, | \| )?\b\d+ (?:passed|passing|total)\b|(?m:^ *(?:> *)?\d+ ?(?=\|))|={3,}")
 _PASS_COUNT_STEM = re.compile(r"pass|total|\||===")  # far cheaper, and true of every line that it matches
 _CONTEXT_LINES = 15
@@ -56,9 +57,14 @@ def says_failed(lines: Lines) -> bool:
 
 def substance(lines: Lines) -> list[str]:
     """The lines in a fixed order, without passing tests and what differs from run to run."""
-    kept = (line.text for line in lines if not _PASSING.match(line.text))
+    kept = (line.text for line in lines if not _is_passing(line.text))
     text = normalise("\n".join(_PASS_COUNT.sub("", row) if _PASS_COUNT_STEM.search(row) else row for row in kept))
     return sorted(filter(None, (" ".join(row.split()) for row in text.split("\n"))))
+
+
+def _is_passing(text: str) -> bool:
+    may_end_so = "PASSED" in text or text.endswith(("ok", "%]"))  # far cheaper than the search
+    return bool(_PASSING.match(text) or (may_end_so and _ENDS_PASSING.search(text)))
 
 
 def best_guess(lines: Lines, exit_code: int | None) -> Sighting:

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import Any
 
 from ci_resolver.diagnosis.rules.catalogue import RULES
 from ci_resolver.diagnosis.rules.model import Kind, Rule
 from ci_resolver.runners.shared.lines import Lines, joined
-from ci_resolver.runners.shared.patterns import compiled
+from ci_resolver.runners.shared.patterns import compiled, pattern_set
 from ci_resolver.runners.shared.sightings import Sighting
 
+_WORTH_ONE_PASS = 200_000  # bytes; compiling the rules together takes longer than searching less with each
 _CONTEXT_LINES = 5
 
 
@@ -17,10 +19,18 @@ def rules() -> tuple[Rule, ...]:
     return tuple(rule for rule in RULES if rule.kind is Kind.ROOT)
 
 
+@cache
+def _all_together() -> Any:
+    return pattern_set(f"(?m){rule.pattern}" for rule in rules())
+
+
 def matching(text: str) -> Iterator[tuple[int, Rule, str | None]]:
     """For each line that a rule matches: its index, the rule, and the thing that it names."""
     data = text.encode()
-    present = [rule for rule in rules() if compiled(f"(?m){rule.pattern}").search(data)]
+    if len(data) > _WORTH_ONE_PASS:
+        present = [rules()[position] for position in sorted(_all_together().Match(data) or ())]
+    else:
+        present = [rule for rule in rules() if compiled(f"(?m){rule.pattern}").search(data)]
     for index, row in enumerate(data.split(b"\n") if present else ()):
         for rule in present:
             if match := compiled(rule.pattern).search(row):

@@ -7,7 +7,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ci_resolver.domain.checks import Check, Plan, StepKind, UncheckedJob
-from ci_resolver.project.discovery.candidates import Assessment, Candidate
+from ci_resolver.project.discovery.assessing import Assessment
+from ci_resolver.project.discovery.candidates import Candidate
 from ci_resolver.project.discovery.steps import FOLLOW_UPS
 from ci_resolver.project.discovery.suites import Suite
 

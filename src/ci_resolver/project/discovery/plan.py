@@ -11,7 +11,8 @@ from ci_resolver.domain.proofs import CROSS_CHECK_JOB
 from ci_resolver.project import pre_commit
 from ci_resolver.project.ci import Dialect, Unreadable, read_pipelines
 from ci_resolver.project.discovery import documented, github_jobs, gitlab_jobs, python_project
-from ci_resolver.project.discovery.candidates import Assessment, Candidate, Script, assess
+from ci_resolver.project.discovery.assessing import Assessment, assess
+from ci_resolver.project.discovery.candidates import Candidate, Script
 from ci_resolver.project.discovery.command_tree import JUDGES, CommandTree
 from ci_resolver.project.discovery.documented import Documented
 from ci_resolver.project.discovery.merging import Assessed, merged

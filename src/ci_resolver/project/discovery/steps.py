@@ -17,7 +17,7 @@ from ci_resolver.project.discovery.command_tree import (
 )
 from ci_resolver.project.discovery.reader import read_script
 from ci_resolver.project.discovery.scope import Scope
-from ci_resolver.project.machine import AsWritten
+from ci_resolver.project.machine import AsWritten, Machine
 from ci_resolver.project.manifests import Project
 from ci_resolver.project.programs import Role
 
@@ -33,9 +33,9 @@ def analyse_step(run: str, files: Files) -> Step:
     return replace(step, run=run, kind=StepKind.TEST if step.kind is StepKind.PREPARE else step.kind)
 
 
-def harm_in(step: Step, files: Files) -> str | None:
+def harm_in(step: Step, files: Files, machine: Machine) -> str | None:
     """Why a step that was found in other files must not run on these, where its scripts may have been rewritten."""
-    tree = read_script(step.run, Scope(Project(files, AsWritten()), step.directory, purpose=Role.TEST))
+    tree = read_script(step.run, Scope(Project(files, machine), step.directory, purpose=Role.TEST))
     return next(map(refusal, tree.having([Role.PUBLISH, Role.INSTALL])), None)
 
 

@@ -62,7 +62,7 @@ def governing_plan(
             ignored.append(f"The agents in {FILE_NAME} were not used: for a pull request only --config names agents.")
         settings = settings.model_copy(update={"agents": [], "sandbox": SandboxSettings()})
     at_head = {check.name: check for check in wanted.checks}
-    checks = [_on_the_head(check, at_head.get(check.name), head) for check in required.checks]
+    checks = [_on_the_head(check, at_head.get(check.name), head, machine_for) for check in required.checks]
     names, scripts = {check.name for check in checks}, [_scripts(check) for check in checks]
     checks += [
         replace(check, added=True)
@@ -119,7 +119,7 @@ def settings_in(files: Files, source: str) -> Settings:
     return Settings() if text is None else parse_settings(text, source)
 
 
-def _on_the_head(check: Check, at_head: Check | None, head: Files) -> Check:
+def _on_the_head(check: Check, at_head: Check | None, head: Files, machine_for: MachineFor) -> Check:
     """The base words the commands, but the scripts and make targets behind them are the head's."""
     if at_head and _scripts(at_head) == _scripts(check):
         opened = (
@@ -127,7 +127,11 @@ def _on_the_head(check: Check, at_head: Check | None, head: Files) -> Check:
             for ours, theirs in zip(check.steps, at_head.steps, strict=True)
         )
         return replace(check, steps=tuple(opened))
-    harm = None if check.configured else next(filter(None, (harm_in(step, head) for step in check.steps)), None)
+    harm = (
+        None
+        if check.configured
+        else next(filter(None, (harm_in(step, head, machine_for(head)) for step in check.steps)), None)
+    )
     return replace(check, edited=True, refusal=harm and f"It was not run: with this Change it comes down to {harm}")
 
 
