@@ -72,6 +72,6 @@ def test_a_machine_with_only_python3(repo):
     assert repo.resolve()["gate"]["satisfied"]
 
 
-def test_a_project_below_the_root_is_listed(repo):
-    repo.commit(HEALTHY | {"svc/go.mod": "module example.com/svc\n"})
-    assert [job["name"] for job in repo.resolve()["unchecked"]] == ["svc"]
+def test_a_project_below_the_root_is_checked(repo):
+    repo.commit(HEALTHY | {"svc/package.json": '{"scripts": {"test": "test -e absent"}}'})
+    assert [each["check"] for each in repo.resolve()["failures"]] == ["svc-test"]

@@ -1,6 +1,6 @@
 """Observe: getting the evidence that policy asks for, from an earlier run on equal inputs or from the source."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -85,13 +85,22 @@ class Observer:
         counted = {item.id for item in work.resolution.evidence if item.run.side is run.side}
         # A pass of the whole check on the base answers for any part of it.
         for asked in (replace(run, only=None), run) if run.only and run.side is Side.BASE else (run,):
-            inputs = self.source.inputs(asked)
-            earlier = self.ledger.runs_on(work.change.repository, inputs.digest) if inputs else ()
-            found = reusable(asked, work.change.base, earlier, counted)
-            if found and (asked is run or found.outcome is Outcome.PASSED):
+            found = reusable(asked, work.change.base, self._earlier(work, asked), counted)
+            if found and (found.outcome is Outcome.PASSED or (asked is run and not self._may_be_outside(work, found))):
                 self._tell(found)
                 return [(replace(found, at=datetime.now(UTC)), b"")]
         return []
+
+    def _earlier(self, work: Work, run: Run) -> Sequence[Evidence]:
+        inputs = self.source.inputs(run)
+        return self.ledger.runs_on(work.change.repository, inputs.digest) if inputs else ()
+
+    def _may_be_outside(self, work: Work, failed: Evidence) -> bool:
+        """A check that failed on the base too may have done so for something on this machine that has since changed."""
+        if failed.ci or failed.run.purpose is not Purpose.REQUIRED:
+            return False
+        on_base = self._earlier(work, replace(failed.run, side=Side.BASE, commit=work.change.base))
+        return any(each.outcome is Outcome.FAILED for each in on_base[:1])
 
     def _asked(self, work: Work, run: Run, *, is_announced: bool) -> Found | Pending:
         check = work.resolution.plan.check_for(run)

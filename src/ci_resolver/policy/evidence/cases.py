@@ -36,12 +36,12 @@ def _is_only_environment(trial: RunResults) -> bool:
     return trial.evidence.run.side is Side.HEAD and bool(classes) and classes <= ENVIRONMENT_CLASSES
 
 
-def _has_more_to_run(step: Step, result: StepResult) -> bool:
-    """Not if its last command failed, and that one does not stop at a first failure."""
+def _has_more_to_run(step: Step, result: StepResult, side: Side) -> bool:
+    """At the head, not if its last command failed and went to its end. Elsewhere each command has to be seen."""
     tools = {symptom.tool for symptom in result.diagnosis.symptoms}
     failing = [command for command in step.commands if any(tool and tool in command for tool in tools)]
     is_last = len(step.thorough) > 1 and failing == [step.commands[-1]] and failing[0] in step.thorough[-1].split("\n")
-    return bool(step.thorough) and (not is_last or result.diagnosis.cut_short)
+    return bool(step.thorough) and (side is not Side.HEAD or not is_last or result.diagnosis.cut_short)
 
 
 class Trials:
@@ -80,7 +80,7 @@ class Trials:
             not trial.evidence.timed_out
             and not self.check.on_ci
             and any(
-                _has_more_to_run(self.check.all_steps[result.index], result)
+                _has_more_to_run(self.check.all_steps[result.index], result, trial.evidence.run.side)
                 or (
                     result.diagnosis.cut_short
                     and any(runner_for(symptom.tool).thorough_variables({}) for symptom in result.diagnosis.symptoms)

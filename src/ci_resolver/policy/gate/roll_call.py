@@ -159,7 +159,8 @@ def _why_not_compared(name: str, legs: Sequence[Trials], heads: Sequence[Evidenc
     if not any(map(_is_compared, legs)):
         return f"{name} selects its tests by the diff, so they were not compared"
     if not bases:
-        return f"{name} was not observed on the base"
+        is_red = all(head.outcome is Outcome.FAILED and not head.ci for head in heads)
+        return f"{name} fails, so its tests were not compared" if is_red else f"{name} was not observed on the base"
     if any(step.cached and not _is_added(step.cached, legs[0].change) for head in heads for step in head.steps):
         return f"{name} took results from a cache, so its tests were not compared"
     # Legs of a matrix stand for each other. Shards do not, and a test can move to one that was not read.

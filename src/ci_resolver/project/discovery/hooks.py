@@ -120,13 +120,16 @@ def _listing(hook: Hook, known: Known, scope: Scope) -> str | None:
     paths = [path for path in scope.project.paths if path.endswith(tuple(endings))]
     if not _any_matches(wanted, paths):
         return ""
+    patterns = "".join([*wanted, *hook.exclude])
+    if patterns and (patterns.count("{") != patterns.count("}") or not scope.machine.has("perl")):
+        return None  # a filter that fails would leave the hook no file to fail on
     specs = [*(f"*{ending}" for ending in endings if ending), *(f":!*{ending}" for ending in unwanted)]
     listing = shlex.join(["git", "grep", "-Ilz", "", *(["--", *specs] if specs else [])])
     # Perl reads Python's patterns, verbose ones too, once they hold nothing that it would take for a variable.
     tests = [
         sign + "m{" + re.sub(r"(?<!\\)(@|\$(?=[\w{]))", r"\\\1", pattern) + "}"
-        for sign, patterns in (("", wanted), ("!", hook.exclude))
-        for pattern in patterns
+        for sign, given in (("", wanted), ("!", hook.exclude))
+        for pattern in given
     ]
     return f"{listing} | perl -0 -lne {shlex.quote('print if ' + ' && '.join(tests))}" if tests else listing
 
