@@ -19,6 +19,12 @@ def empty_ledger(tmp_path_factory):
 
 
 @pytest.fixture
+def few_repeats(monkeypatch):
+    """For tests of what follows attribution: a quick check is repeated only as often as a slower one."""
+    monkeypatch.setattr("ci_resolver.policy.evidence.experiments.QUICK_SECONDS", 0)
+
+
+@pytest.fixture
 def repo(request, tmp_path, empty_ledger):
     made = Repo(tmp_path / "my project", tmp_path / "state").init()
     made.starts_the_command = request.path.parent.name == "release"

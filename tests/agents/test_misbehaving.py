@@ -6,7 +6,7 @@ from tests.agents.scripted_model import ScriptedModel, call
 from tests.agents.shop import TESTS, agent, shop
 from tests.repos import reasons, triggers
 
-pytestmark = [pytest.mark.usefixtures("sandbox"), pytest.mark.scenarios]
+pytestmark = [pytest.mark.usefixtures("sandbox", "few_repeats"), pytest.mark.scenarios]
 
 ONE_TRY = "[policy]\nfix_attempts = 1\n[guard]\nprotected = ['cleanup/']\n"
 T = "'tests/test_cart.py'"

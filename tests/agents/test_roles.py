@@ -6,7 +6,7 @@ from tests.agents.scripted_model import ScriptedModel, call
 from tests.agents.shop import QUOTE, agent, shop
 from tests.repos import attempts, owners, place, reasons, settings, triggers
 
-pytestmark = [pytest.mark.usefixtures("sandbox"), pytest.mark.scenarios]
+pytestmark = [pytest.mark.usefixtures("sandbox", "few_repeats"), pytest.mark.scenarios]
 
 UPDATES = "edit('tests/test_cart.py', '== 15', '== 17'); rule('test', QUOTE)"
 MENDS = "edit('cart.py', '* 2', '/ 2'); answer(reason='Halving divides.')"

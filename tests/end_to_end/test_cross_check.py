@@ -8,7 +8,7 @@ from tests.end_to_end.kits import Node, Python
 from tests.repos import reasons, settings
 from tests.tools import need
 
-pytestmark = pytest.mark.scenarios
+pytestmark = [pytest.mark.usefixtures("few_repeats"), pytest.mark.scenarios]
 
 CODE = "def fee(price):\n    return {fee}\n\n\ndef add(a, b):\n    return {add}\n\n\ndef half(a):\n    return a / 2\n"
 TESTS = """import json

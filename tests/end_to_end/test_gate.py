@@ -11,7 +11,7 @@ from tests.end_to_end.kits import Node, Python
 from tests.repos import reasons, settings
 from tests.tools import NODE_MODULES, need
 
-pytestmark = pytest.mark.scenarios
+pytestmark = [pytest.mark.usefixtures("few_repeats"), pytest.mark.scenarios]
 
 KIT = Python()
 ADD, DOUBLE = ("cart.add(1, 2)", 3), ("cart.double(4)", 8)

@@ -6,7 +6,7 @@ from tests.end_to_end.kits import Python
 from tests.repos import owners, place, reasons, settings
 from tests.tools import NODE_MODULES, need
 
-pytestmark = pytest.mark.scenarios
+pytestmark = [pytest.mark.usefixtures("few_repeats"), pytest.mark.scenarios]
 
 KIT = Python()
 TESTS = KIT.prepare(None) | KIT.tests(add=("cart.add(1, 2)", 3), double=("cart.double(4)", 8))

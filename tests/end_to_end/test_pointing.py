@@ -5,7 +5,7 @@ import pytest
 from tests.end_to_end.kits import Python
 from tests.repos import owners, place, settings
 
-pytestmark = pytest.mark.scenarios
+pytestmark = [pytest.mark.usefixtures("few_repeats"), pytest.mark.scenarios]
 
 KIT = Python()
 HEALTHY = KIT.prepare(None) | KIT.code() | KIT.tests(add=("cart.add(1, 2)", 3))

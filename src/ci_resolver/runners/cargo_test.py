@@ -34,9 +34,10 @@ class CargoTest(Runner):
     detected_by = r"\bcfg!\(test\)"
 
     def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
-        if not all(re.fullmatch(r"[\w:]+", test) for test in only.tests) or "nextest" in step.run:
+        names = [test.rpartition(" > ")[2] for test in only.tests]
+        if not all(re.fullmatch(r"[\w:]+", name) for name in names) or "nextest" in step.run:
             return None
-        return step_with(step, *["--"] * (" -- " not in step.run), "--exact", *only.tests)
+        return step_with(step, *["--"] * (" -- " not in step.run), "--exact", *names)
 
     def tests_that_ran(self, output: str) -> Iterable[str]:
         return re.findall(r"(?m)^test (.+?)(?: \(line \d+\))?(?: - should panic)? \.\.\. (?:ok|FAILED)$", output)

@@ -22,9 +22,8 @@ _LANGUAGE_FILES = {"python": (".py",), "node": ("package.json", ".js"), "go": ("
 _MANAGERS = {"pyenv", "rbenv", "nodenv", "goenv", "asdf", "nvm", "volta", "mise", "homebrew", "linuxbrew"}
 _UNDER_HOME = (".rustup", ".tool-versions", ".config/mise", ".local/share/uv/python")
 # Their tools write to these even when they have nothing to download.
-STORES = (
-    ".cargo/registry .cargo/git .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .cache/pre-commit".split()
-)
+STORES = """.cargo/registry .cargo/git .m2/repository .m2/wrapper .gradle/caches .gradle/wrapper .cache/pre-commit
+    .local/share/pnpm/.tools .cache/node/corepack .yarn/berry/cache""".split()
 _PATH_VARIABLES = (
     "GOROOT JAVA_HOME DOTNET_ROOT RUSTUP_HOME GEM_HOME NODE_PATH PYTHONPATH LD_LIBRARY_PATH SSL_CERT_FILE "
     "SSL_CERT_DIR REQUESTS_CA_BUNDLE CURL_CA_BUNDLE NODE_EXTRA_CA_CERTS PIP_CERT"

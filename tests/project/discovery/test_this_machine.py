@@ -28,6 +28,8 @@ class Known(Machine):
         return {"python": "3.11.7", "node": "22.1.0", "rust": "1.90.0"}.get(language, "")
 
     def says(self, *command):
+        if command[0] == "go":
+            return "1\n" if self.has("cc") else "0\n"
         return (
             "stable-x86_64\n" if command[0] == "rustup" or (command[0] == "cargo" and "miri" not in command) else None
         )
@@ -72,6 +74,7 @@ SUPPLIED = {
     "uvx-is-absent": (["uvx ruff@0.5 check"], {"absent": ["uvx"]}, "ruff check"),
     "pipx-is-absent": (["pipx run --spec mypy==1 mypy"], {"absent": ["pipx"]}, "uvx --from mypy==1 mypy"),
     "old-rust": (["cargo +1.31 test"], {}, "cargo test"),
+    "no-cgo": (["go test -race ./..."], {"absent": ["cc"]}, "go test ./..."),
     "maven": (["mvn -B install"], {}, "mvn -B verify"),
     "gradle": (["gradle build"], {}, "gradle build"),
     "action": ([{"uses": "golangci/golangci-lint-action@v8", "with": {"args": "-v"}}], {}, "golangci-lint run -v"),

@@ -183,6 +183,9 @@ def _read_call(text: str, words: Sequence[str], launch: Launch, command: shell.C
     if known := programs.identify(program, arguments):
         note_installs(program, arguments, scope)
         tree = _read_known(text, *known, arguments, scope)
+        if tree.tool == "go test" and "-race" in arguments and scope.machine.says("go", "env", "CGO_ENABLED") == "0\n":
+            scope.notes.append("The Go tests ran without `-race`, which needs cgo.")
+            return replace(tree, text=re.sub(r" -race\b", "", text), is_reworded=True)
         return rust.with_our_toolchain(tree, arguments, scope) if program == "cargo" and tree.role in KINDS else tree
     if program == "perl" and "-lne" in arguments:
         return CommandTree(text, Role.INERT, tool=program)  # a filter, like awk

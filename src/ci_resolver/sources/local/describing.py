@@ -100,6 +100,9 @@ def _mentioning(checkout: Checkout, head: str, changed: Collection[str], files: 
     # Go's tests import nothing to reach the files beside them.
     go_folders = {path.rpartition("/")[0] for path in code if path.endswith(".go")}
     beside = [path for path in files if path.endswith(".go") and path.rpartition("/")[0] in go_folders]
+    # Rust's import the crate, whose files have names such as lib.rs.
+    crates = tuple({path.rpartition("src/")[0] for path in code if path.endswith(".rs")})
+    beside += [path for path in files if path.endswith(".rs") and path.startswith(crates)]
     if not names:
         return beside
     return sorted({*beside, *checkout.git.files_with(head, "-w", "-F", *(f"-e{name}" for name in names))})
