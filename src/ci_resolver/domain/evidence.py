@@ -45,7 +45,7 @@ class Selection:
     tool: str
     tests: tuple[str, ...]
     files: tuple[str, ...] = ()  # that hold them, from the repository's root; empty if one is not known
-    is_direct: bool = False  # by the runner's own command, without the scripts and environments around it
+    is_direct: bool = False  # by the runner's own command, without the builds, scripts and environments around it
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ci_resolver.domain.evidence import Selection
 from ci_resolver.domain.findings import FindingKind as Kind
 from ci_resolver.domain.weakening import Move, Setting
 from ci_resolver.runners.protocol import Runner, Variables
-from ci_resolver.runners.shared.commands import step_with
+from ci_resolver.runners.shared.commands import step_with, titles_pattern
 from ci_resolver.runners.shared.json_tree import Node, parse
 from ci_resolver.runners.shared.lines import Lines, blocks, find, following, numbers
 from ci_resolver.runners.shared.reports import Case, Report, Status, any_failed, place
@@ -46,8 +46,7 @@ class Mocha(Runner):
     weak_options = ((Kind.TESTS_DESELECTED, r"--(?:exclude|ignore)=.*"),)
 
     def selecting(self, step: Step, only: Selection, env: Variables) -> Step | None:
-        titles = (re.sub(r"[][\\^$.*+?(){}|/]", r"\\\g<0>", test.rpartition(" > ")[2]) for test in only.tests)
-        return step_with(step, "--grep", f"({'|'.join(titles)})$")
+        return step_with(step, "--grep", titles_pattern(only.tests))
 
     def read_output(self, lines: Lines) -> Iterable[ToolRun]:
         return _read_output(lines)

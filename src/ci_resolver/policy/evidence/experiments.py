@@ -147,6 +147,6 @@ def _runs_wanted(case: Case) -> tuple[int, int]:
     most = max(2, min(MOST_REPEATS, int(REPEAT_SECONDS / max(case.head[-1].evidence.seconds, 0.001))))
     if head.passed or (base.failed and base.passed):
         return most, most
-    if base.passed and (case.symptom.flake_hint or not case.near_the_diff):
+    if base.passed and (case.symptom.flake_hint or (not case.near_the_diff and seconds < SLOW_SECONDS)):
         return min(most, 5), min(most, 5)
     return (4, 2) if seconds < QUICK_SECONDS else (2, 1)

@@ -32,7 +32,8 @@ def narrowed(check: Check, only: Selection) -> Check | None:
     step = selecting(whole, only, check) if only.tests else None
     if step is None and all(each.kind.is_prerequisite for each in check.steps if each is not whole):
         return None
-    before = (each if each.kind.is_prerequisite else Step(":", StepKind.PREPARE) for each in check.steps[:position])
+    needed = (StepKind.PREPARE,) if only.is_direct else (StepKind.PREPARE, StepKind.BUILD)
+    before = (each if each.kind in needed else Step(":", StepKind.PREPARE) for each in check.steps[:position])
     return replace(check, steps=(*before, step or whole), reports=() if step else check.reports)
 
 
@@ -42,7 +43,8 @@ def selecting(step: Step, only: Selection, check: Check) -> Step | None:
         own = _commands_of(runner.commands, step.commands)
         is_here = len(own) == 1 and not _HAS_ITS_OWN_ENVIRONMENT.search(step.run) and "cd " not in step.run
         command = runner.direct_command(only) or (own[0] if is_here else "")
-        if command in ("", step.run):
+        has_build = any(each.kind is StepKind.BUILD for each in check.steps)
+        if not command or (command == step.run and not has_build):
             return None
         step = replace(step, run=command, commands=(command,), thorough=())
     return runner.selecting(step, only, {**check.env, **step.env})

@@ -13,6 +13,7 @@ from ci_resolver.project.manifests import table
 from ci_resolver.project.programs import role_in_name
 
 _SETS_THE_SCENE = re.compile(r"(?m)^\s*(?:export |set (?:export|dotenv|working)|\[working|(?:env|dotenv|dir):|#!)")
+_MORE_THAN_COMMANDS = re.compile(r"'(?:env\w*|cwd|working_dir|args|script|call|expr|ignore_fail|keep_going|_)':|\$")
 _MAX_DEPTH = 10
 
 
@@ -69,7 +70,8 @@ def _from_table(
         return None
     commands = [re.sub(r"\{args:?([^{}]*)\}", r"\1", line) for line in _commands(tasks[name], tasks, 0)]
     commands[-1:] = [f"{last} {shlex.join(arguments[arguments.index(name) + 1 :])}".strip() for last in commands[-1:]]
-    return _named(f"{call} {shlex.join(arguments)}", name, commands, False, scope, read)
+    is_literal = not scope.assumes_tools and not _MORE_THAN_COMMANDS.search(repr(tasks))
+    return _named(f"{call} {shlex.join(arguments)}", name, commands, is_literal, scope, read)
 
 
 def _commands(task: object, tasks: Mapping[str, Any], depth: int) -> Iterator[str]:

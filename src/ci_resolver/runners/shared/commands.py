@@ -32,6 +32,12 @@ def selecting_files(step: Step, tests: Sequence[str]) -> Step | None:
     return step_with(step, *(f"./{name}" for name in files)) if all("." in name for name in files) else None
 
 
+def titles_pattern(tests: Sequence[str]) -> str:
+    """A JavaScript regular expression for tests that end in these titles."""
+    titles = (re.sub(r"[][\\^$.*+?(){}|/]", r"\\\g<0>", re.split(" > | › ", test)[-1]) for test in tests)
+    return f"({'|'.join(titles)})$"
+
+
 def function_names(tests: Sequence[str]) -> list[str]:
     """Without their files, classes, parameters and subtests. Empty unless every test is a plain function."""
     leaves = (re.split(r"::| > ", test.partition("[")[0])[-1].partition("/")[0] for test in tests)
