@@ -121,6 +121,11 @@ def test_a_build_that_is_left_out_is_named():
     assert "left out the build `pnpm build`" in plan.notes[0]
 
 
+@pytest.mark.parametrize(("prepare", "expected"), [("tsup", ["npm run prepare", "jest"]), ("husky", ["jest"])])
+def test_the_build_that_installing_starts_is_kept(prepare, expected):
+    assert runs(plan_on(workflow("npm ci", "jest") | package(prepare=prepare))) == {"ci": expected}
+
+
 def test_a_step_that_cannot_run_costs_only_itself():
     plan = plan_on(workflow("mypy ${{ vars.X }}", "pytest"))
     assert (runs(plan), left(plan)) == ({"ci": ["pytest"]}, {"ci (in part)": False})

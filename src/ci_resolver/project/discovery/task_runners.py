@@ -42,6 +42,8 @@ def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: Re
             value = rest.pop(0)
         directory = scope.path(value) if option in _DIRECTORY_OPTIONS else directory
         in_packages |= selects or option in _EVERY_PACKAGE
+    if rest[:1] in ([], ["ci"], ["install"], ["i"]) and not says_run and not in_packages:
+        return _with_its_build(text, words, rest[1:], scope, read)
     if not rest:
         return None
     name, *arguments = rest
@@ -86,6 +88,18 @@ def open_package_manager(text: str, words: Sequence[str], scope: Scope, read: Re
     if not is_needed:
         return replace(program, is_reworded=True)
     return replace(program, text=text, separable=directory == scope.directory)
+
+
+def _with_its_build(
+    text: str, words: Sequence[str], arguments: Sequence[str], scope: Scope, read: ReadScript
+) -> CommandTree | None:
+    """Installing a project runs its `prepare` script, and its tests may need what that builds."""
+    is_whole = all(word.startswith("-") for word in arguments) and not {"--ignore-scripts", "--version"} & set(words)
+    if not (is_whole and scope.machine.is_known and "prepare" in scope.project.package_scripts(scope.directory)):
+        return None
+    prepare = read("npm run prepare", scope.enter(text))
+    install = CommandTree(text, Role.INSTALL, tool=words[0], directory=scope.directory)
+    return sequence(text, [install, prepare]) if prepare.having([Role.BUILD]) else None
 
 
 def open_script_runner(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
