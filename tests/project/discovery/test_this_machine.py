@@ -287,5 +287,5 @@ def test_hooks_run_at_their_pinned_versions_or_are_named(enforced):
 def test_tasks_in_pyproject_are_read_and_never_publish(run, settings):
     (step,) = plan_on(workflow(run) | {"pyproject.toml": settings.replace("TOOL", "pytest")}).checks[0].steps
     assert (step.run, step.commands) == (run, ("mypy .", "pytest"))
-    assert step.thorough == (() if "hatch" in run else step.commands)  # only hatch has their environment
+    assert step.thorough == (step.commands if "poe" in run else ())  # the others bring an environment
     assert run not in str(runs(plan_on(workflow(run) | {"pyproject.toml": settings.replace("TOOL", "twine upload x")})))

@@ -99,7 +99,7 @@ def _with_its_build(
         return None
     prepare = read("npm run prepare", scope.enter(text))
     install = CommandTree(text, Role.INSTALL, tool=words[0], directory=scope.directory)
-    return sequence(text, [install, prepare]) if prepare.having([Role.BUILD]) else None
+    return sequence(text, [install, prepare]) if prepare.having([Role.BUILD, Role.PREPARE]) else None
 
 
 def open_script_runner(text: str, words: Sequence[str], scope: Scope, read: ReadScript) -> CommandTree:
