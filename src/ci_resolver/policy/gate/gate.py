@@ -99,7 +99,7 @@ def _reasons(
         yield GateReason(
             GateCode.PARTIAL_RUN, f"this run left out {', '.join(left_out)}; run them all to open the gate"
         )
-    elif not required:
+    elif not required and not any(job.blocks for job in resolution.plan.unchecked):
         yield GateReason(GateCode.NO_CHECKS, _no_checks(resolution.plan))
     observed = {
         item.run.check
