@@ -158,9 +158,11 @@ def judged(chaos, resolution):
 
 @pytest.mark.parametrize("first_seed", [0, 1000])
 def test_no_sequence_exceeds_a_budget_lifts_a_halt_or_opens_the_gate_without_evidence(first_seed):
-    met = set()
-    for seed in range(first_seed, first_seed + 40):
+    met, wanted = set(), {"budget-spent", "halted", "declined", "rerun", "flake", True}
+    for seed in range(first_seed, first_seed + 200):
+        if seed >= first_seed + 40 and met >= wanted:  # a rare ending may take more lives to meet
+            break
         with tempfile.TemporaryDirectory() as home:
             print("seed", seed)
             met |= live(seed, open_database(Path(home)))
-    assert met >= {"budget-spent", "halted", "declined", "rerun", "flake", True}
+    assert met >= wanted
