@@ -65,6 +65,16 @@ def test_checks_run_side_by_side(repo, tmp_path):
 
 
 @pytest.mark.always
+def test_a_checks_own_secret_is_masked_when_checks_run_side_by_side(repo):
+    value = "plum-Orchard-7731"
+    config = checks(a="true", b="echo got $SERVICE_PASSWORD") + f'env = {{SERVICE_PASSWORD = "{value}"}}\n'
+    repo.branch({"ci-resolver.toml": config + "[sandbox]\nside_by_side = 2\n"}, {"a.py": ""})
+    runs = [each["id"] for each in repo.resolve()["evidence"] if each["check"] == "b"]
+    logs = [repo.cli("show", "--log", each).stdout for each in runs]
+    assert logs and all("got " in log and value not in log for log in logs)
+
+
+@pytest.mark.always
 def test_a_partial_run_never_opens_the_gate(repo):
     repo.branch({"ci-resolver.toml": checks(a="true", b="false")}, {"a.py": ""})
     for choice in (("--only", "a"), ("--skip", "b")):

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -69,7 +69,9 @@ class LocalSource:
         return sandbox.side_by_side or (1 if shares else min(4, os.cpu_count() or 1))
 
     def observe_together(self, runs: list[Run]) -> Generator[tuple[Run, Observation | Unavailable], None, None]:
-        return self._local_checks.observe_together(runs, self.at_once)
+        with closing(self._local_checks.observe_together(runs, self.at_once)) as ending:
+            for run, seen in ending:
+                yield run, without_own_secrets(seen, self._subject.plan.check_for(run))
 
     def inputs(self, run: Run) -> Inputs:
         return self._local_checks.inputs(run)
